@@ -1,0 +1,97 @@
+import type { Environment } from '../os/environment.ts';
+import type { PermissionAnswer, PermissionMode, PermissionRequest } from '../permissions/request.ts';
+import type { Role, Thinking } from '../roles/role.ts';
+
+export interface ToolEvent {
+  type: 'tool';
+  id: string;
+  /** Each event has all that is known of the call so far, except that `diffs` and `output` come once. */
+  kind: PermissionRequest['kind'];
+  title: string;
+  status: 'running' | 'completed' | 'failed';
+  paths: string[];
+  diffs?: { path: string; before: string | null; after: string }[];
+  output?: string;
+}
+
+export type BackendEvent =
+  | { type: 'text'; text: string }
+  | { type: 'thought'; text: string }
+  | ToolEvent
+  /** Raw bytes of a command's terminal. */
+  | { type: 'output'; text: string }
+  /** Totals for the whole session; null where the backend does not say. */
+  | { type: 'usage'; tokens: number | null; costUsd: number | null }
+  | { type: 'retry'; text: string }
+  | { type: 'quota'; percentLeft: number; resetsAt: string | null }
+  /** Something that the user should know, such as a model that the backend does not offer. */
+  | { type: 'notice'; text: string };
+
+/** `exit`: the backend or command said that it failed. `crashed`: its process ended without saying. */
+export interface Failure {
+  reason: 'auth' | 'quota' | 'exit' | 'crashed';
+  detail: string;
+}
+
+export type TurnEnd = { end: 'done' } | { end: 'cancelled' } | ({ end: 'failed' } & Failure);
+
+/** Thrown when a session cannot be opened. */
+export class BackendError extends Error {
+  readonly reason: Failure['reason'];
+
+  constructor(reason: Failure['reason'], detail: string) {
+    super(detail);
+    this.reason = reason;
+  }
+}
+
+export type McpServer =
+  { name: string; url: string; token: string; stdio?: string[] } | { name: string; stdio: string[] };
+
+/** Everything that decides how a backend's process starts. */
+export interface Launch {
+  cwd: string;
+  env: Environment;
+  /** An empty folder outside the worktree, readable and writable under confinement, for generated settings. */
+  scratch: string;
+  role: Pick<Role, 'prompt' | 'tools' | 'readOnly'>;
+  model: string | null;
+  /** A role's bare model, such as `sonnet`: used where the backend offers it, else `model` is, with a notice. */
+  preferredModel: string | null;
+  thinking: Thinking | null;
+  permissions: PermissionMode;
+  /** Whether the repository's own hooks, MCP commands and permission settings may take effect. */
+  trusted: boolean;
+  /** Whether `wrap` confines the process. If not, the backend's own sandbox is wanted. */
+  confined: boolean;
+  additionalDirectories: string[];
+  /** Their tools need no approval. */
+  mcpServers: McpServer[];
+  /** Turns a command line into the one to spawn. */
+  wrap(argv: string[]): string[];
+}
+
+export interface SessionListener {
+  onEvent(event: BackendEvent): void;
+  /** `signal` aborts when the turn is cancelled and the answer no longer matters. */
+  onPermission(request: PermissionRequest, signal: AbortSignal): Promise<PermissionAnswer>;
+}
+
+export interface Session {
+  /** The model and thinking level in force, where known. */
+  readonly model: string | null;
+  readonly thinking: Thinking | null;
+  /** Runs one turn, and never rejects. `onTaken` is called once the backend has the text. */
+  prompt(text: string, onTaken?: () => void): Promise<TurnEnd>;
+  /**
+   * Gets text into the running turn without discarding a response in progress. Resolves true once the backend has
+   * taken it, or false when the turn ends first. Text that a cancel then swallows goes with the next prompt.
+   */
+  steer(text: string): Promise<boolean>;
+  /** Ends the running turn. What a cancel erases from the backend's memory goes with the next prompt. */
+  cancel(): void;
+  /** Asks the process to exit. The caller ends whatever is left of its tree. */
+  close(): void;
+  /** Resolves when the process has exited. */
+  readonly exited: Promise<void>;
+}

@@ -1,0 +1,47 @@
+import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative } from 'node:path';
+import { hasCode } from './errors.ts';
+
+/** Only absence gives `undefined`: a failure to look is not "nothing there". */
+export function unlessMissing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    throw error;
+  }
+}
+
+export function readText(path: string): string | undefined {
+  return unlessMissing(() => readFileSync(path, 'utf8'));
+}
+
+export function readJson<T>(path: string): T | undefined {
+  const text = readText(path);
+  return text === undefined ? undefined : (JSON.parse(text) as T);
+}
+
+export function listFolder(path: string): string[] {
+  return unlessMissing(() => readdirSync(path)) ?? [];
+}
+
+/** Write, then rename: a reader sees the old content or the new, whenever the writer is killed. */
+export function replaceFile(path: string, content: string | Uint8Array): void {
+  const draft = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
+  writeFileSync(draft, content);
+  renameSync(draft, path);
+}
+
+export function writeJson(path: string, value: unknown): void {
+  replaceFile(path, `${JSON.stringify(value)}\n`);
+}
+
+export function remove(path: string): void {
+  rmSync(path, { recursive: true, force: true });
+}
+
+/** Whether `path` is `folder` or below it. Symbolic links are not resolved. */
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== '..' && !way.startsWith('../') && !isAbsolute(way);
+}

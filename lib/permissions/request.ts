@@ -1,0 +1,17 @@
+export const permissionModes = ['ask', 'auto', 'yolo'] as const;
+export type PermissionMode = (typeof permissionModes)[number];
+
+/** What a backend asks to do, in one shape for all of them. */
+export interface PermissionRequest {
+  kind: 'read' | 'search' | 'edit' | 'execute' | 'fetch' | 'mcp' | 'other';
+  /** One line for a person. */
+  title: string;
+  /** Absolute paths that it names. */
+  paths: string[];
+  /** For `execute`: the shell command, and where it runs if the backend says. */
+  command?: string;
+  cwd?: string;
+  mcp?: { server: string; tool: string };
+}
+
+export type PermissionAnswer = { allow: true } | { allow: false; why: string };
