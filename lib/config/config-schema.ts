@@ -1,0 +1,43 @@
+import * as z from 'zod/mini';
+import { permissionModes } from '../permissions/request.ts';
+import * as field from './fields.ts';
+
+const { amount, count, deadline, duration, flag, listOf, mapOf, model, oneOf, section, text } = field;
+
+const argv = z.array(field.rawText, { error: 'must be a list of the program and its arguments: [my-agent, --acp]' });
+
+const backend = section({ acp: argv, exec: text, env: mapOf(field.rawText) }).check(
+  z.refine(({ acp, exec }) => !(acp && exec), { error: 'has both acp and exec; keep one' }),
+  z.refine(({ acp }) => acp?.length !== 0, { error: 'has an empty acp; name the program to start' }),
+);
+
+const settings = {
+  model,
+  backends: mapOf(backend),
+  features: section({ swarm: section({ models: listOf(model), max_parallel: count(1) }) }),
+  subagents: section({ model, max_parallel: count(1, 16), progress_wake_minutes: amount, auto_failover: flag }),
+  limits: section({
+    max_agents: count(1),
+    timeout: deadline,
+    bee_timeout: deadline,
+    grace: duration,
+    model_stall: deadline,
+    tool_stall: deadline,
+    max_tokens: count(1),
+  }),
+  hive: section({ verify_after: duration }),
+  review: section({ auto: flag, tier: oneOf(['quick', 'extended']), model }),
+  judge: section({ model, base_url: field.url, api_key_env: field.variableName, timeout: deadline }),
+  permissions: section({ mode: oneOf(permissionModes), allow: listOf(text) }),
+  constraints: listOf(text),
+  roles: section({ paths: listOf(text) }),
+  worktree: section({ setup: text }),
+  spares: section({ idle: duration }),
+  gc: section({ older_than: duration, max_runs: count(1), worktrees: count(0) }),
+  confinement: oneOf(['auto', 'off']),
+};
+
+export const configSchema = section({
+  ...settings,
+  projects: mapOf(z.nullable(section({ ...settings, trusted: flag }))),
+});

@@ -1,0 +1,59 @@
+import * as z from 'zod/mini';
+import { type Thinking, thinkingLevels } from '../roles/role.ts';
+import { parseDuration } from '../text/duration.ts';
+import { deadline, model, oneOf, section, text } from './fields.ts';
+import { parseYamlFile } from './yaml-file.ts';
+
+interface AgentInput {
+  role?: string;
+  model?: string;
+  thinking?: Thinking;
+  exec?: string;
+  /** Milliseconds. */
+  timeout?: number;
+}
+
+export interface TaskInput extends AgentInput {
+  title?: string;
+  instructions: string;
+  check?: string;
+  isolation?: 'worktree' | 'shared';
+}
+
+export interface BeeInput extends AgentInput {
+  name: string;
+  focus: string;
+}
+
+function someOf<T extends z.ZodMiniType>(item: T) {
+  const error = 'must be a list of at least one item, with "- " before each';
+  return z.array(item, { error }).check(z.minLength(1, { error }));
+}
+
+const agent = { role: text, model, thinking: oneOf(thinkingLevels), exec: text, timeout: deadline };
+const task = section(
+  { title: text, ...agent, check: text, isolation: oneOf(['worktree', 'shared']) },
+  { instructions: text },
+);
+
+export const tasksSchema = section({}, { tasks: someOf(task) });
+export const hiveSchema = section({ question: text }, { bees: someOf(section(agent, { name: text, focus: text })) });
+
+function toInput<T extends AgentInput>(item: { timeout?: string | null }): T {
+  const entries = Object.entries({ ...item, timeout: item.timeout && parseDuration(item.timeout) });
+  return Object.fromEntries(entries.filter(([, value]) => value != null)) as unknown as T;
+}
+
+export function parseTasksFile(source: string, file: string): TaskInput[] {
+  const { tasks } = parseYamlFile(source, file).check(tasksSchema);
+  return tasks.map(toInput<TaskInput>);
+}
+
+export function parseHiveFile(source: string, file: string): { question?: string; bees: BeeInput[] } {
+  const yaml = parseYamlFile(source, file);
+  const { question, bees } = yaml.check(hiveSchema);
+  const names = bees.map((bee) => bee.name);
+  const repeated = names.findIndex((name, index) => names.indexOf(name) < index);
+  if (repeated >= 0) throw yaml.errorAt(['bees', repeated, 'name'], "repeats an earlier bee's; give each its own");
+  return { ...(question ? { question } : {}), bees: bees.map(toInput<BeeInput>) };
+}
