@@ -1,0 +1,36 @@
+/** Stands in a word for text that is known only when the command runs. A leading one may hide a flag. */
+export const UNKNOWN = '\0';
+
+export const isKnown = (word: string): boolean => !word.includes(UNKNOWN);
+
+/** What a simple command does besides inspecting. */
+export type Effect =
+  /** Runs the project's own code. `paths`: where it runs and what it names. */
+  | { kind: 'build'; paths: string[] }
+  | { kind: 'write' | 'remove'; paths: string[] }
+  /** Changes the index, refs or files of the repository at `paths`. */
+  | { kind: 'git'; paths: string[] }
+  | { kind: 'unknown'; why: string };
+
+export const unknown = (why: string): Effect[] => [{ kind: 'unknown', why }];
+
+/** Where the shell may be, and what it is known to hold. After `a || cd b` there are two places. */
+export interface Scope {
+  folders: string[];
+  variables: ReadonlyMap<string, string>;
+}
+
+/** Every path that the words may name. `..` stays, since its meaning depends on symbolic links. */
+export function locate(words: string[], { folders }: Scope): string[] {
+  return words.flatMap((word) => (word.startsWith('/') ? [word] : folders.map((folder) => `${folder}/${word}`)));
+}
+
+export function either(first: Scope, second: Scope): Scope {
+  const folders = [...new Set([...first.folders, ...second.folders])];
+  const agreed = [...first.variables].filter(([name, value]) => second.variables.get(name) === value);
+  return { folders: folders.length > 16 ? [UNKNOWN] : folders, variables: new Map(agreed) };
+}
+
+export function assign(scope: Scope, name: string, value: string): Scope {
+  return { ...scope, variables: new Map(scope.variables).set(name, value) };
+}

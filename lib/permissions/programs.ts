@@ -1,0 +1,76 @@
+import { basename } from 'node:path';
+import commands from '../../config/commands.json' with { type: 'json' };
+import { beginsWith, isBuild } from './builds.ts';
+import { type Effect, isKnown, locate, type Scope, UNKNOWN, unknown } from './effects.ts';
+import { mayHaveFlag, operandsOf } from './flags.ts';
+import { gitEffects } from './git.ts';
+import { awkEffects, perlEffects, sedEffects } from './text-tools.ts';
+import { programName } from './wrappers.ts';
+
+type Rule = (args: string[], scope: Scope) => Effect[];
+
+const unsafeFlags = new Map(Object.entries(commands.unsafeFlags));
+
+const change = (kind: 'write' | 'remove', words: string[], scope: Scope): Effect[] => [
+  { kind, paths: locate(words, scope) },
+];
+
+const writesOperands: Rule = (args, scope) => change('write', operandsOf(args), scope);
+const removesOperands: Rule = (args, scope) => change('remove', operandsOf(args), scope);
+
+/** The last operand may be a folder, in which the others land. */
+const copies: Rule = (args, scope) => {
+  const sources = operandsOf(args);
+  const target = sources.pop() ?? '';
+  return change('write', [target, ...sources.map((source) => `${target}/${basename(source)}`)], scope);
+};
+
+/** `uniq IN OUT` and `xxd IN OUT`. */
+const writesSecondOperand: Rule = (args, scope) => {
+  const operands = operandsOf(args, '-f -s -w -l -g');
+  return change('write', operands.every(isKnown) ? operands.slice(1) : operands, scope);
+};
+
+const rules = new Map<string, Rule>(
+  Object.entries({
+    git: gitEffects,
+    sed: sedEffects,
+    perl: perlEffects,
+    awk: awkEffects,
+    mkdir: writesOperands,
+    touch: writesOperands,
+    tee: writesOperands,
+    chmod: writesOperands,
+    truncate: writesOperands,
+    // A link's source counts too: a later write would go through it.
+    ln: writesOperands,
+    rm: removesOperands,
+    rmdir: removesOperands,
+    unlink: removesOperands,
+    cp: copies,
+    mv: (args, scope) => [...copies(args, scope), ...change('remove', operandsOf(args).slice(0, -1), scope)],
+    uniq: writesSecondOperand,
+    xxd: writesSecondOperand,
+    printf: ([format = '']) => (/^(-v|\0)/.test(format) ? unknown('may set a variable') : []),
+  } satisfies Record<string, Rule>),
+);
+
+function isInspection(words: string[]): boolean {
+  const isVersion = words.length === 2 && beginsWith(words, `${commands.toolchains} --version|-v|-V|-version|version`);
+  return isVersion || commands.inspect.some((pattern) => beginsWith(words, pattern));
+}
+
+/** The effects of one program run with these arguments. None means that it only inspects. */
+export function effectsOf([path = UNKNOWN, ...args]: string[], scope: Scope): Effect[] {
+  const program = programName(path);
+  const words = [program, ...args];
+  const unsafe = unsafeFlags.get(program);
+  if (unsafe && mayHaveFlag(args, unsafe)) return unknown('may have a flag that writes files or runs commands');
+  const rule = rules.get(program);
+  if (rule) return rule(args, scope);
+  if (isInspection(words)) return [];
+  if (!isBuild(words)) return unknown('is not a usual inspection, build, test or lint command');
+  // Any argument may be where a tool writes, as in `--outDir=../x` or `-o/tmp/x`.
+  const named = words.map((word) => word.replace(/^(-[oCf](?=[./])|[^=/]*=)/, '')).filter((word) => word.length < 256);
+  return [{ kind: 'build', paths: [...scope.folders, ...locate(named, scope)] }];
+}
