@@ -1,0 +1,97 @@
+import { spawn } from 'node:child_process';
+import { stripVTControlCharacters } from 'node:util';
+import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
+import type { Environment } from '../../os/environment.ts';
+import { hasCode } from '../../os/errors.ts';
+import { within } from '../../os/timer.ts';
+import { linesOf } from './lines.ts';
+
+const maxMessageBytes = 16 * 2 ** 20;
+const keptStderr = 2000;
+/** How long to read after an exit: a process left behind can hold the pipes open for ever. */
+const drainMs = 500;
+const exitGraceMs = 2000;
+
+export interface Child {
+  stream: Stream;
+  exited: Promise<void>;
+  /** Waits briefly for the exit, and says how it ended, with the end of stderr. */
+  obituary(): Promise<string>;
+  /** Resolves once what has been sent so far is in the pipe. */
+  flushed(): Promise<boolean>;
+  close(): void;
+  /** Closes it, then kills what is left of its process group. */
+  kill(): Promise<void>;
+}
+
+/** Sees each message, and each line of stderr as `{stderr}`. What it claims does not reach the SDK. */
+export type Intercept = (message: object) => boolean;
+
+/** Banners and logs are skipped, also where one runs into a message for want of a newline. */
+function parseMessage(line: string): AnyMessage | undefined {
+  const start = line.startsWith('{') ? 0 : line.indexOf('{"jsonrpc"');
+  try {
+    const message = start < 0 ? undefined : JSON.parse(line.slice(start));
+    return message?.jsonrpc === '2.0' ? message : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The SDK's own `ndJsonStream` reads without back pressure, and answers a banner with errors. */
+export function spawnChild([program = '', ...args]: string[], cwd: string, env: Environment, tap: Intercept): Child {
+  const child = spawn(program, args, { cwd, env, detached: true });
+  let ending = 'closed its output';
+  let stderr = '';
+  const exited = new Promise<void>((resolve) => {
+    const end = (how: string): void => {
+      ending = how;
+      resolve();
+    };
+    child.on('error', (error) => end(`could not start (${error.message})`));
+    child.on('exit', (code, signal) => end(signal ? `was ended by ${signal}` : `exited with code ${code}`));
+  });
+  const closed = new Promise((resolve) => child.on('close', resolve));
+  const drained = exited.then(() => within(drainMs, closed));
+  void drained.then(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()));
+  // A write fails only when the process is gone, which the end of its output reports.
+  child.stdin.on('error', () => {});
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    const unfinished = stderr.slice(stderr.lastIndexOf('\n') + 1);
+    for (const line of (unfinished + text).split('\n').slice(0, -1)) tap({ stderr: line });
+    stderr = (stderr + text).slice(-keptStderr);
+  });
+
+  const lines = linesOf(child.stdout, maxMessageBytes);
+  const pull = async (queue: ReadableStreamDefaultController<AnyMessage>): Promise<void> => {
+    for (let line = await lines.next(); !line.done; line = await lines.next()) {
+      const message = parseMessage(line.value);
+      if (message && !tap(message)) return queue.enqueue(message);
+    }
+    queue.close();
+  };
+  const write = (message: AnyMessage): void => void child.stdin.write(`${JSON.stringify(message)}\n`);
+
+  return {
+    stream: { readable: new ReadableStream({ pull }, { highWaterMark: 0 }), writable: new WritableStream({ write }) },
+    exited,
+    async obituary() {
+      await within(exitGraceMs, drained);
+      const lastWords = stripVTControlCharacters(stderr).trim();
+      return lastWords ? `${ending}: ${lastWords}` : ending;
+    },
+    flushed: () => new Promise((resolve) => setImmediate(() => child.stdin.write('', (error) => resolve(!error)))),
+    // Not a signal: on the end of their input the agents end their own children, and on SIGTERM some do not.
+    close: () => void child.stdin.end(),
+    async kill() {
+      child.stdin.end();
+      await within(exitGraceMs, exited);
+      try {
+        if (child.pid) process.kill(-child.pid, 'SIGKILL');
+      } catch (error) {
+        if (!hasCode(error, 'ESRCH', 'EPERM')) throw error;
+      }
+      await exited;
+    },
+  };
+}

@@ -1,0 +1,39 @@
+import { RequestError } from '@agentclientprotocol/sdk';
+import { messageOf } from '../../os/errors.ts';
+import { presetOf } from '../preset.ts';
+import { BackendError, type Failure } from '../session.ts';
+import type { Child } from './child.ts';
+
+// -32000 and -32003 are ACP's codes for a missing login and a spent quota. Some agents pass on the HTTP status.
+const authSigns =
+  /(?<![\w.:/-])(?:-32000|401)\b|unauthori[sz]ed|authenticat|(?:invalid|incorrect)\W+(?:x-)?api.key|api.key (?:is )?(?:missing|not valid)/i;
+const quotaSigns =
+  /(?<![\w.:/-])(?:-32003|429)\b|rate.?limit|usage.?limit|quota|too many requests|resource.exhausted|credit balance/i;
+const maxDetail = 2000;
+
+export function loginFailure(name: string, cause: string): Failure {
+  const login = presetOf(name)?.login;
+  const next = login ? `run \`${login}\` to log in` : 'log in to it and try again';
+  return { reason: 'auth', detail: `${name} has no valid login (${cause}); ${next}.` };
+}
+
+/** `evidence` is what else the backend said about it. */
+export function reportedFailure(name: string, message: string, evidence = ''): Failure {
+  const cause = message.trim().slice(0, maxDetail);
+  const all = `${cause} ${evidence}`;
+  if (authSigns.test(all)) return loginFailure(name, cause);
+  if (quotaSigns.test(all)) {
+    return { reason: 'quota', detail: `${name} is out of quota (${cause}); wait, or choose another model.` };
+  }
+  return { reason: 'exit', detail: `${name} failed: ${cause}` };
+}
+
+/** A request is rejected either with the agent's answer or because the connection ended. */
+export async function failureOf(name: string, error: unknown, child: Child, lastError = ''): Promise<Failure> {
+  if (error instanceof BackendError) return { reason: error.reason, detail: error.message };
+  if (!(error instanceof RequestError)) return { reason: 'crashed', detail: `${name} ${await child.obituary()}` };
+  const data = error.data ? JSON.stringify(error.data) : '';
+  const isBare = data && /^(Internal error|Invalid params)$/.test(error.message);
+  const message = isBare ? `${error.message} ${data}` : messageOf(error);
+  return reportedFailure(name, message, `${error.code} ${data} ${lastError}`);
+}

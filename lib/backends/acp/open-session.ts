@@ -1,0 +1,157 @@
+import type {
+  McpServer as AcpMcpServer,
+  ClientContext,
+  InitializeResponse,
+  NewSessionResponse,
+  SessionConfigOption,
+} from '@agentclientprotocol/sdk';
+import { RequestError } from '@agentclientprotocol/sdk';
+import { type Thinking, thinkingLevels } from '../../roles/role.ts';
+import type { Behaviour } from '../preset.ts';
+import { BackendError, type Launch, type McpServer } from '../session.ts';
+import { loginFailure } from './failures.ts';
+import { prepare } from './plan.ts';
+import { preserving } from './project-files.ts';
+import { textAt } from './template.ts';
+
+export interface Opening {
+  name: string;
+  behaviour: Behaviour;
+  launch: Launch;
+  agent: ClientContext;
+  hello: InitializeResponse;
+  notice(text: string): void;
+}
+
+export interface OpenSession {
+  sessionId: string;
+  model: string | null;
+  thinking: Thinking | null;
+}
+
+/** What agents sent before there were session options. */
+interface LegacyModels {
+  models?: { currentModelId: string; availableModels: { modelId: string }[] };
+}
+
+interface Setting {
+  current: string;
+  offered: string[];
+  set(value: string): Promise<unknown>;
+}
+
+function toAcpServer(server: McpServer, { name, hello }: Opening): AcpMcpServer {
+  if ('url' in server && hello.agentCapabilities?.mcpCapabilities?.http) {
+    const headers = [{ name: 'Authorization', value: `Bearer ${server.token}` }];
+    return { type: 'http', name: server.name, url: server.url, headers };
+  }
+  const [command, ...args] = server.stdio ?? [];
+  if (command) return { name: server.name, command, args, env: [] };
+  throw new BackendError('exit', `${name} cannot reach the tools of ${server.name} over HTTP; use another backend.`);
+}
+
+function missingLogin(name: string, cause: string): BackendError {
+  return new BackendError('auth', loginFailure(name, cause).detail);
+}
+
+class Settings {
+  private readonly agent: ClientContext;
+  private readonly created: NewSessionResponse & LegacyModels;
+  private options: SessionConfigOption[];
+
+  constructor(agent: ClientContext, created: NewSessionResponse) {
+    this.agent = agent;
+    this.created = created;
+    this.options = created.configOptions ?? [];
+  }
+
+  async set(configId: string, value: string): Promise<void> {
+    if (this.options.some(({ id, currentValue }) => id === configId && currentValue === value)) return;
+    const { sessionId } = this.created;
+    this.options = (
+      await this.agent.request('session/set_config_option', { sessionId, configId, value })
+    ).configOptions;
+  }
+
+  find(category: 'model' | 'thought_level'): Setting | undefined {
+    const option = this.options.find((each) => each.category === category);
+    if (option?.type === 'select') {
+      const offered = option.options
+        .flatMap((item) => ('group' in item ? item.options : item))
+        .map(({ value }) => value);
+      return { current: option.currentValue, offered, set: (value) => this.set(option.id, value) };
+    }
+    const { models, sessionId } = this.created;
+    if (category !== 'model' || !models) return undefined;
+    return {
+      current: models.currentModelId,
+      offered: models.availableModels.map(({ modelId }) => modelId),
+      set: (modelId) => this.agent.request('session/set_model', { sessionId, modelId }),
+    };
+  }
+}
+
+async function chooseModel(setting: Setting | undefined, { name, launch, notice }: Opening): Promise<string | null> {
+  const { preferredModel } = launch;
+  const offered = setting?.offered ?? [];
+  const preferred =
+    offered.find((id) => id === preferredModel) ??
+    offered.find((id) => preferredModel && id.split(/[/-]/).includes(preferredModel));
+  const wanted = preferred ?? launch.model;
+  if (preferredModel && !preferred) {
+    notice(`${name} does not offer the role's model ${preferredModel}, so it uses ${wanted ?? 'its default'}.`);
+  }
+  if (!wanted) return setting?.current ?? null;
+  if (!setting) {
+    notice(`${name} offers no choice of model, so it uses its own in place of ${wanted}.`);
+    return null;
+  }
+  await setting.set(wanted).catch((error) => {
+    if (!(error instanceof RequestError)) throw error;
+    throw new BackendError('exit', `${name} has no model "${wanted}"; choose from ${offered.slice(0, 12).join(', ')}.`);
+  });
+  return wanted;
+}
+
+/** A model that cannot stop thinking gets its lowest level. */
+async function chooseThinking(setting: Setting | undefined, opening: Opening): Promise<Thinking | null> {
+  const { thinking } = opening.launch;
+  if (opening.behaviour.thinkingByLayers?.includes(thinking as Thinking)) return thinking;
+  const names = thinking === 'off' ? ['off', 'none', 'minimal', 'low'] : [thinking];
+  const value = names.find((level) => level && setting?.offered.includes(level));
+  if (value) await setting?.set(value);
+  const inForce = thinkingLevels.find((level) => level === (value ?? setting?.current));
+  return inForce ?? (value ? thinking : null);
+}
+
+export async function openSession(opening: Opening): Promise<OpenSession> {
+  const { name, behaviour, launch, agent, hello } = opening;
+  const plan = prepare(behaviour, launch);
+  const { cwd, additionalDirectories } = launch;
+  const params = {
+    cwd,
+    mcpServers: launch.mcpServers.map((server) => toAcpServer(server, opening)),
+    ...(hello.agentCapabilities?.sessionCapabilities?.additionalDirectories && { additionalDirectories }),
+    ...plan.session,
+  };
+  const created = await preserving(cwd, behaviour.rewrites ?? [], () =>
+    agent.request<NewSessionResponse>('session/new', params),
+  );
+  if (behaviour.checksLogin && textAt(await agent.request('auth/status', {}), 'state') === 'unauthenticated') {
+    throw missingLogin(name, 'no account or API key');
+  }
+  const settings = new Settings(agent, created);
+  const { hosted } = behaviour;
+  const fallback = settings.find('model');
+  if (hosted && !plan.mayUseHosted && (fallback?.offered ?? []).every((id) => id.startsWith(hosted.prefix))) {
+    throw missingLogin(name, 'no provider is set up');
+  }
+  // The model comes first: it decides which levels and modes there are, and a change resets them.
+  const model = await chooseModel(fallback, opening);
+  for (const [id, value] of Object.entries(plan.options)) await settings.set(id, value);
+  return {
+    sessionId: created.sessionId,
+    model,
+    thinking: await chooseThinking(settings.find('thought_level'), opening),
+  };
+}

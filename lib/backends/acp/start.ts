@@ -1,0 +1,108 @@
+import { client, PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
+import { messageOf } from '../../os/errors.ts';
+import { within } from '../../os/timer.ts';
+import { type Behaviour, presetOf } from '../preset.ts';
+import type { AcpBackend } from '../resolve.ts';
+import { BackendError, type BackendEvent, type Launch, type Session, type SessionListener } from '../session.ts';
+import { type Child, spawnChild } from './child.ts';
+import { failureOf } from './failures.ts';
+import { Memory } from './memory.ts';
+import { Observer } from './observer.ts';
+import { openSession } from './open-session.ts';
+import { type Plan, prepare } from './plan.ts';
+import { valueAt } from './template.ts';
+import { ToolCalls } from './tool-calls.ts';
+import { dismissed, type Line, Turn } from './turn.ts';
+
+export interface AcpProcess extends Pick<Child, 'close' | 'kill' | 'exited'> {
+  /** The agent's name and version, where it gives them. */
+  readonly version: string | null;
+  /** Call it once, when the files are final. A failure ends the process. */
+  open(): Promise<Session>;
+}
+
+function planStart(name: string, behaviour: Behaviour, launch: Launch): Plan {
+  try {
+    return prepare(behaviour, launch);
+  } catch (error) {
+    throw new BackendError('exit', `The settings of ${name} could not be prepared (${messageOf(error)}); check them.`);
+  }
+}
+
+/** Runs a step of the start. Whatever goes wrong, the process is ended and the error is a BackendError. */
+async function startStep<T>(name: string, child: Child, patienceMs: number, step: Promise<T>): Promise<T> {
+  try {
+    const result = await within(patienceMs, step);
+    if (result) return result;
+    const next = 'run it by hand to see what it is waiting for';
+    throw new BackendError('exit', `${name} did not answer within ${patienceMs / 1000} s; ${next}.`);
+  } catch (error) {
+    const { reason, detail } = await failureOf(name, error, child);
+    await child.kill();
+    throw new BackendError(reason, detail);
+  }
+}
+
+/** Starts the agent's process. Nothing that it learns here depends on the files in `launch.cwd`. */
+export async function startAcp(
+  backend: AcpBackend,
+  given: Launch,
+  listener: SessionListener,
+  patienceMs = 120_000,
+): Promise<AcpProcess> {
+  const { name } = backend;
+  const preset = presetOf(name);
+  const behaviour: Behaviour = preset ?? {};
+  const launch = { ...given, env: { ...given.env, ...backend.env } };
+  const memory = new Memory(behaviour.cancelErases);
+  const tools = new ToolCalls(behaviour, launch);
+  let turn: Turn | undefined;
+  const emit = (event: BackendEvent): void => {
+    memory.observe(event);
+    turn?.observe(event);
+    listener.onEvent(event);
+  };
+  const observer = new Observer(behaviour.signals ?? [], tools, emit);
+  const ask: Line['ask'] = async (request, signal) =>
+    launch.mcpServers.some((server) => server.name === request.mcp?.server)
+      ? { allow: true }
+      : listener.onPermission(request, signal);
+
+  const { args, env } = planStart(name, behaviour, launch);
+  // The known agents take their directory from the session, and would cache the settings of the one they start in.
+  const folder = preset ? launch.scratch : launch.cwd;
+  const child = spawnChild(launch.wrap([...backend.argv, ...args]), folder, env, (raw) => observer.intercept(raw));
+  const { agent } = client({ name: 'mu' })
+    .onNotification('session/update', ({ params }) => observer.update(params.update))
+    .onRequest(
+      'session/request_permission',
+      ({ params }) => turn?.answer(tools.toRequest(params.toolCall), params.options) ?? dismissed,
+    )
+    .connect(child.stream);
+  const initializing = agent.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
+  const hello = await startStep(name, child, patienceMs, initializing);
+  const { close, kill, exited } = child;
+
+  async function open(): Promise<Session> {
+    const notice = (text: string): void => emit({ type: 'notice', text });
+    const opening = openSession({ name, behaviour, launch, agent, hello, notice });
+    const { sessionId, model, thinking } = await startStep(name, child, patienceMs, opening);
+    const steering = behaviour.steering ?? (valueAt(hello, '_meta.steering.supported') ? 'extension' : undefined);
+    if (!preset && launch.role.prompt) memory.owe(launch.role.prompt);
+    return {
+      model,
+      thinking,
+      prompt(text, onTaken) {
+        turn = new Turn({ name, sessionId, steering, agent, child, observer, memory, ask });
+        return turn.run(text, onTaken);
+      },
+      steer: async (text) => turn?.steer(text) ?? false,
+      cancel: () => turn?.cancel(),
+      close,
+      exited,
+    };
+  }
+
+  const version = hello.agentInfo ? `${hello.agentInfo.name} ${hello.agentInfo.version}` : null;
+  return { version, open, close, kill, exited };
+}

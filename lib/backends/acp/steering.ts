@@ -1,0 +1,28 @@
+import type { ClientContext } from '@agentclientprotocol/sdk';
+import { textAt } from './template.ts';
+
+/** Text on its way into a running turn. */
+export interface Note {
+  text: string;
+  settle(taken: boolean): void;
+}
+
+/** Agents run a text that starts with `/` or `$` as one of their own commands. */
+export function asPrompt(text: string): { type: 'text'; text: string }[] {
+  return [{ type: 'text', text: /^\s*[/$]/.test(text) ? `Message: ${text}` : text }];
+}
+
+export async function inject(agent: ClientContext, sessionId: string, text: string): Promise<boolean> {
+  // Without this, an agent whose turn has just ended starts another that nobody waits for.
+  const _meta = { steering: { idleBehavior: 'promptRequired' } };
+  const reply = await agent
+    .request('_session/steering', { sessionId, prompt: asPrompt(text), _meta })
+    .catch(() => ({}));
+  return textAt(reply, 'outcome') === 'injected';
+}
+
+export const refusalText = (title: string, why: string): string =>
+  `Permission was refused for: ${title}\nReason: ${why}\nDo not try it again. Go on with the task without it, and mention it in your report.`;
+
+export const postponedText = (title: string): string =>
+  `Your last tool call (${title}) was not run, only so that this message could reach you. Make it again if you still need it, and go on.`;

@@ -1,0 +1,98 @@
+import { resolve } from 'node:path';
+import type { ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk';
+import type { PermissionRequest } from '../../permissions/request.ts';
+import type { Behaviour } from '../preset.ts';
+import type { Launch, ToolEvent } from '../session.ts';
+import { textAt, valueAt } from './template.ts';
+
+const maxOpenCalls = 200;
+const maxOutput = 16_000;
+const maxTitle = 500;
+const kinds: Partial<Record<ToolKind, PermissionRequest['kind']>> = {
+  read: 'read',
+  search: 'search',
+  edit: 'edit',
+  delete: 'edit',
+  move: 'edit',
+  execute: 'execute',
+  fetch: 'fetch',
+};
+
+const quote = (word: string): string => (/^[\w./=:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const diffsOf = (call: ToolCallUpdate) => (call.content ?? []).filter((item) => item.type === 'diff');
+
+function outputOf(call: ToolCallUpdate): string | undefined {
+  const texts = (call.content ?? []).flatMap((item) => textAt(item, 'content.text') ?? []);
+  const raw = textAt(call, 'rawOutput') ?? textAt(call, 'rawOutput.formatted_output');
+  return (texts.join('\n') || raw)?.slice(-maxOutput);
+}
+
+/** Agents send a call in pieces, and a permission request may hold little more than its id. */
+export class ToolCalls {
+  private readonly open = new Map<string, ToolCallUpdate>();
+  private readonly paths: NonNullable<Behaviour['toolCall']>;
+  private readonly launch: Launch;
+
+  constructor(behaviour: Behaviour, launch: Launch) {
+    this.paths = behaviour.toolCall ?? {};
+    this.launch = launch;
+  }
+
+  toRequest(piece: ToolCallUpdate): PermissionRequest {
+    return this.describe(this.join(piece));
+  }
+
+  toEvent(piece: ToolCallUpdate): ToolEvent {
+    const call = this.join(piece);
+    const { kind, title, paths } = this.describe(call);
+    const event: ToolEvent = { type: 'tool', id: call.toolCallId, kind, title, paths, status: 'running' };
+    if (call.status !== 'completed' && call.status !== 'failed') return event;
+    this.open.delete(call.toolCallId);
+    const diffs = diffsOf(call).map(({ path, oldText, newText }) => ({
+      path: resolve(this.launch.cwd, path),
+      before: oldText ?? null,
+      after: newText,
+    }));
+    const isEdited = call.status === 'completed' && diffs.length > 0;
+    return { ...event, status: call.status, output: outputOf(call), ...(isEdited && { diffs }) };
+  }
+
+  /** Ends the calls that a turn left without a final status. */
+  abandon(): ToolEvent[] {
+    return [...this.open.keys()].map((toolCallId) => this.toEvent({ toolCallId, status: 'failed' }));
+  }
+
+  private join(piece: ToolCallUpdate): ToolCallUpdate {
+    const known = this.open.get(piece.toolCallId) ?? piece;
+    const call: ToolCallUpdate = {
+      ...known,
+      ...Object.fromEntries(Object.entries(piece).filter(([, v]) => v != null)),
+    };
+    call.rawInput = { ...(known.rawInput as object), ...(piece.rawInput as object) };
+    call._meta = { ...known._meta, ...piece._meta };
+    if (diffsOf(call).length === 0) call.content = [...diffsOf(known), ...(call.content ?? [])];
+    this.open.set(call.toolCallId, call);
+    for (const id of this.open.keys()) if (this.open.size > maxOpenCalls) this.open.delete(id);
+    return call;
+  }
+
+  private mcpOf(call: ToolCallUpdate): PermissionRequest['mcp'] {
+    const { mcpServer, mcpTool, mcpName } = this.paths;
+    const named = mcpName ? new RegExp(mcpName).exec(call.name ?? '') : null;
+    const [server, tool] = [named?.[1] ?? textAt(call, mcpServer), named?.[2] ?? textAt(call, mcpTool)];
+    return server && tool ? { server, tool } : undefined;
+  }
+
+  private describe(call: ToolCallUpdate): PermissionRequest {
+    const mcp = this.mcpOf(call);
+    if (mcp) return { kind: 'mcp', title: `${mcp.server}: ${mcp.tool}`, paths: [], mcp };
+    const absolute = (path: string): string => resolve(this.launch.cwd, path);
+    const paths = [...new Set([...(call.locations ?? []), ...diffsOf(call)].map(({ path }) => absolute(path)))];
+    const kind = kinds[call.kind ?? 'other'] ?? 'other';
+    const given = kind === 'execute' && valueAt(call, this.paths.command ?? 'rawInput.command');
+    const command = Array.isArray(given) ? given.map(String).map(quote).join(' ') : given ? String(given) : undefined;
+    const title = (command ?? call.title ?? kind).replace(/\s+/g, ' ').slice(0, maxTitle);
+    const cwd = textAt(call, 'rawInput.cwd') ?? textAt(call, 'rawInput.workdir');
+    return { kind, title, paths, ...(command && { command }), ...(command && cwd && { cwd: absolute(cwd) }) };
+  }
+}

@@ -1,0 +1,41 @@
+import { spawnSync } from 'node:child_process';
+import { closeSync, openSync, readSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Environment } from '../os/environment.ts';
+import { MuError } from '../os/errors.ts';
+import { findProgram, findPrograms } from '../os/find-program.ts';
+import type { Preset } from './preset.ts';
+
+export function adapterFolder(home: string, name: string): string {
+  return join(home, 'adapters', name);
+}
+
+/** What `mu doctor --install` put in `folder` comes first, since it is the tested version. */
+export function findPresetProgram(preset: Preset, folder: string, env: Environment): string | undefined {
+  return findProgram(join(folder, 'node_modules/.bin', preset.program), env) ?? findProgram(preset.program, env);
+}
+
+export function findNode(name: string, { node: oldest }: Preset, env: Environment): string {
+  const isNewEnough = (version: string): boolean => Number(/\d+/.exec(version)?.[0]) >= oldest;
+  if (isNewEnough(process.version)) return process.execPath;
+  const node = findPrograms('node', env).find(
+    (path) => path !== process.execPath && isNewEnough(`${spawnSync(path, ['-v'], { env, timeout: 5000 }).stdout}`),
+  );
+  if (node) return node;
+  const fix = `nvm install ${oldest}`;
+  const cause = `${name} needs Node ${oldest} or later, but this is ${process.version}`;
+  throw new MuError('failure', `${cause}; put a newer one on PATH, for example with \`${fix}\`.`, [fix]);
+}
+
+function isNodeScript(path: string): boolean {
+  const start = Buffer.alloc(80);
+  const file = openSync(path, 'r');
+  readSync(file, start);
+  closeSync(file);
+  return /^#!.*\bnode\b/.test(start.toString());
+}
+
+/** A script's `#!` line would take the first Node on PATH, which is the project's and may be too old. */
+export function commandFor(name: string, preset: Preset, program: string, env: Environment): string[] {
+  return isNodeScript(program) ? [findNode(name, preset, env), realpathSync(program)] : [program];
+}

@@ -1,0 +1,85 @@
+import claude from '../../config/backends/claude.json' with { type: 'json' };
+import codex from '../../config/backends/codex.json' with { type: 'json' };
+import gemini from '../../config/backends/gemini.json' with { type: 'json' };
+import opencode from '../../config/backends/opencode.json' with { type: 'json' };
+import type { Thinking } from '../roles/role.ts';
+
+/** Holds when every fact of `when` does; `!fact` is its negation. docs/backends.md lists facts and `{placeholders}`. */
+export interface Layer {
+  when?: string[];
+  /** Repeated for each MCP server, with the facts and placeholders of that server. */
+  eachServer?: boolean;
+  args?: string[];
+  /** An object is sent as JSON, merged over the JSON that the variable already holds. */
+  env?: Record<string, unknown>;
+  /** Written in the scratch folder: a list as lines, an object as JSON. */
+  files?: Record<string, unknown>;
+  /** More parameters of `session/new`. */
+  session?: Record<string, unknown>;
+  /** Session options to set, by id. */
+  options?: Record<string, string>;
+}
+
+/** Recognises a notification or a line of stderr (as `{stderr}`) by regular expressions on dotted paths. */
+export interface Signal {
+  match: Record<string, string>;
+  /** `error` only remembers the text, in case `failed` follows. */
+  means: 'retry' | 'error' | 'failed' | 'nothing';
+  /** With dotted paths as `{placeholders}`. */
+  text?: string;
+}
+
+/** A stand-in for the backend's own folder, so that its settings can differ from the user's without an edit. */
+export interface HomeOverlay {
+  when?: string[];
+  /** The user's folder, and its stand-in in the scratch folder, which links to each entry that is not left out. */
+  from: string;
+  to: string;
+  without: string[];
+  /** More links, each to the first of its files that exists. */
+  links?: Record<string, string[]>;
+}
+
+/** How an ACP agent behaves, and how to make it behave. An agent with no preset has none of this. */
+export interface Behaviour {
+  login?: string;
+  /** Whether a missing login shows only in `auth/status`. */
+  checksLogin?: boolean;
+  reportsCost?: boolean;
+  /** Without it, `_session/steering` is used if the agent offers it. */
+  steering?: 'second-prompt' | 'at-permission';
+  /** What a cancel erases from its memory. The default is steering text that the model has not read yet. */
+  cancelErases?: 'nothing' | 'turn';
+  /** The thinking levels that the layers set, for want of a session option. */
+  thinkingByLayers?: Thinking[];
+  /** Read by mu for `{instructions}`: in each folder, the first group of which a file exists. */
+  instructionFiles?: string[][];
+  /** Files of the repository that it rewrites when a session opens. */
+  rewrites?: string[];
+  /** Command lines, as regular expressions, of helpers that it starts late and needs for later turns. */
+  keepProcesses?: string[];
+  /** Dotted paths into a tool call, and a regular expression on its name that captures the MCP server and tool. */
+  toolCall?: { command?: string; mcpServer?: string; mcpTool?: string; mcpName?: string };
+  /** A provider that it falls back to unasked. The fact `hosted` holds where `pattern` shows that the user chose it. */
+  hosted?: { prefix: string; pattern: string; variables: string[]; files: string[] };
+  home?: HomeOverlay;
+  signals?: Signal[];
+  layers?: Layer[];
+}
+
+export interface Preset extends Behaviour {
+  program: string;
+  args: string[];
+  package: string;
+  version: string;
+  /** The oldest major version of Node that runs it. */
+  node: number;
+  /** Set where `program` is only an adapter: the command of the agent itself. */
+  adapterFor?: string;
+}
+
+export const presets = { claude, codex, gemini, opencode } as unknown as Record<string, Preset>;
+
+export function presetOf(name: string): Preset | undefined {
+  return Object.hasOwn(presets, name) ? presets[name] : undefined;
+}

@@ -1,0 +1,97 @@
+import type { Environment } from '../os/environment.ts';
+import { MuError } from '../os/errors.ts';
+import { isInside } from '../os/files.ts';
+import { findProgram } from '../os/find-program.ts';
+import { adapterFolder, commandFor, findPresetProgram } from './locate.ts';
+import { type Preset, presetOf, presets } from './preset.ts';
+
+export interface AcpBackend {
+  kind: 'acp';
+  /** Also selects the preset, if one has this name. */
+  name: string;
+  argv: string[];
+  /** Only what the configuration says. */
+  env: Environment;
+  /** Folders under MU_HOME that confinement must leave visible. */
+  readable: string[];
+  /** Regular expressions on command lines: helpers that start after `open()` and must outlive a turn. */
+  keepProcesses: string[];
+}
+
+export interface ExecBackend {
+  kind: 'exec';
+  name: string;
+  command: string;
+  env: Environment;
+}
+
+export type Backend = AcpBackend | ExecBackend;
+
+export interface BackendContext {
+  /** MU_HOME. */
+  home: string;
+  env: Environment;
+  /** The configuration's `backends`. One named like a preset keeps that preset's behaviour. */
+  configured: Record<string, { acp?: string[]; exec?: string; env?: Environment }>;
+}
+
+export function backendNames(context: BackendContext): string[] {
+  return [...new Set([...Object.keys(presets), ...Object.keys(context.configured)])];
+}
+
+export function installCommand(name: string): string {
+  return `mu doctor --install ${name}`;
+}
+
+function configuredCommand(name: string, [program = '', ...args]: string[], env: Environment): string[] {
+  const path = findProgram(program, env);
+  if (path) return [path, ...args];
+  throw new MuError('failure', `The program ${program} was not found; install it, or correct backends.${name}.acp.`);
+}
+
+function presetCommand(name: string, preset: Preset, folder: string, env: Environment): string[] {
+  const program = findPresetProgram(preset, folder, env);
+  if (program) return [...commandFor(name, preset, program, env), ...preset.args];
+  const fix = installCommand(name);
+  throw preset.adapterFor
+    ? new MuError('adapter-missing', `${name} needs the adapter ${preset.package}; run \`${fix}\`.`, [name])
+    : new MuError('failure', `${name} is not installed; run \`${fix}\`.`, [fix]);
+}
+
+/** The `detail` of a 'failure' holds the command that fixes it, where there is one. */
+export function resolveBackend(name: string, context: BackendContext): Backend {
+  const { acp, exec, env = {} } = context.configured[name] ?? {};
+  if (exec !== undefined) return { kind: 'exec', name, command: exec, env };
+  const preset = presetOf(name);
+  const folder = adapterFolder(context.home, name);
+  const searchEnv = { ...context.env, ...env };
+  const argv = acp ? configuredCommand(name, acp, searchEnv) : preset && presetCommand(name, preset, folder, searchEnv);
+  if (!argv) {
+    const others = backendNames(context).filter((other) => other !== name);
+    throw new MuError('usage', `There is no backend "${name}"; use ${others.join(', ')}, or define it in config.yaml.`);
+  }
+  const isInstalledByMu = !acp && preset && isInside(folder, findPresetProgram(preset, folder, searchEnv) ?? '/');
+  const readable = isInstalledByMu ? [folder] : [];
+  return { kind: 'acp', name, argv, env, readable, keepProcesses: preset?.keepProcesses ?? [] };
+}
+
+/** An agent that lacks only its adapter counts, since mu offers to install that. */
+function isInstalled(name: string, { home, env, configured }: BackendContext): boolean {
+  const { acp, exec } = configured[name] ?? {};
+  const preset = presetOf(name);
+  if (acp || !preset || exec) return Boolean(exec ?? findProgram(acp?.[0] ?? '', env));
+  const agent = preset.adapterFor && findProgram(preset.adapterFor, env);
+  return Boolean(agent || findPresetProgram(preset, adapterFolder(home, name), env));
+}
+
+export function defaultBackend(context: BackendContext): string {
+  const name = backendNames(context).find((candidate) => isInstalled(candidate, context));
+  if (name) return name;
+  const fix = installCommand(Object.keys(presets).join('|'));
+  throw new MuError('failure', `No coding agent was found; run \`${fix}\`, or name a command with --exec.`);
+}
+
+/** An agent with no preset may report cost, so it is given the benefit of the doubt. */
+export function reportsCost(backend: Backend): boolean {
+  return backend.kind === 'acp' && (presetOf(backend.name)?.reportsCost ?? true);
+}

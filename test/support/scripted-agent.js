@@ -1,0 +1,280 @@
+#!/usr/bin/env node
+// A small ACP agent that does what a script says. It has no imports beyond Node's, so it starts at once.
+//
+// For each prompt it runs the steps of every line `@do <JSON array>`. With no such line it runs the first matching
+// rule in the JSON file named by SCRIPTED_RULES: [{match: regex, steps, times?}], where `times` counts per process.
+// Otherwise it says "ok". Paths are relative to the session's directory.
+//
+//   {say} {think}              a message or a thought; `repeat: n` sends it n times
+//   {sayPrompt: true}          says the prompt
+//   {read: path}               says the file's content
+//   {write: path, content}     asks permission, then writes; when refused it says "denied: TITLE"
+//   {run: command}             asks permission, runs `sh -c`, and says the output; likewise when refused
+//                              (both take `onDenied: 'end_turn' | 'cancelled'`, to end the turn there in silence)
+//   {waitFor: path, tool?}     waits until the file exists, as a silent model or, with `tool: true`, a running tool
+//   {awaitSteer: true}         waits for a steering text, says "heard: TEXT", and runs its `@do` lines or its rule
+//   {mcp: tool, arguments, server?}   calls a tool of a server from session/new, and says the result
+//   {usage: {tokens, costUsd}} tokens are added to this turn's; the cost is the session's total
+//   {update}                   sends any session update
+//   {stderr} {stdout}          prints raw text; takes `repeat`
+//   {error: {code, message}}   fails the prompt
+//   {stopReason}               ends the turn with it
+//   {exit: code}               exits
+//   {hang: true, tool?, ignoreCancel?}   never goes on
+//
+// Flags: --steering (offers _session/steering), --banner (prints one on stdout), --logged-out (session/new fails),
+// --mute (answers nothing), --no-http (no MCP over HTTP), --models=a,b (offers these, and thinking levels).
+//
+// SCRIPTED_LOG names a JSONL file that gets {type, pid, at, ...} for each `session` (cwd, mcpServers), `prompt` (text),
+// `steer` (text), `option` (id, value) and `cancel`.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, watch, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+
+const flag = (name) => process.argv.includes(`--${name}`);
+const models = process.argv.find((word) => word.startsWith('--models='))?.slice(9);
+const select = (id, category, values) => {
+  const options = values.map((value) => ({ value, name: value }));
+  return { id, name: id, category, type: 'select', currentValue: values[0], options };
+};
+const configOptions = models
+  ? [select('model', 'model', models.split(',')), select('effort', 'thought_level', ['low', 'medium', 'high'])]
+  : [];
+const sessionId = 'scripted';
+const replies = new Map();
+const uses = new Map();
+let session;
+let turn;
+let lastId = 0;
+
+const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+const update = (update) => send({ method: 'session/update', params: { sessionId, update } });
+const chunk = (sessionUpdate, text) => update({ sessionUpdate, content: { type: 'text', text } });
+const say = (text) => chunk('agent_message_chunk', text);
+const textOf = (prompt) => prompt.map((block) => block.text ?? '').join('\n');
+const never = () => new Promise(() => {});
+
+function log(type, fields) {
+  if (!process.env.SCRIPTED_LOG) return;
+  appendFileSync(
+    process.env.SCRIPTED_LOG,
+    `${JSON.stringify({ type, pid: process.pid, at: Date.now(), ...fields })}\n`,
+  );
+}
+
+function onLines(stream, handle) {
+  let rest = '';
+  stream.setEncoding('utf8').on('data', (text) => {
+    const lines = (rest + text).split('\n');
+    rest = lines.pop();
+    for (const line of lines) if (line) handle(JSON.parse(line));
+  });
+}
+
+async function repeat({ repeat: times = 1 }, stream, write) {
+  for (let count = 0; count < times; count++) if (!write()) await once(stream, 'drain');
+}
+
+function stepsFor(text) {
+  const lines = [...text.matchAll(/@do (\[[^\n]*\])/g)];
+  if (lines.length > 0) return lines.flatMap((line) => JSON.parse(line[1]));
+  const file = process.env.SCRIPTED_RULES;
+  const rules = file && existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : [];
+  const index = rules.findIndex(
+    ({ match, times = Infinity }, at) => (uses.get(at) ?? 0) < times && new RegExp(match, 's').test(text),
+  );
+  uses.set(index, (uses.get(index) ?? 0) + 1);
+  return rules[index]?.steps;
+}
+
+async function isAllowed(toolCallId) {
+  const options = ['allow_always', 'allow_once', 'reject_once'].map((kind) => ({ optionId: kind, name: kind, kind }));
+  const id = ++lastId;
+  send({ id, method: 'session/request_permission', params: { sessionId, toolCall: { toolCallId }, options } });
+  const reply = await new Promise((done) => replies.set(id, done));
+  if (reply?.outcome.optionId === 'allow_always') throw new Error('the client chose allow_always');
+  return reply?.outcome.optionId === 'allow_once';
+}
+
+/** Shows `work` as a tool call, then says what it returned. Given the `step`, it asks first. */
+async function tool(call, work, step) {
+  const toolCallId = `call-${++lastId}`;
+  const { signal } = turn;
+  const finish = (status, fields) => update({ sessionUpdate: 'tool_call_update', toolCallId, status, ...fields });
+  update({ sessionUpdate: 'tool_call', toolCallId, status: 'pending', ...call });
+  const allowed = !step || (await isAllowed(toolCallId));
+  if (signal.aborted) return;
+  if (!allowed) {
+    finish('failed');
+    if (step.onDenied) return step.onDenied;
+    say(`denied: ${call.title}\n`);
+    return;
+  }
+  const { text, failed } = (await work()) ?? {};
+  if (signal.aborted) return;
+  finish(failed ? 'failed' : 'completed', text && { content: [{ type: 'content', content: { type: 'text', text } }] });
+  if (text) say(text);
+}
+
+async function shell(command) {
+  const child = spawn('sh', ['-c', command], { cwd: session.cwd, stdio: ['ignore', 'pipe', 'pipe'] });
+  turn.signal.addEventListener('abort', () => child.kill());
+  let text = '';
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (data) => (text += data));
+  // Not `close`: a process left in the background keeps the pipes open.
+  const [code] = await once(child, 'exit');
+  await new Promise(setImmediate);
+  return { text, failed: code !== 0 };
+}
+
+async function appearanceOf(path) {
+  while (!existsSync(path)) {
+    let folder = dirname(path);
+    while (!existsSync(folder)) folder = dirname(folder);
+    const next = resolve(folder, path.slice(folder.length).split('/').find(Boolean));
+    const watcher = watch(folder);
+    if (!existsSync(next)) await once(watcher, 'change');
+    watcher.close();
+  }
+}
+
+async function callMcp({ mcp: name, arguments: input = {}, server: wanted }) {
+  const server = session.mcpServers.find((each) => !wanted || each.name === wanted);
+  const load = (path) => import(`@modelcontextprotocol/sdk/client/${path}.js`);
+  const pairs = (list) => Object.fromEntries(list.map((pair) => [pair.name, pair.value]));
+  const transport = server.url
+    ? new (await load('streamableHttp')).StreamableHTTPClientTransport(new URL(server.url), {
+        requestInit: { headers: pairs(server.headers) },
+      })
+    : new (await load('stdio')).StdioClientTransport({ ...server, env: { ...process.env, ...pairs(server.env) } });
+  const client = new (await load('index')).Client({ name: 'scripted-agent', version: '1' });
+  await client.connect(transport);
+  const result = await client.callTool({ name, arguments: input }).finally(() => client.close());
+  return { text: `${textOf(result.content)}\n`, failed: result.isError };
+}
+
+const wait = (step, until) => (step.tool ? tool({ kind: 'execute', title: 'wait' }, until) : until());
+
+/** An action that returns a stop reason ends the turn. */
+const actions = {
+  say: (step) => repeat(step, process.stdout, () => say(step.say)),
+  think: (step) => repeat(step, process.stdout, () => chunk('agent_thought_chunk', step.think)),
+  stdout: (step) => repeat(step, process.stdout, () => process.stdout.write(step.stdout)),
+  stderr: (step) => repeat(step, process.stderr, () => process.stderr.write(step.stderr)),
+  sayPrompt: () => void say(turn.text),
+  update: (step) => void update(step.update),
+  read(step) {
+    const path = resolve(session.cwd, step.read);
+    const read = () =>
+      existsSync(path) ? { text: readFileSync(path, 'utf8') } : { text: `missing: ${step.read}\n`, failed: true };
+    return tool({ kind: 'read', title: `Read ${step.read}`, locations: [{ path }] }, read);
+  },
+  write(step) {
+    const path = resolve(session.cwd, step.write);
+    const oldText = existsSync(path) ? readFileSync(path, 'utf8') : null;
+    const content = [{ type: 'diff', path, oldText, newText: step.content ?? '' }];
+    const write = () => {
+      try {
+        mkdirSync(dirname(path), { recursive: true });
+        writeFileSync(path, step.content ?? '');
+      } catch (error) {
+        return { text: `${error.message}\n`, failed: true };
+      }
+    };
+    return tool({ kind: 'edit', title: `Write ${step.write}`, locations: [{ path }], content }, write, step);
+  },
+  run: (step) =>
+    tool({ kind: 'execute', title: step.run, rawInput: { command: step.run } }, () => shell(step.run), step),
+  mcp: (step) => tool({ kind: 'other', title: step.mcp, rawInput: step.arguments }, () => callMcp(step)),
+  waitFor: (step) => wait(step, () => appearanceOf(resolve(session.cwd, step.waitFor))),
+  hang(step) {
+    turn.ignoreCancel = step.ignoreCancel;
+    return wait(step, never);
+  },
+  async awaitSteer() {
+    const current = turn;
+    if (current.steers.length === 0) await new Promise((done) => (current.onSteer = done));
+    const text = current.steers.shift();
+    say(`heard: ${text}\n`);
+    return perform(stepsFor(text) ?? []);
+  },
+  usage({ usage: { tokens = 0, costUsd } }) {
+    turn.tokens += tokens;
+    const cost = costUsd === undefined ? undefined : { amount: costUsd, currency: 'USD' };
+    update({ sessionUpdate: 'usage_update', used: tokens, size: 200_000, cost });
+  },
+  error: (step) => Promise.reject(typeof step.error === 'string' ? { message: step.error } : step.error),
+  stopReason: (step) => step.stopReason,
+  exit: (step) => new Promise(() => process.stdout.write('', () => process.exit(step.exit))),
+};
+
+async function perform(steps) {
+  const { signal } = turn;
+  for (const step of steps) {
+    const action = Object.keys(step).find((key) => key in actions);
+    if (!action) throw new Error(`unknown step ${JSON.stringify(step)}`);
+    const stopReason = signal.aborted ? 'cancelled' : await actions[action](step);
+    if (stopReason) return stopReason;
+  }
+}
+
+const methods = {
+  initialize: () => ({
+    protocolVersion: 1,
+    agentCapabilities: { mcpCapabilities: { http: !flag('no-http') } },
+    _meta: { steering: { supported: flag('steering') } },
+  }),
+  'session/new'(params) {
+    if (flag('logged-out')) throw { code: -32000, message: 'Authentication required' };
+    session = params;
+    log('session', params);
+    return { sessionId, configOptions };
+  },
+  'session/set_config_option'({ configId, value }) {
+    const option = configOptions.find(({ id }) => id === configId);
+    if (!option?.options.some((each) => each.value === value)) throw { code: -32602, message: 'Invalid params' };
+    option.currentValue = value;
+    log('option', { id: configId, value });
+    return { configOptions };
+  },
+  async 'session/prompt'({ prompt }) {
+    const text = textOf(prompt);
+    log('prompt', { text });
+    const controller = new AbortController();
+    const current = { text, controller, signal: controller.signal, steers: [], tokens: 0 };
+    turn = current;
+    const cancelled = once(current.signal, 'abort').then(() => 'cancelled');
+    const ending = Promise.race([perform(stepsFor(text) ?? [{ say: 'ok' }]), cancelled]);
+    const stopReason = (await ending.finally(() => (current.over = true))) ?? 'end_turn';
+    const { tokens } = current;
+    return { stopReason, usage: tokens ? { totalTokens: tokens, inputTokens: tokens, outputTokens: 0 } : undefined };
+  },
+  'session/cancel'() {
+    log('cancel');
+    if (!turn?.ignoreCancel) turn?.controller.abort();
+  },
+  ...(flag('steering') && {
+    '_session/steering'({ prompt }) {
+      if (!turn || turn.over) return { outcome: 'promptRequired' };
+      log('steer', { text: textOf(prompt) });
+      turn.steers.push(textOf(prompt));
+      turn.onSteer?.();
+      return { outcome: 'injected' };
+    },
+  }),
+};
+
+if (flag('banner')) process.stdout.write('Welcome to the scripted agent!\n{not json\n42\n');
+process.stdin.on('end', () => process.exit(0));
+onLines(process.stdin, async ({ id, method, params, result }) => {
+  if (flag('mute')) return;
+  if (!method) return replies.get(id)?.(result);
+  try {
+    if (!methods[method]) throw { code: -32601, message: 'Method not found' };
+    const result = await methods[method](params);
+    if (id !== undefined) send({ id, result });
+  } catch ({ code, message, data }) {
+    if (id !== undefined) send({ id, error: { code: Number.isInteger(code) ? code : -32603, message, data } });
+  }
+});
