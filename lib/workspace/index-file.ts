@@ -1,0 +1,78 @@
+import { linkSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { unlessMissing } from '../os/files.ts';
+import { type GitPlace, git, withIndex } from './git.ts';
+import { type GitPath, inspector, isStorable, joinRecords, splitRecords } from './paths.ts';
+import type { Workspace } from './repository.ts';
+import { openStore, pinTree, withScratch } from './store.ts';
+
+/** A file's mode and blob, as in `100644 e69de29…`. */
+export type Entry = string;
+export type Entries = Map<GitPath, Entry>;
+
+const noEntry: Entry = `0 ${'0'.repeat(40)}`;
+
+/**
+ * Works on a hard link to an index and then puts it back. So any number of processes can use one at once,
+ * a killed one leaves no lock, and the time stamp by which git spots racily clean files is kept.
+ */
+export function editIndex<T>(
+  ws: Workspace,
+  { index, files }: { index: string; files: string },
+  edit: (place: GitPlace, draft: string) => Promise<T>,
+): Promise<T> {
+  return withScratch(ws, async (scratch) => {
+    const draft = join(scratch, 'index');
+    unlessMissing(() => linkSync(index, draft));
+    const result = await edit(withIndex(openStore(ws, files), draft), draft);
+    unlessMissing(() => renameSync(draft, index));
+    return result;
+  });
+}
+
+export async function listFiles(place: GitPlace, ...options: string[]): Promise<GitPath[]> {
+  return splitRecords(await git(place, ['ls-files', '-z', ...options]));
+}
+
+export async function listModified(place: GitPlace): Promise<GitPath[]> {
+  return splitRecords(await git(place, ['diff-files', '-z', '--name-only']));
+}
+
+export async function readEntries(place: GitPlace): Promise<Entries> {
+  const records = await listFiles(place, '--stage');
+  return new Map(records.map((record) => [record.slice(50), record.slice(0, 47)]));
+}
+
+export async function setEntries(place: GitPlace, entries: [GitPath, Entry | null][]): Promise<void> {
+  if (entries.length === 0) return;
+  const input = joinRecords(entries.map(([path, entry]) => `${entry ?? noEntry}\t${path}`));
+  await git(place, ['update-index', '-z', '--index-info'], { input });
+}
+
+/** Makes the index say what is on disk at these paths. */
+export async function recordFiles(place: GitPlace, paths: GitPath[]): Promise<void> {
+  if (paths.length === 0) return;
+  const look = inspector(place.cwd);
+  const [files, others]: [GitPath[], [GitPath, null][]] = [[], []];
+  for (const path of paths) {
+    if (isStorable(look(path))) files.push(path);
+    else others.push([path, null]);
+  }
+  await setEntries(place, others);
+  if (files.length === 0) return;
+  // Git streams files above this size into one pack, which is also far quicker than thousands of loose objects.
+  const config = [`core.bigFileThreshold=${files.length > 100 ? '1' : '1m'}`];
+  await git(place, ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
+    input: joinRecords(files),
+    config,
+  });
+}
+
+export async function writeTree(ws: Workspace, place: GitPlace): Promise<string> {
+  return pinTree(ws, (await git(place, ['write-tree'])).trim());
+}
+
+/** Git gives up on a file that shrinks or changes kind while it is being read. */
+export function withRetries<T>(scan: () => Promise<T>): Promise<T> {
+  return scan().catch(scan).catch(scan);
+}

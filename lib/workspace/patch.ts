@@ -1,0 +1,89 @@
+import { basename, join } from 'node:path';
+import { remove, writeJson } from '../os/files.ts';
+import { withLock } from '../os/lock.ts';
+import { type Change, newChangesFolder, writeChanges } from './changes.ts';
+import { git, together } from './git.ts';
+import { applyLock } from './journal.ts';
+import {
+  type PatchFile,
+  patchFile,
+  readApplied,
+  readPatch,
+  removeUnusedChanges,
+  type StoredPatch,
+} from './patch-files.ts';
+import { splitRecords, toText } from './paths.ts';
+import type { Workspace } from './repository.ts';
+import type { Snapshot } from './snapshot.ts';
+import { openStore } from './store.ts';
+
+export type { PatchFile } from './patch-files.ts';
+
+/** Git calls larger files binary without reading them. */
+const config = ['core.bigFileThreshold=32m'];
+
+async function compare(ws: Workspace, from: string, to: string): Promise<{ changes: Change[]; files: PatchFile[] }> {
+  if (from === to) return { changes: [], files: [] };
+  const records = splitRecords(
+    await git(openStore(ws), ['diff-tree', '-r', '-z', '--raw', '--numstat', from, to], { config }),
+  );
+  // Each file has two records of --raw, and one of --numstat after all those.
+  const count = records.length / 3;
+  const entry = (mode = '', blob = '') => (Number(mode) === 0 ? null : `${mode} ${blob}`);
+  const changes = Array.from({ length: count }, (_, n): Change => {
+    const [oldMode, newMode, oldBlob, newBlob] = records[2 * n]?.slice(1).split(' ') ?? [];
+    return { path: records[2 * n + 1] ?? '', before: entry(oldMode, oldBlob), after: entry(newMode, newBlob) };
+  });
+  const files = changes.map(({ path }, n): PatchFile => {
+    const [added = null, removed = null] =
+      records[2 * count + n]
+        ?.match(/^(\d+)\t(\d+)/)
+        ?.slice(1)
+        .map(Number) ?? [];
+    return { path: toText(path), added, removed };
+  });
+  return { changes, files };
+}
+
+export async function changedFiles(ws: Workspace, from: string, to: string): Promise<PatchFile[]> {
+  return (await compare(ws, from, to)).files;
+}
+
+/** Stores the patch between two trees in `dir`, replacing an earlier one in one step. */
+export function savePatch(
+  ws: Workspace,
+  dir: string,
+  { snapshot, from, to }: { snapshot: Snapshot; from: string; to: string },
+): Promise<PatchFile[]> {
+  return withLock(applyLock(ws.home, ws.repository.root), async () => {
+    const earlier = readPatch(dir);
+    if (earlier?.from === from && earlier.to === to) return changedFiles(ws, from, to);
+    // An agent that takes back what the user has applied leaves an empty patch, whose apply takes it out.
+    const files = from === to && !readApplied(dir) ? void remove(patchFile(dir)) : await store();
+    removeUnusedChanges(dir);
+    return files ?? [];
+  });
+
+  async function store(): Promise<PatchFile[]> {
+    const place = openStore(ws);
+    const folder = newChangesFolder(dir);
+    const [files] = await together(
+      compare(ws, from, to).then(({ changes, files }) => writeChanges(place, folder, changes).then(() => files)),
+      git(
+        place,
+        ['diff-tree', '-r', '--patch', '--binary', '--full-index', `--output=${join(folder, 'diff')}`, from, to],
+        { config },
+      ),
+    );
+    const patch: StoredPatch = {
+      format: 1,
+      changes: basename(folder),
+      from,
+      to,
+      head: snapshot.head,
+      savedAt: Date.now(),
+    };
+    writeJson(patchFile(dir), patch);
+    return files;
+  }
+}

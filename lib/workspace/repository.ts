@@ -1,0 +1,70 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Environment } from '../os/environment.ts';
+import { MuError, messageOf } from '../os/errors.ts';
+import { findProgram } from '../os/find-program.ts';
+import { git, userGit } from './git.ts';
+import { toText } from './paths.ts';
+import { projectRoot } from './project-root.ts';
+
+export interface Repository {
+  root: string;
+  gitDir: string;
+  commonDir: string;
+  /** Where the caller stands, relative to `root`; empty at the root. */
+  subdirectory: string;
+  /** What git is in the middle of, such as `rebase`. */
+  operation: string | null;
+}
+
+export interface Workspace {
+  repository: Repository;
+  /** MU_HOME */
+  home: string;
+  /** The caller's; never stored. */
+  env: Environment;
+}
+
+const operations = {
+  'rebase-merge': 'rebase',
+  'rebase-apply': 'rebase',
+  MERGE_HEAD: 'merge',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+};
+
+const checkedPrograms = new Set<string>();
+
+async function requireGit(env: Environment): Promise<void> {
+  const program = findProgram('git', env);
+  if (!program) throw new MuError('failure', 'git is not on the PATH; install git 2.38 or later.');
+  if (checkedPrograms.has(program)) return;
+  const [version, major, minor] = (await git(userGit('/', env), ['version'])).match(/(\d+)\.(\d+)/) ?? [];
+  if (Number(major) * 1000 + Number(minor) < 2038) {
+    throw new MuError('failure', `git ${version} cannot merge without a checkout; install git 2.38 or later.`);
+  }
+  checkedPrograms.add(program);
+}
+
+/** Gives null only outside a repository: an agent then edits in place, so doubt must be an error. */
+export async function findRepository(cwd: string, env: Environment): Promise<Repository | null> {
+  if (!existsSync(cwd)) throw new MuError('usage', `${cwd} does not exist; name a folder that does.`);
+  const nearest = projectRoot(cwd);
+  if (!existsSync(join(nearest, '.git'))) return null;
+  const questions = ['--path-format=absolute', '--show-toplevel', '--git-dir', '--git-common-dir', '--show-prefix'];
+  const [usable, answer] = await Promise.allSettled([
+    requireGit(env),
+    git(userGit(cwd, env), ['rev-parse', ...questions]),
+  ]);
+  if (usable.status === 'rejected') throw usable.reason;
+  if (answer.status === 'rejected') {
+    const message = messageOf(answer.reason);
+    if (message.includes('not a git repository (or any')) return null;
+    if (!message.includes('dubious ownership')) throw answer.reason;
+    const fix = `git config --global --add safe.directory ${nearest}`;
+    throw new MuError('failure', `git refuses ${nearest} because another user owns it; if you trust it, run: ${fix}`);
+  }
+  const [root = '', gitDir = '', commonDir = '', ...prefix] = toText(answer.value).split('\n');
+  const operation = Object.entries(operations).find(([marker]) => existsSync(join(gitDir, marker)))?.[1] ?? null;
+  return { root, gitDir, commonDir, subdirectory: prefix.join('\n').replace(/\/?\n$/, ''), operation };
+}

@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { MuError, messageOf } from '../os/errors.ts';
+import { remove, writeJson } from '../os/files.ts';
+import { withLock } from '../os/lock.ts';
+import type { Change } from './changes.ts';
+import { together } from './git.ts';
+import { applyLock, journalFile } from './journal.ts';
+import { type Merge, mergeChanges, writeMerged } from './merge.ts';
+import { type Applied, appliedFile, removeUnusedChanges } from './patch-files.ts';
+import { inspector, parentsOf, toGitPath, toText } from './paths.ts';
+import { type Journal, settle } from './recover.ts';
+import type { Workspace } from './repository.ts';
+import { withScratch } from './store.ts';
+import { planSwap, removeIfEmpty, swapIn } from './swap.ts';
+
+export interface ApplyResult {
+  outcome: 'applied' | 'already' | 'marked';
+  /** The files that changed, or that would in a dry run. */
+  files: string[];
+  conflicts: string[];
+}
+
+export const nothingToDo = (): ApplyResult => ({ outcome: 'already', files: [], conflicts: [] });
+
+interface Transaction {
+  dir: string;
+  steps: Change[][];
+  folders: string[];
+  dryRun?: boolean;
+  /** Throws if the merge's conflicts are not acceptable. */
+  check(merge: Merge): void;
+  /** What the patch folder is to say afterwards. */
+  record(merge: Merge): Promise<Applied | null>;
+}
+
+/** One apply at a time in a checkout, and none on top of an interrupted one. */
+export function withCheckout<T>({ home, repository: { root } }: Workspace, work: () => Promise<T>): Promise<T> {
+  return withLock(applyLock(home, root), () => {
+    settle(home, journalFile(home, root));
+    return work();
+  });
+}
+
+function removeEmptiedFolders({ repository }: Workspace, changes: Change[]): void {
+  // The user's shell stands in the subdirectory.
+  const spared = toGitPath(repository.subdirectory);
+  const folders = new Set(changes.flatMap(({ path, after }) => (after ? [] : parentsOf(path))));
+  const look = inspector(repository.root);
+  for (const folder of [...folders].reverse())
+    if (folder !== spared && look(folder)) removeIfEmpty(repository.root, folder);
+}
+
+/** Merges changes into the user's files, wholly or not at all. Writing the record is the moment it happens. */
+export function transact(
+  ws: Workspace,
+  { dir, steps, folders, dryRun, check, record }: Transaction,
+): Promise<ApplyResult> {
+  const { root } = ws.repository;
+  return withScratch(ws, async (scratch) => {
+    const look = inspector(root);
+    const seen = new Map(steps.flat().map(({ path }) => [path, look(path)]));
+    const merge = await mergeChanges(ws, scratch, { root, steps, folders });
+    check(merge);
+    const paths = merge.changes.map(({ path }) => path);
+    const outcome = merge.conflicts.length > 0 ? 'marked' : paths.length > 0 ? 'applied' : 'already';
+    const result: ApplyResult = { outcome, files: paths.map(toText), conflicts: merge.conflicts.map(toText) };
+    if (dryRun) return result;
+
+    const file = journalFile(ws.home, root);
+    const staging = join(root, `.mu-apply-${randomUUID()}`);
+    try {
+      mkdirSync(dirname(file), { recursive: true });
+      writeJson(file, { root, staging, dir, moves: [], newFolders: [] } satisfies Journal);
+      for (const folder of ['new', 'old']) mkdirSync(join(staging, folder), { recursive: true });
+      writeFileSync(join(staging, '.gitignore'), '*\n');
+      const [applied] = await together(record(merge), writeMerged(ws, merge, join(staging, 'new')));
+      const journal: Journal = { ...planSwap(root, staging, paths, seen), dir, record: applied };
+      writeJson(file, journal);
+      swapIn(journal);
+      if (applied) writeJson(appliedFile(dir), applied);
+      else remove(appliedFile(dir));
+    } catch (error) {
+      if (error instanceof MuError) throw error;
+      throw new MuError(
+        'failure',
+        `The files could not be written (${messageOf(error)}), so nothing was changed; fix that and try again.`,
+      );
+    } finally {
+      settle(ws.home, file);
+      removeUnusedChanges(dir);
+    }
+    removeEmptiedFolders(ws, merge.changes);
+    return result;
+  });
+}
