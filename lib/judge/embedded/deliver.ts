@@ -1,0 +1,57 @@
+import phrases from '../../../config/judge/deliver.json';
+import type { NoteKind } from '../decisions.ts';
+import { cueFinder } from '../language/phrases.ts';
+import { clip, common, specificTerms, termsOfName, tokenize } from '../language/tokens.ts';
+import { sharedTopic, topicsOf } from '../language/topics.ts';
+import { confidenceOf, type Input, type Opinion } from './opinion.ts';
+
+const findCues = cueFinder(phrases);
+const recentFiles = 40;
+
+/** A dead end matters only to someone about to walk into it, so it needs a closer tie than a finding. */
+const bars = { finding: 0.5, dead_end: 1.5, blocker: 2 };
+
+export function isAlwaysDelivered(kind: NoteKind): kind is Exclude<NoteKind, keyof typeof bars> {
+  return !(kind in bars);
+}
+
+export function judgeDelivery(input: Input<'hive.deliver'>): Opinion<'hive.deliver'> {
+  const { kind, text } = input.note;
+  if (isAlwaysDelivered(kind)) return { verdict: { deliver: true }, confidence: 1, why: `every ${kind} is delivered` };
+  const tokens = tokenize(clip(text));
+  const cues = findCues(tokens);
+  if (kind === 'blocker' && !cues.private) return opinion(2, 'a blocker that may stop others too');
+
+  const note = specificTerms(tokens);
+  const angle = specificTerms(tokenize(clip(input.angle)));
+  const recentTokens = tokenize(clip(input.recent));
+  const recent = specificTerms(recentTokens);
+  const question = specificTerms(tokenize(clip(input.question)));
+  const files = new Set(input.files?.slice(-recentFiles).flatMap((path) => termsOfName(path.split('/').at(-1) ?? '')));
+
+  // Every bee uses the question's words, so they say less about whose note this is.
+  const weightOf = (terms: string[]): number => terms.reduce((sum, term) => sum + (question.has(term) ? 0.35 : 1), 0);
+  const work = new Set([...angle, ...recent, ...files]);
+  const shared = common(note, work);
+  const topic = sharedTopic(note, work);
+  const tie = weightOf(shared) + common(note, angle).length / 2 + Math.min(topic.strength, 1.5);
+  const receptive = findCues(recentTokens).asking ? 0.5 : 0;
+  const minor = kind === 'finding' && cues.trivial ? 1.5 : 0;
+  const margin = tie + receptive + (cues.shared ? 0.5 : 0) - minor - bars[kind];
+
+  if (margin >= 0) return opinion(margin, reasonFor(shared, topic.name));
+  if (minor) return opinion(margin, `a side remark ("${cues.trivial?.[0]}")`);
+  // Sharing no word proves little unless both sides are known to be about something else.
+  const unplaced = topicsOf(work).size === 0 || topicsOf(note).size === 0;
+  if (kind === 'finding' && unplaced) return opinion(0, 'not clearly irrelevant');
+  return opinion(margin, tie > 0 ? 'too loosely tied to its angle' : 'shares no word or topic with its angle');
+}
+
+function reasonFor(shared: string[], topic: string): string {
+  if (shared.length > 0) return `its work shares ${shared.slice(0, 4).join(', ')}`;
+  return topic ? `both are about ${topic}` : 'it may answer an open question';
+}
+
+function opinion(margin: number, why: string): Opinion<'hive.deliver'> {
+  return { verdict: { deliver: margin >= 0 }, confidence: confidenceOf(margin), why };
+}

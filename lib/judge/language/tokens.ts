@@ -1,0 +1,108 @@
+import english from '../../../config/judge/english.json';
+
+export interface Token {
+  /** As written, in lower case. A sentence starts with `^` and ends with `$`; `/` is a comma, colon or dash. */
+  text: string;
+  /** What a phrase can call it: the word, its `stem*`, `#` for a number, `@` for code. */
+  keys: string[];
+  kind: 'word' | 'number' | 'code' | 'mark';
+  /** The stems of its content words; an identifier has one for each of its parts. */
+  terms: string[];
+}
+
+export const wordSet = (lines: string[]): Set<string> => new Set(lines.join(' ').split(' '));
+
+const stopWords = wordSet(english.stopWords);
+const numberWords = new Map(english.numberWords.split(' ').map((word, value) => [word, String(value)]));
+const irregular = new Map(Object.entries(english.irregular));
+const contractions = new Map(Object.entries(english.contractions));
+
+const tokenPattern =
+  /`[^`\n]{1,120}`|(?:--?|[.@/])?[\p{L}\p{N}_]+(?:(?:[-./'=@+]|::?|,(?=\d{3}))[\p{L}\p{N}_]+)*(?:\(\)|%)?|[.!;](?=\s|$)|[,:?\n—–]| - /gu;
+
+/** The start and the end of a long text, where people put what they want; this bounds a verdict's time. */
+export function clip(text: string, limit = 1600): string {
+  return text.length <= limit ? text : `${text.slice(0, limit / 2)}\n${text.slice(-limit / 2)}`;
+}
+
+/** Crude on purpose: it only has to give a word's inflections the same stem. */
+export function stem(word: string): string {
+  const base = irregular.get(word) ?? word;
+  if (base.length < 4) return base;
+  return base
+    .replace(/ie[sd]$/, 'y')
+    .replace(/(?<=[^sui])s$/, '')
+    .replace(/(?<=...)(?:ing|(?<!e)ed|ation|(?<=[st])ion|ment|(?<!p)ly)$/, '')
+    .replace(/(?<=...)e$/, '')
+    .replace(/(?<=...)at$/, '')
+    .replace(/(?<=..)([^aeiou\d])\1$/, '$1')
+    .replace(/(?<=...)iz$/, 'is');
+}
+
+/** The stems of the content words in a name such as `src/parseHeader.ts`. */
+export function termsOfName(name: string): string[] {
+  const parts = name.replace(/([a-z\d])([A-Z])/g, '$1 $2').toLowerCase();
+  return (parts.match(/[\p{L}\p{N}]{2,}/gu) ?? []).filter((part) => !stopWords.has(part)).map(stem);
+}
+
+const vagueTerms = new Set([...wordSet(english.vagueWords)].map(stem));
+const mark = (text: string): Token => ({ text, keys: [text], kind: 'mark', terms: [] });
+const pause = mark('/');
+const known = new Map<string, Token[]>();
+
+function readToken(written: string): Token[] {
+  const text = written.toLowerCase();
+  if (!/[\p{L}\p{N}]/u.test(text)) return [pause];
+  const spelledOut = contractions.get(text) ?? expandContraction(text);
+  if (spelledOut !== text) return spelledOut.split(' ').flatMap(readToken);
+  const number = numberWords.get(text) ?? (/^-?\d/.test(text) ? text.replaceAll(',', '') : undefined);
+  if (number !== undefined) {
+    // An HTTP status names a thing, where other numbers measure one.
+    const terms = /^[45]0[1-9]s?$/.test(number) ? [number.slice(0, 3)] : [];
+    return [{ text: number, keys: [text, '#'], kind: 'number', terms }];
+  }
+  if (/[`_./=@(:\d]|^-|[a-z][A-Z]/.test(written)) {
+    return [{ text: text.replaceAll('`', ''), keys: ['@'], kind: 'code', terms: termsOfName(written) }];
+  }
+  if (text.includes('-')) return text.split('-').flatMap(readToken);
+  const ending = /(?<=...)(?:ing|(?<!e)ed|ly)$/.exec(text)?.[0];
+  const keys = [text, `${stem(text)}*`, ...(ending ? [`-${ending}`] : []), ...(stopWords.has(text) ? [] : ['<word>'])];
+  return [{ text, keys, kind: 'word', terms: termsOfName(text) }];
+}
+
+function expandContraction(text: string): string {
+  return text.replace(/(?:n't|'ll|'ve|'re|'m|'d|'s)$/, (ending) => contractions.get(ending) ?? '');
+}
+
+function tokensOf(written: string): Token[] {
+  if (known.size > 20_000) known.clear();
+  const tokens = known.get(written) ?? readToken(written);
+  known.set(written, tokens);
+  return tokens;
+}
+
+export function sentencesOf(text: string): Token[][] {
+  const sentences: Token[][] = [];
+  let open: Token[] = [];
+  for (const written of `${text.replaceAll('’', "'")}\n`.match(tokenPattern) ?? []) {
+    if (!'.!;?\n'.includes(written)) open.push(...tokensOf(written));
+    else if (open.length > 0) {
+      sentences.push([mark('^'), ...open, ...(written === '?' ? [mark('?')] : []), mark('$')]);
+      open = [];
+    }
+  }
+  return sentences;
+}
+
+export const tokenize = (text: string): Token[] => sentencesOf(text).flat();
+
+export const termsOf = (tokens: Token[]): Set<string> => new Set(tokens.flatMap((token) => token.terms));
+
+/** Without the words, such as "check" or "file", that any two texts about software share. */
+export const specificTerms = (tokens: Token[]): Set<string> =>
+  new Set([...termsOf(tokens)].filter((term) => !vagueTerms.has(term)));
+
+export const textsOf = (tokens: Token[], kind: Token['kind']): Set<string> =>
+  new Set(tokens.filter((token) => token.kind === kind).map((token) => token.text));
+
+export const common = <T>(a: Set<T>, b: Set<T>): T[] => [...a].filter((item) => b.has(item));

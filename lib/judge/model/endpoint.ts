@@ -1,0 +1,18 @@
+import type { Environment } from '../../os/environment.ts';
+import { MuError } from '../../os/errors.ts';
+import type { JudgeSettings } from '../judge.ts';
+import type { Inquiry } from './questions.ts';
+
+export type ModelSettings = JudgeSettings & { model: string };
+
+/** Makes one request and returns its answers by question id, unchecked. */
+export type Ask = (
+  inquiry: Inquiry,
+  call: { settings: ModelSettings; env: Environment; signal: AbortSignal },
+) => Promise<unknown>;
+
+export function requireKey(env: Environment, variable: string): string {
+  const key = env[variable];
+  if (!key) throw new MuError('usage', `${variable} is not set; export it, or name another in judge.api_key_env.`);
+  return key;
+}

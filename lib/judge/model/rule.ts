@@ -1,0 +1,68 @@
+import type { Environment } from '../../os/environment.ts';
+import { messageOf } from '../../os/errors.ts';
+import { redact } from '../../text/redact.ts';
+import type { Case, Decision, Ruling } from '../decisions.ts';
+import { isAlwaysDelivered } from '../embedded/deliver.ts';
+import { millisecondsSince } from '../embedded/opinion.ts';
+import { ruleEmbedded } from '../embedded/rule.ts';
+import { clip } from '../language/tokens.ts';
+import { opinionFrom } from './answers.ts';
+import type { ModelSettings } from './endpoint.ts';
+import { inquiryAbout } from './questions.ts';
+
+const defaultTimeout = 10_000;
+const longestText = 8000;
+const longestList = 500;
+
+export async function ruleByModel<D extends Decision>(
+  cases: Case<D>[],
+  settings: ModelSettings,
+  env: Environment,
+): Promise<Ruling<D>[]> {
+  const start = performance.now();
+  const open = (cases as Case[]).filter(needsModel);
+  const reply = open.length > 0 ? await consult(open, settings, env) : {};
+  const ms = millisecondsSince(start);
+  return (cases as Case[]).map((item) => {
+    const embedded = ruleEmbedded(item);
+    if (!needsModel(item)) return embedded;
+    const opinion = reply.failure ?? opinionFrom(reply.answers, item, open.indexOf(item), embedded);
+    if (typeof opinion === 'string') return { ...embedded, ms, fallback: `${settings.model} ${opinion}` };
+    return { ...opinion, judge: settings.model, ms };
+  }) as Ruling<D>[];
+}
+
+function needsModel(item: Case): boolean {
+  return !(item.decision === 'hive.deliver' && isAlwaysDelivered(item.input.note.kind));
+}
+
+async function consult(
+  cases: Case[],
+  settings: ModelSettings,
+  env: Environment,
+): Promise<{ answers?: unknown; failure?: string }> {
+  const timeout = Math.ceil(settings.timeout ?? defaultTimeout);
+  let signal: AbortSignal | undefined;
+  try {
+    const { ask } = await (settings.model === 'jev' ? import('./jev.ts') : import('./openai.ts'));
+    const inquiry = inquiryAbout(sanitize(cases, env));
+    signal = AbortSignal.timeout(timeout);
+    return { answers: await ask(inquiry, { settings: { ...settings, timeout }, env, signal }) };
+  } catch (error) {
+    if (signal?.aborted) return { failure: `timed out after ${timeout} ms` };
+    // `fetch` keeps the reason in `cause`, and a server's error may quote the key.
+    const reason = redact(messageOf((error as Error).cause ?? error), env);
+    return { failure: `failed: ${reason.slice(0, 200).replace(/\s+/g, ' ')}` };
+  }
+}
+
+/** Redacts before it clips, since half a secret would no longer be recognised. */
+function sanitize(cases: Case[], env: Environment): Case[] {
+  const shorten = (_key: string, value: unknown): unknown =>
+    typeof value === 'string' ? clip(redact(value, env), longestText) : value;
+  return cases.map((item) =>
+    JSON.parse(JSON.stringify(item, shorten), (_key, value) =>
+      Array.isArray(value) ? value.slice(0, longestList) : value,
+    ),
+  );
+}
