@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, remove, writeJson } from '../os/files.ts';
 import { createAgentGit, readUserSetup } from './agent-git.ts';
@@ -7,7 +7,7 @@ import { findCopies, refreshCopy } from './copies.ts';
 import { erase } from './erase.ts';
 import { git, together, withIndex } from './git.ts';
 import { editIndex, listFiles } from './index-file.ts';
-import { exactPattern, type GitPath, isWithin, onDisk, parentsOf, toGitPath } from './paths.ts';
+import { exactPattern, type GitPath, isWithin, onDisk, parentsOf, statOf, toGitPath, toText } from './paths.ts';
 import type { Workspace } from './repository.ts';
 import { type Filling, type Slot, slotOf, type Worktree } from './slots.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -25,20 +25,26 @@ function foldersOf(paths: GitPath[]): Set<GitPath> {
   return new Set([...direct].flatMap(parentsOf));
 }
 
-/** Removes all that is neither in the index nor a copy, and gives the copies for which the tree leaves room. */
-async function removeLeftovers(ws: Workspace, slot: Slot, copies: string[]): Promise<string[]> {
-  const place = withIndex(openStore(ws, slot.files), slot.index);
-  const paths = await listFiles(place);
-  const folders = foldersOf(paths);
-  const files = new Set(copies.length > 0 ? paths : []);
-  const fitting = copies.filter((copy) => !folders.has(toGitPath(copy)) && !isWithin(files, toGitPath(copy)));
-  // `git clean` passes over anything named .git.
-  for (const folder of folders) {
-    const nested = onDisk(slot.files, `${folder}/.git`);
-    if (existsSync(nested)) rmSync(nested, { recursive: true });
-  }
-  await git(place, ['clean', '-ffdxq', ...fitting.map((copy) => `--exclude=${exactPattern(copy)}`)]);
-  return fitting;
+/**
+ * Removes all that is neither in the index nor a copy, and gives the copies for which the tree leaves room.
+ * `git clean` would pass over sockets, pipes and nested `.git` folders.
+ */
+async function removeLeftovers(ws: Workspace, slot: Slot, wanted: string[]): Promise<string[]> {
+  const paths = await listFiles(withIndex(openStore(ws, slot.files), slot.index));
+  const [files, folders] = [new Set(paths), foldersOf(paths)];
+  const copies = wanted.map(toGitPath).filter((copy) => !folders.has(copy) && !isWithin(files, copy));
+  for (const folder of foldersOf(copies)) folders.add(folder);
+  for (const path of ['.git', ...copies]) files.add(path);
+  const clean = (prefix: GitPath): void => {
+    for (const name of readdirSync(onDisk(slot.files, prefix), 'latin1')) {
+      const path = prefix + name;
+      if (files.has(path)) continue;
+      if (folders.has(path) && statOf(slot.files, path)?.isDirectory()) clean(`${path}/`);
+      else rmSync(onDisk(slot.files, path), { recursive: true, force: true });
+    }
+  };
+  clean('');
+  return copies.map(toText);
 }
 
 async function fill(ws: Workspace, slot: Slot, snapshot: Snapshot, tree: string): Promise<string[]> {

@@ -28,6 +28,11 @@ import { ignoreOptions } from './snapshot.ts';
 const tickMs = 10;
 const copyOptions = process.platform === 'darwin' ? ['-cRPp'] : ['-RP', '--preserve=mode,timestamps', '--reflink=auto'];
 
+const isDependency = (name: string): boolean =>
+  settings.dependencies.some((pattern) =>
+    pattern.startsWith('*') ? name.endsWith(pattern.slice(1)) : name === pattern,
+  );
+
 async function findCopiesIn(ws: Workspace, folder: string): Promise<string[]> {
   const cwd = join(ws.repository.root, folder);
   if (!existsSync(join(cwd, '.git'))) return [];
@@ -41,7 +46,7 @@ async function findCopiesIn(ws: Workspace, folder: string): Promise<string[]> {
   );
   const [ignoredSet, includedSet] = [new Set(ignored), new Set(included)];
   const wanted = new Set([
-    ...ignored.filter((path) => settings.dependencies.includes(basename(path)) || isWithin(includedSet, path)),
+    ...ignored.filter((path) => isDependency(basename(path)) || isWithin(includedSet, path)),
     ...included.filter((path) => isWithin(ignoredSet, path)),
   ]);
   return [...wanted]

@@ -1,4 +1,4 @@
-import { linkSync, renameSync } from 'node:fs';
+import { existsSync, linkSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessMissing } from '../os/files.ts';
 import { type GitPlace, git, withIndex } from './git.ts';
@@ -23,7 +23,8 @@ export function editIndex<T>(
 ): Promise<T> {
   return withScratch(ws, async (scratch) => {
     const draft = join(scratch, 'index');
-    unlessMissing(() => linkSync(index, draft));
+    // Linking fails if another process replaces the index at that instant.
+    while (existsSync(index) && existsSync(scratch) && !existsSync(draft)) unlessMissing(() => linkSync(index, draft));
     const result = await edit(withIndex(openStore(ws, files), draft), draft);
     unlessMissing(() => renameSync(draft, index));
     return result;

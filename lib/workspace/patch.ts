@@ -1,3 +1,4 @@
+import { mkdirSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { remove, writeJson } from '../os/files.ts';
 import { withLock } from '../os/lock.ts';
@@ -15,7 +16,7 @@ import {
 import { splitRecords, toText } from './paths.ts';
 import type { Workspace } from './repository.ts';
 import type { Snapshot } from './snapshot.ts';
-import { openStore } from './store.ts';
+import { openStore, withScratch } from './store.ts';
 
 export type { PatchFile } from './patch-files.ts';
 
@@ -49,32 +50,27 @@ export async function changedFiles(ws: Workspace, from: string, to: string): Pro
   return (await compare(ws, from, to)).files;
 }
 
+async function buildPatch(ws: Workspace, folder: string, from: string, to: string): Promise<PatchFile[]> {
+  const place = openStore(ws);
+  const diffing = ['diff-tree', '-r', '--patch', '--binary', '--full-index', `--output=${join(folder, 'diff')}`];
+  const [files] = await together(
+    compare(ws, from, to).then(({ changes, files }) => writeChanges(place, folder, changes).then(() => files)),
+    git(place, [...diffing, from, to], { config }),
+  );
+  return files;
+}
+
 /** Stores the patch between two trees in `dir`, replacing an earlier one in one step. */
-export function savePatch(
+export async function savePatch(
   ws: Workspace,
   dir: string,
   { snapshot, from, to }: { snapshot: Snapshot; from: string; to: string },
 ): Promise<PatchFile[]> {
-  return withLock(applyLock(ws.home, ws.repository.root), async () => {
-    const earlier = readPatch(dir);
-    if (earlier?.from === from && earlier.to === to) return changedFiles(ws, from, to);
-    // An agent that takes back what the user has applied leaves an empty patch, whose apply takes it out.
-    const files = from === to && !readApplied(dir) ? void remove(patchFile(dir)) : await store();
-    removeUnusedChanges(dir);
-    return files ?? [];
-  });
-
-  async function store(): Promise<PatchFile[]> {
-    const place = openStore(ws);
-    const folder = newChangesFolder(dir);
-    const [files] = await together(
-      compare(ws, from, to).then(({ changes, files }) => writeChanges(place, folder, changes).then(() => files)),
-      git(
-        place,
-        ['diff-tree', '-r', '--patch', '--binary', '--full-index', `--output=${join(folder, 'diff')}`, from, to],
-        { config },
-      ),
-    );
+  const earlier = readPatch(dir);
+  if (earlier ? earlier.from === from && earlier.to === to : from === to) return changedFiles(ws, from, to);
+  return withScratch(ws, async (scratch) => {
+    const folder = newChangesFolder(scratch);
+    const files = await buildPatch(ws, folder, from, to);
     const patch: StoredPatch = {
       format: 1,
       changes: basename(folder),
@@ -83,7 +79,14 @@ export function savePatch(
       head: snapshot.head,
       savedAt: Date.now(),
     };
-    writeJson(patchFile(dir), patch);
+    await withLock(applyLock(ws.home, ws.repository.root), async () => {
+      mkdirSync(dir, { recursive: true });
+      renameSync(folder, join(dir, patch.changes));
+      // An agent that takes back what the user has applied leaves an empty patch, whose apply takes it out.
+      if (from === to && !readApplied(dir)) remove(patchFile(dir));
+      else writeJson(patchFile(dir), patch);
+      removeUnusedChanges(dir);
+    });
     return files;
-  }
+  });
 }

@@ -6,8 +6,8 @@ import { readJson, remove } from '../os/files.ts';
 import { tryLock } from '../os/lock.ts';
 import { applyLock, listJournals } from './journal.ts';
 import { type Applied, readApplied } from './patch-files.ts';
-import { toText } from './paths.ts';
-import { type Swap, swapOut } from './swap.ts';
+import { toGitPath, toText } from './paths.ts';
+import { removeEmptiedFolders, type Swap, swapOut } from './swap.ts';
 
 export { hasInterruptedApply } from './journal.ts';
 
@@ -15,6 +15,8 @@ export interface Journal extends Swap {
   dir: string;
   /** The apply has happened once the patch folder's record is this. Absent while files are being staged. */
   record?: Applied | null;
+  /** Where the user's shell stands, relative to `root`. */
+  cwd?: string;
 }
 
 /** Ends the apply in a journal: it stands if it was recorded, and is taken back if not. Needs the lock. */
@@ -22,6 +24,7 @@ export function settle(home: string, file: string): string | undefined {
   const journal = readJson<Journal>(file);
   if (!journal) return undefined;
   const stands = JSON.stringify(readApplied(journal.dir) ?? null) === JSON.stringify(journal.record);
+  if (stands) removeEmptiedFolders(journal, toGitPath(journal.cwd ?? ''));
   const rescued = join(home, 'rescued', basename(journal.staging).slice(1));
   const changedSince = stands ? [] : swapOut(journal);
   for (const { path, backup } of changedSince) {

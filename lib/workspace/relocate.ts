@@ -25,9 +25,10 @@ function relocateText(file: string, root: string, files: string): void {
   const mention = new RegExp(`(?<![\\w.-])${toGitPath(root).replace(/[^\w/]/g, '\\$&')}(?![\\w.-])`, 'g');
   let moved = text.replace(mention, () => toGitPath(files));
   if (moved === text) return;
-  // A `#!` line cannot hold a space or a long path. This form is both shell and Python.
+  // A `#!` line cannot hold a space or a long path; what replaces it is both shell and Python.
   if (/\s/.test(files) || files.length > 100) {
     moved = moved.replace(/^#!(\/.*\/bin\/python[\d.]*)\n/, `#!/bin/sh\n'''exec' "$1" "$$0" "$$@"\n' '''\n`);
+    if (file.endsWith('/activate')) moved = moved.replace(/(?<=VIRTUAL_ENV=)\/.*/g, '"$&"');
   }
   const { mode } = lstatSync(file);
   unlinkSync(file);

@@ -40,7 +40,7 @@ function makeParents(root: string, path: GitPath): void {
   mkdirSync(onDisk(root, parentsOf(path).at(-1) ?? ''), { recursive: true });
 }
 
-export function removeIfEmpty(root: string, folder: GitPath): void {
+function removeIfEmpty(root: string, folder: GitPath): void {
   try {
     rmdirSync(onDisk(root, folder));
   } catch (error) {
@@ -108,6 +108,12 @@ export function swapIn(swap: Swap): void {
     else makeParents(root, path);
     if (after) renameSync(onDisk(join(staging, 'new'), path), file);
   }
+}
+
+export function removeEmptiedFolders({ root, moves }: Swap, spared: GitPath): void {
+  const folders = new Set(moves.flatMap(({ path, after }) => (after ? [] : parentsOf(path))));
+  const look = inspector(root);
+  for (const folder of [...folders].reverse()) if (folder !== spared && look(folder)) removeIfEmpty(root, folder);
 }
 
 /** Goes back from any point of `swapIn`. Files that the user has changed since stay; it gives their backups. */

@@ -9,11 +9,11 @@ import { together } from './git.ts';
 import { applyLock, journalFile } from './journal.ts';
 import { type Merge, mergeChanges, writeMerged } from './merge.ts';
 import { type Applied, appliedFile, removeUnusedChanges } from './patch-files.ts';
-import { inspector, parentsOf, toGitPath, toText } from './paths.ts';
+import { inspector, toText } from './paths.ts';
 import { type Journal, settle } from './recover.ts';
 import type { Workspace } from './repository.ts';
 import { withScratch } from './store.ts';
-import { planSwap, removeIfEmpty, swapIn } from './swap.ts';
+import { planSwap, swapIn } from './swap.ts';
 
 export interface ApplyResult {
   outcome: 'applied' | 'already' | 'marked';
@@ -43,15 +43,6 @@ export function withCheckout<T>({ home, repository: { root } }: Workspace, work:
   });
 }
 
-function removeEmptiedFolders({ repository }: Workspace, changes: Change[]): void {
-  // The user's shell stands in the subdirectory.
-  const spared = toGitPath(repository.subdirectory);
-  const folders = new Set(changes.flatMap(({ path, after }) => (after ? [] : parentsOf(path))));
-  const look = inspector(repository.root);
-  for (const folder of [...folders].reverse())
-    if (folder !== spared && look(folder)) removeIfEmpty(repository.root, folder);
-}
-
 /** Merges changes into the user's files, wholly or not at all. Writing the record is the moment it happens. */
 export function transact(
   ws: Workspace,
@@ -76,7 +67,12 @@ export function transact(
       for (const folder of ['new', 'old']) mkdirSync(join(staging, folder), { recursive: true });
       writeFileSync(join(staging, '.gitignore'), '*\n');
       const [applied] = await together(record(merge), writeMerged(ws, merge, join(staging, 'new')));
-      const journal: Journal = { ...planSwap(root, staging, paths, seen), dir, record: applied };
+      const journal: Journal = {
+        ...planSwap(root, staging, paths, seen),
+        dir,
+        record: applied,
+        cwd: ws.repository.subdirectory,
+      };
       writeJson(file, journal);
       swapIn(journal);
       if (applied) writeJson(appliedFile(dir), applied);
@@ -91,7 +87,6 @@ export function transact(
       settle(ws.home, file);
       removeUnusedChanges(dir);
     }
-    removeEmptiedFolders(ws, merge.changes);
     return result;
   });
 }
