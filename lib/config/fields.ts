@@ -37,9 +37,9 @@ export function count(least: number, most?: number) {
   return fromText(toNumber, z.int({ error }).check(z.gte(least, { error }), z.lte(most ?? 2 ** 53 - 1, { error })));
 }
 
-export function oneOf<const T extends readonly string[]>(values: T) {
+export function oneOf<const T extends readonly string[]>(values: T, synonyms: Record<string, T[number]> = {}) {
   const error = `must be one of ${values.join(', ')}`;
-  return fromText((value) => value.toLowerCase(), z.enum(values, { error }));
+  return fromText((value) => synonyms[value.toLowerCase()] ?? value.toLowerCase(), z.enum(values, { error }));
 }
 
 /** A single text stands for a list of one. */

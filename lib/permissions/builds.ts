@@ -1,17 +1,10 @@
 import commands from '../../config/commands.json' with { type: 'json' };
-import { isFlag, mayHaveFlag, operandsOf } from './flags.ts';
-import { matchesWildcard } from './wildcard.ts';
+import { isFlag, operandsOf } from './flags.ts';
+import { beginsWith } from './wildcard.ts';
 
 const { build } = commands;
 const wordSet = (text: string): Set<string> => new Set(text.split(' '));
 const [taskWords, riskyWords] = [wordSet(build.taskWords), wordSet(build.riskyWords)];
-
-/** Whether the words begin as `pattern` does. In a pattern, `a|b` is either word and `*` any text. */
-export function beginsWith(words: string[], pattern: string): boolean {
-  const fits = (choices: string, word?: string): boolean =>
-    word !== undefined && choices.split('|').some((choice) => matchesWildcard(choice, word));
-  return pattern.split(' ').every((choices, index) => fits(choices, words[index]));
-}
 
 /** Judges a script or a target by its name: `test:unit` and `assembleDebug` pass, `build-and-deploy` does not. */
 function isOrdinaryTask(name: string): boolean {
@@ -23,7 +16,8 @@ function isOrdinaryTask(name: string): boolean {
 function isPackageTask(program: string, args: string[]): boolean {
   const operands = operandsOf(args, `${build.packageValueFlags}${program === 'npm' ? ' -w' : ''}`);
   const [first = '', ...rest] = operands.slice(operands[0] === 'workspace' ? 2 : 0);
-  if (['install', 'i', 'ci'].includes(first) || (program === 'yarn' && !first)) return rest.length === 0;
+  if (['install', 'i', 'ci'].includes(first) || (program === 'yarn' && !first))
+    return !rest.length && !args.includes('-g');
   if (first === 'run' || first === 'run-script') return rest[0] === undefined || isOrdinaryTask(rest[0]);
   if (program === 'npm') return first === 'test' || first === 't';
   return isOrdinaryTask(first) || isBuild([first, ...rest]);
@@ -34,8 +28,6 @@ export function isBuild([path = '', ...args]: string[]): boolean {
     .replace(/^(.*\/)?(node_modules\/\.bin|\.?venv\/bin|vendor\/bin)\//, '')
     .replace(/^python3[.\d]*$/, 'python');
   const words = [program, ...args];
-  const unsafe = Object.entries(build.unsafeFlags).filter(([pattern]) => beginsWith(words, pattern));
-  if (unsafe.some(([, flags]) => mayHaveFlag(args, flags))) return false;
   if (program === 'python' && args[0] === '-m') return isBuild(args.slice(1));
   if (build.commands.some((pattern) => beginsWith(words, pattern))) return true;
   if (beginsWith(words, 'npm|pnpm|yarn|bun')) return isPackageTask(program, args);

@@ -14,6 +14,8 @@ export type Effect =
 
 export const unknown = (why: string): Effect[] => [{ kind: 'unknown', why }];
 
+export const mayWriteOrRun = unknown('has a flag or a script that may write files or run commands');
+
 /** Where the shell may be, and what it is known to hold. After `a || cd b` there are two places. */
 export interface Scope {
   folders: string[];
@@ -32,5 +34,5 @@ export function either(first: Scope, second: Scope): Scope {
 }
 
 export function assign(scope: Scope, name: string, value: string): Scope {
-  return { ...scope, variables: new Map(scope.variables).set(name, value) };
+  return { ...scope, variables: new Map(scope.variables).set(name, value.length > 4096 ? UNKNOWN : value) };
 }

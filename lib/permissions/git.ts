@@ -1,5 +1,5 @@
 import commands from '../../config/commands.json' with { type: 'json' };
-import { type Effect, locate, type Scope, unknown } from './effects.ts';
+import { type Effect, locate, mayWriteOrRun, type Scope, unknown } from './effects.ts';
 import { isFlag, mayHaveFlag } from './flags.ts';
 
 const { git } = commands;
@@ -19,6 +19,6 @@ export function gitEffects(words: string[], start: Scope): Effect[] {
   const isInspection = git.inspect.split(' ').includes(subcommand) || isAnyOf(git.listings, args.join(' '));
   if (!isInspection && !git.local.split(' ').includes(subcommand)) return unknown('is not a local git command');
   const unsafe = (git.unsafeFlags as Record<string, string>)[subcommand] ?? (isInspection ? '--output' : '');
-  if (unsafe && mayHaveFlag(rest, unsafe)) return unknown('may have a flag that writes files or runs commands');
+  if (unsafe && mayHaveFlag(rest, unsafe)) return mayWriteOrRun;
   return isInspection ? [] : [{ kind: 'git', paths: scope.folders }];
 }

@@ -57,7 +57,8 @@ function objectionTo(step: Effect, policy: Policy): string | undefined {
   if (step.kind === 'unknown') return step.why;
   if (step.kind === 'git' && !policy.isolated) return "changes the user's own repository";
   if (!step.paths.every(isKnown)) return 'names a path that is known only when it runs';
-  const objections = step.paths.flatMap(withMatches).map((path) => objectionToPath(path, step.kind, policy));
+  const paths = step.kind === 'build' ? step.paths : step.paths.flatMap(withMatches);
+  const objections = paths.map((path) => objectionToPath(path, step.kind, policy));
   return objections.find(Boolean);
 }
 
@@ -69,7 +70,9 @@ function stepsFor(command: string, cwd: string): Step[] {
 }
 
 function isAllowed(commands: string[], { allow }: Policy): boolean {
-  return commands.some((command) => allow.some((pattern) => matchesWildcard(pattern.trim(), command)));
+  // A command is matched without its quotes, which a pattern may still have.
+  const patterns = allow.flatMap((pattern) => [pattern.trim(), pattern.trim().replace(/["']/g, '')]);
+  return commands.some((command) => patterns.some((pattern) => matchesWildcard(pattern, command)));
 }
 
 function decideCommand({ command, cwd = '.' }: PermissionRequest, policy: Policy): Verdict {
@@ -84,7 +87,7 @@ function decideCommand({ command, cwd = '.' }: PermissionRequest, policy: Policy
   }
   if (policy.mode !== 'auto') return byMode(policy);
   if (command.trim() === policy.check?.trim()) return allow;
-  const fingerprint = (step: Step): string => step.commands[0] ?? JSON.stringify(step);
+  const fingerprint = (step: Step): string => [step.commands[0], ...('paths' in step ? step.paths : [])].join('\n');
   const checkSteps = stepsFor(policy.check ?? '', folder)
     .map(fingerprint)
     .filter(isKnown);

@@ -1,15 +1,14 @@
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import commands from '../../config/commands.json' with { type: 'json' };
-import { beginsWith, isBuild } from './builds.ts';
-import { type Effect, isKnown, locate, type Scope, UNKNOWN, unknown } from './effects.ts';
+import { isBuild } from './builds.ts';
+import { type Effect, isKnown, locate, mayWriteOrRun, type Scope, UNKNOWN, unknown } from './effects.ts';
 import { mayHaveFlag, operandsOf } from './flags.ts';
 import { gitEffects } from './git.ts';
 import { awkEffects, perlEffects, sedEffects } from './text-tools.ts';
-import { programName } from './wrappers.ts';
+import { beginsWith } from './wildcard.ts';
+import { programName, unwrap } from './wrappers.ts';
 
 type Rule = (args: string[], scope: Scope) => Effect[];
-
-const unsafeFlags = new Map(Object.entries(commands.unsafeFlags));
 
 const change = (kind: 'write' | 'remove', words: string[], scope: Scope): Effect[] => [
   { kind, paths: locate(words, scope) },
@@ -56,21 +55,30 @@ const rules = new Map<string, Rule>(
 );
 
 function isInspection(words: string[]): boolean {
-  const isVersion = words.length === 2 && beginsWith(words, `${commands.toolchains} --version|-v|-V|-version|version`);
+  const isVersion = words.length === 2 && beginsWith(words, `${commands.toolchains} --version|-v|-V|-version`);
   return isVersion || commands.inspect.some((pattern) => beginsWith(words, pattern));
+}
+
+function hasUnsafeFlag([path = '', ...args]: string[]): boolean {
+  const applies = ([pattern, flags]: [string, string]): boolean =>
+    beginsWith([basename(path), ...args], pattern) && mayHaveFlag(args, flags);
+  return Object.entries(commands.unsafeFlags).some(applies);
 }
 
 /** The effects of one program run with these arguments. None means that it only inspects. */
 export function effectsOf([path = UNKNOWN, ...args]: string[], scope: Scope): Effect[] {
   const program = programName(path);
   const words = [program, ...args];
-  const unsafe = unsafeFlags.get(program);
-  if (unsafe && mayHaveFlag(args, unsafe)) return unknown('may have a flag that writes files or runs commands');
+  // `npx` and the like may install what they run, so that is never mere inspection.
+  const launched = unwrap(words, commands.launchers) ?? words;
+  if (hasUnsafeFlag(launched)) return mayWriteOrRun;
   const rule = rules.get(program);
   if (rule) return rule(args, scope);
   if (isInspection(words)) return [];
-  if (!isBuild(words)) return unknown('is not a usual inspection, build, test or lint command');
+  if (!isBuild(launched)) return unknown('is not a usual inspection, build, test or lint command');
   // Any argument may be where a tool writes, as in `--outDir=../x` or `-o/tmp/x`.
-  const named = words.map((word) => word.replace(/^(-[oCf](?=[./])|[^=/]*=)/, '')).filter((word) => word.length < 256);
-  return [{ kind: 'build', paths: [...scope.folders, ...locate(named, scope)] }];
+  const named = launched.slice(1).map((word) => word.replace(/^(-[oCf](?=[./])|[^=/]*=)/, ''));
+  // The program itself may be a link that leads out, as a virtual environment's python is.
+  const places = ['.', dirname(launched[0] ?? ''), ...named.filter((word) => word.length < 256 || /^[./]/.test(word))];
+  return [{ kind: 'build', paths: locate(places, scope) }];
 }

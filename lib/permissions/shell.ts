@@ -1,53 +1,27 @@
 // Walks a command line's syntax tree, following `cd` and variables, and lists the effects of each simple command.
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { type Command, type For, forEachChild, parse, type Redirect, type SyntaxNode } from 'unbash';
 import commands from '../../config/commands.json' with { type: 'json' };
 import { assign, type Effect, either, isKnown, locate, type Scope, UNKNOWN, unknown } from './effects.ts';
 import { findActions } from './find.ts';
 import { operandsOf } from './flags.ts';
 import { effectsOf } from './programs.ts';
-import { matchesWildcard } from './wildcard.ts';
+import { anyway, changeFolder, changesWhatRuns, type Outcome, settle } from './shell-state.ts';
 import { expandWord } from './words.ts';
 import { programName, shellScriptOf, unwrap } from './wrappers.ts';
 
 /** `commands`: the simple command that has the effect, then those that wrap it. A redirection has none. */
 export type Step = Effect & { commands: string[] };
 
-/** The scope after a command succeeds, and after it fails. */
-interface Outcome {
-  ok: Scope;
-  failed: Scope;
-}
-
 const maxNodes = 20_000;
 const assignment = /^([A-Za-z_]\w*)\+?=(.*)$/s;
-const anyway = (scope: Scope): Outcome => ({ ok: scope, failed: scope });
-const settle = ({ ok, failed }: Outcome): Scope => either(ok, failed);
-
-function changesWhatRuns(name: string, value: string): boolean {
-  const { steering, harmless } = commands.variables;
-  if (new RegExp(`^(${harmless.join('|')})$`).test(`${name}=${value}`)) return false;
-  // Bash runs a substitution that it meets in a variable during arithmetic.
-  return /\$\(|`/.test(value) || steering.split(' ').some((pattern) => matchesWildcard(pattern, name));
-}
-
-function changeFolder(args: string[], scope: Scope): Outcome {
-  const [target = '-'] = operandsOf(args);
-  const targets = /^-$|[*?[]/.test(target) ? [UNKNOWN] : locate([target], scope);
-  // `cd` drops `..` as text, unless told to follow links.
-  const folders = targets.map((path) => (isKnown(path) && !args.includes('-P') ? resolve(path) : path));
-  const ok = { ...scope, folders };
-  return { ok, failed: folders.every((folder) => existsSync(folder)) ? ok : scope };
-}
 
 class ShellWalk {
   readonly steps: Step[] = [];
   private nodesLeft = maxNodes;
   private callers: string[] = [];
 
-  private note(effects: Effect[], commands = this.callers): void {
-    this.steps.push(...effects.map((effect) => ({ ...effect, commands })));
+  private note(effects: Effect[], callers = this.callers): void {
+    this.steps.push(...effects.map((effect) => ({ ...effect, commands: callers })));
   }
 
   visit(node: SyntaxNode, scope: Scope): Outcome {
@@ -186,7 +160,7 @@ class ShellWalk {
       return anyway(operandsOf(args).reduce((before, variable) => this.set(before, variable, UNKNOWN), scope));
     }
     const script = shellScriptOf(words);
-    const inner = unwrap(words);
+    const inner = unwrap(words, commands.wrappers);
     if (script !== undefined && isKnown(script)) this.visit(parse(script), { ...scope, variables: new Map() });
     // Only some wrappers, such as `command`, leave the shell where their `cd` went.
     else if (inner) return anyway(either(scope, settle(this.run(inner, scope))));

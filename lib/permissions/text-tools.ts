@@ -1,5 +1,5 @@
 // sed, awk and perl take programs that can write files and run commands. Only their plain forms are understood.
-import { type Effect, isKnown, locate, type Scope, UNKNOWN, unknown } from './effects.ts';
+import { type Effect, isKnown, locate, mayWriteOrRun, type Scope, UNKNOWN } from './effects.ts';
 import { isFlag } from './flags.ts';
 
 const address = String.raw`(?:[+~]?\d+(?:~\d+)?|\$|/(?:\\.|[^/\\\n])*/I?)`;
@@ -11,7 +11,6 @@ const sedCommand = new RegExp(
   'gy',
 );
 const perlSubstitution = new RegExp(String.raw`[\s;]*${substitution}\s*(?:;|$)`, 'gy');
-const unclear = unknown('has a script or a flag that may write files or run commands');
 
 function edit(args: string[], scope: Scope, plainFlag: RegExp, isPlainScript: (script: string) => boolean): Effect[] {
   const scripts: string[] = [];
@@ -20,16 +19,16 @@ function edit(args: string[], scope: Scope, plainFlag: RegExp, isPlainScript: (s
   for (let index = 0; index < args.length; index++) {
     const word = args[index] as string;
     if (isFlag(word)) {
-      if (!plainFlag.test(word)) return unclear;
+      if (!plainFlag.test(word)) return mayWriteOrRun;
       isInPlace ||= /^(-\w*i|--in-place)/.test(word);
       // BSD sed wants an empty suffix after -i.
       if (word === '-i' && args[index + 1] === '') index++;
       else if (/^(-[^-i]*e|--expression)$/.test(word)) scripts.push(args[++index] ?? '');
-    } else if (word.startsWith(UNKNOWN)) return unclear;
+    } else if (word.startsWith(UNKNOWN)) return mayWriteOrRun;
     else files.push(word);
   }
   if (!scripts.length) scripts.push(files.shift() ?? '');
-  if (!scripts.every((script) => isKnown(script) && isPlainScript(script))) return unclear;
+  if (!scripts.every((script) => isKnown(script) && isPlainScript(script))) return mayWriteOrRun;
   return isInPlace ? [{ kind: 'write', paths: locate(files, scope) }] : [];
 }
 
@@ -43,7 +42,8 @@ export function perlEffects(args: string[], scope: Scope): Effect[] {
   const runsCode = /[@$][\w:]*[{[]|\(\?\??\{|\(\*\{/;
   const isPlain = (script: string): boolean => !runsCode.test(script) && script.replace(perlSubstitution, '') === '';
   // Perl opens its files in a way that runs a name ending in a bar.
-  if (!args.some((word) => /^-[^i]*e$/.test(word)) || args.some((word) => /\|\s*$|^\s*[|>]/.test(word))) return unclear;
+  if (!args.some((word) => /^-[^i]*e$/.test(word)) || args.some((word) => /\|\s*$|^\s*[|>]/.test(word)))
+    return mayWriteOrRun;
   return edit(args, scope, /^-(0\d*)?[pnl]*(e|i(\.\w+)?)?$/, isPlain);
 }
 
@@ -52,5 +52,5 @@ export function awkEffects(args: string[]): Effect[] {
   const isPlain = (word: string): boolean =>
     isFlag(word) ? /^-[Fv]/.test(word) : !/system|getline|@(?!\w*\/)|printf?\b[^;}]*[>|]/.test(withoutStrings(word));
   const program = args.find((word, index) => !isFlag(word) && !/^-[Fv]$/.test(args[index - 1] ?? ''));
-  return isKnown(program ?? '') && args.every(isPlain) ? [] : unclear;
+  return isKnown(program ?? '') && args.every(isPlain) ? [] : mayWriteOrRun;
 }

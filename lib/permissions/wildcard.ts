@@ -11,3 +11,10 @@ export function matchesWildcard(pattern: string, text: string): boolean {
   }
   return text.startsWith(head) && text.endsWith(tail) && at <= text.length - tail.length;
 }
+
+/** Whether the words begin as `pattern` does. In a pattern, `a|b` is either word and `*` any text. */
+export function beginsWith(words: string[], pattern: string): boolean {
+  const fits = (choices: string, word?: string): boolean =>
+    word !== undefined && choices.split('|').some((choice) => matchesWildcard(choice, word));
+  return pattern.split(' ').every((choices, index) => fits(choices, words[index]));
+}

@@ -2,7 +2,7 @@ import type { ParsedScript, Word, WordPart } from 'unbash';
 import { type Scope, UNKNOWN } from './effects.ts';
 
 /** Commands whose output is a name or a number, never a flag. */
-const printsName = /^(git (merge-base|rev-parse|ls-files|diff --name-only|describe|branch)|nproc|date)\b[^;&|\n]*$/;
+const printsName = /^(git (merge-base|rev-parse|ls-files|diff --name-only|describe|branch)|date)\b[^;&|\n]*$/;
 
 function variableValue(name: string, { folders, variables }: Scope): string {
   const [folder = UNKNOWN, ...others] = folders;
@@ -12,6 +12,7 @@ function variableValue(name: string, { folders, variables }: Scope): string {
 function outputOf(script: ParsedScript | undefined, source: string, scope: Scope): string {
   const command = script ? source.replace(/^\$\(|^`|[)`]$/g, '').trim() : '';
   if (command === 'pwd') return variableValue('PWD', scope);
+  if (command === 'nproc') return '1';
   return printsName.test(command) ? `_${UNKNOWN}` : UNKNOWN;
 }
 

@@ -1,4 +1,3 @@
-import commands from '../../config/commands.json' with { type: 'json' };
 import { UNKNOWN } from './effects.ts';
 import { isFlag } from './flags.ts';
 
@@ -8,8 +7,6 @@ interface Wrapper {
   /** How many operands come before the command. */
   operands?: number;
 }
-
-const wrappers = new Map<string, Wrapper>(Object.entries(commands.wrappers));
 
 /** A program's name, where its path is one at which the system or the project installs such programs. */
 export function programName(path: string): string {
@@ -24,7 +21,8 @@ export function shellScriptOf([program = '', ...args]: string[]): string | undef
 }
 
 /** The command that `timeout 60 COMMAND` and the like run; undefined if it is no wrapper or has a flag that is not listed. */
-export function unwrap([program = '', ...args]: string[]): string[] | undefined {
+export function unwrap([program = '', ...args]: string[], table: Record<string, Wrapper>): string[] | undefined {
+  const wrappers = new Map(Object.entries(table));
   const name = programName(program);
   const isTwoWords = wrappers.has(`${name} ${args[0]}`);
   const wrapper = wrappers.get(isTwoWords ? `${name} ${args.shift()}` : name);

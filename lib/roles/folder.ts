@@ -1,7 +1,8 @@
-import { readdirSync, type Stats, statSync } from 'node:fs';
+import { existsSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { join, parse as parsePath } from 'node:path';
 import { FileError } from '../config/yaml-file.ts';
 import { hasCode, messageOf } from '../os/errors.ts';
+import { packageRoot } from '../os/package-root.ts';
 import { hasFrontMatter, isMarkdown, parseRole, readRoleText } from './parse.ts';
 import type { Role } from './role.ts';
 
@@ -15,6 +16,8 @@ export interface RoleProblem {
 }
 
 export type RoleEntry = Role | RoleProblem;
+
+export const builtInFolder: string = join(packageRoot, 'roles');
 
 const maxDepth = 4;
 const cache = new Map<string, { version: string; entries: RoleEntry[] }>();
@@ -31,8 +34,11 @@ function readEntries(file: string): RoleEntry[] {
   let text = '';
   try {
     text = readRoleText(file);
-    // Markdown that neither has front matter nor seems to have lost it is documentation.
-    const seemsRole = hasFrontMatter(text) || /\0|^\s*(name|description|tools):/i.test(text);
+    // Markdown is documentation unless it has front matter, seems to have lost it, or is named after a built-in role.
+    const seemsRole =
+      hasFrontMatter(text) ||
+      /\0|^\s*(name|description|tools):/i.test(text) ||
+      existsSync(join(builtInFolder, `${parsePath(file).name}.yaml`));
     return isMarkdown(file) && !seemsRole ? [] : [parseRole(text, file)];
   } catch (error) {
     return [toProblem(error, file, text)];

@@ -1,9 +1,8 @@
 import { join, parse as parsePath } from 'node:path';
 import { FileError } from '../config/yaml-file.ts';
 import { MuError } from '../os/errors.ts';
-import { packageRoot } from '../os/package-root.ts';
 import { suggest } from '../text/suggest.ts';
-import { isProblem, type RoleEntry, type RoleProblem, scanRoles } from './folder.ts';
+import { builtInFolder, isProblem, type RoleEntry, type RoleProblem, scanRoles } from './folder.ts';
 import type { Role } from './role.ts';
 
 export type { RoleProblem };
@@ -19,7 +18,7 @@ function indexRoles(home: string, paths: string[]) {
   const folders: [RoleSource, string][] = [
     ['user', userRolesFolder(home)],
     // Before the extra folders: those are used by name only, and must not change what the judge routes to.
-    ['built-in', join(packageRoot, 'roles')],
+    ['built-in', builtInFolder],
     ...paths.map((path): [RoleSource, string] => ['path', path]),
   ];
   const byName = new Map<string, RoleEntry & { source: RoleSource }>();

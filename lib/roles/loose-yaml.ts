@@ -8,9 +8,9 @@ const proseLabel = /^([A-Z]|(user|assistant|context|commentary|examples?|https?)
 
 /** Whether the line starts a new key, rather than carrying on the text of the one above. */
 function startsKey(line: string): boolean {
-  const [, indent, key] = keyLine.exec(line) ?? [];
+  const [, indent, key] = /^(\s*)([\w-]+(?: tools)?)\s*[:=：]/i.exec(line) ?? [];
   if (!key) return false;
-  // A limit on tools must never vanish into a description, however it is indented or spelt.
+  // A limit on tools must never vanish into a description, however it is indented or mistyped.
   return Boolean(roleKey(key) ?? misspeltKey(key)) || (!indent && !proseLabel.test(key));
 }
 
@@ -26,12 +26,13 @@ function quoteEntry(lines: string[]): string[] {
 
 /** Quotes the description, and the text of keys that mu ignores. The keys that grant rights stay strict. */
 export function quoteLooseText(yaml: string): string {
-  const lines = yaml.split('\n');
+  const lines = yaml.replace(/^(tools: *)\* *$/im, '$1"*"').split('\n');
   const margin = /^( *)[\w-]+ *:/m.exec(yaml)?.[1];
   for (let start = 0; start < lines.length; start++) {
-    const [, indent, key, value] = keyLine.exec(lines[start] ?? '') ?? [];
+    const [, indent, key, value = ''] = keyLine.exec(lines[start] ?? '') ?? [];
     if (!key || indent !== margin || (roleKey(key) ?? 'description') !== 'description') continue;
-    if (!value || /^([|>][-+\d]*\s*(#|$)|[#&])/.test(value)) continue;
+    // Below an empty value, only a description is text; another key may hold a map.
+    if ((!value && !roleKey(key)) || /^([|>][-+\d]*\s*(#|$)|[#&])/.test(value)) continue;
     let end = start + 1;
     while (end < lines.length && !startsKey(lines[end] ?? '')) end++;
     lines.splice(start, end - start, ...quoteEntry(lines.slice(start, end)));

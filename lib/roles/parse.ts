@@ -1,16 +1,14 @@
 import { readFileSync, statSync } from 'node:fs';
 import { parse as parsePath } from 'node:path';
-import { FileError, parseYamlFile, plainLines, type YamlFile } from '../config/yaml-file.ts';
+import { FileError, parseYamlFile, plainLines, rejectGarbled, type YamlFile } from '../config/yaml-file.ts';
 import { messageOf } from '../os/errors.ts';
 import { misspeltKey, roleKey } from './keys.ts';
 import { quoteLooseText } from './loose-yaml.ts';
 import { grantedTools } from './rights.ts';
-import { type Role, type Thinking, thinkingLevels } from './role.ts';
-import { type RoleFields, roleSchema } from './role-schema.ts';
+import { type Role, thinkingLevels } from './role.ts';
+import { nearestLevels, type RoleFields, roleSchema } from './role-schema.ts';
 
 export const maxRoleBytes = 256 * 1024;
-
-const nearestLevels: Record<string, Thinking> = { none: 'off', minimal: 'low', xhigh: 'high', max: 'high' };
 
 export const isMarkdown = (file: string): boolean => /\.md$/i.test(file);
 export const hasFrontMatter = (text: string): boolean => /^\s*---[ \t]*\r?\n/.test(text);
@@ -31,6 +29,7 @@ function splitFrontMatter(text: string, file: string): { head: string; body: str
   if (!isMarkdown(file)) return { head: text, body: '' };
   const [, head, body = ''] = /^(\s*---[ \t]*\n(?:[^\n]*\n)*?)---+[ \t]*(?:\n(.*))?$/s.exec(text) ?? [];
   if (head) return { head, body };
+  rejectGarbled(text, file);
   const problem = hasFrontMatter(text) ? 'its front matter never ends' : 'it has no front matter';
   throw new FileError(file, 1, `${problem}; put the keys between two lines of "---" at the top`);
 }
@@ -44,6 +43,8 @@ function readFields(yaml: YamlFile): RoleFields {
     const key = roleKey(written);
     const meant = key ? undefined : misspeltKey(written);
     if (meant) throw yaml.errorAt([written], `is not a known key; did you mean "${meant}"?`);
+    if (written === 'agent_card_url')
+      throw yaml.errorAt([written], 'names a remote agent, which mu cannot run; remove the file');
     if (!key) continue;
     if (key in fields) throw yaml.errorAt([written], 'is given twice; remove one');
     if (key === 'tools' && value === null) {
@@ -55,7 +56,7 @@ function readFields(yaml: YamlFile): RoleFields {
 }
 
 export function parseRole(text: string, file: string): Role {
-  const { head, body } = splitFrontMatter(plainLines(text, file), file);
+  const { head, body } = splitFrontMatter(plainLines(text), file);
   const fields = readFields(parseYamlFile(quoteLooseText(head), file));
   const description = fields.description?.trim() ?? '';
   const prompt = body.trim() || fields.prompt?.trim() || description;

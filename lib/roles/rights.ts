@@ -33,7 +33,8 @@ function switchesOf({ tools, permission }: RoleFields): Map<string, boolean> {
     ? permission.map((rule) => [rule.action, { [rule.resource ?? '*']: rule.effect }] as const)
     : Object.entries(typeof permission === 'string' ? { '*': permission } : (permission ?? {}));
   for (const [name, rule] of rules) {
-    const effect = typeof rule === 'string' ? rule : rule['*'];
+    const effect =
+      typeof rule === 'string' ? rule : Object.entries(rule).findLast(([scope]) => /^[*/]+$/.test(scope))?.[1];
     if (effect) switches.push([name, effect !== 'deny']);
   }
   return new Map(switches.map(([name, isOn]) => [fold(name), isOn]));

@@ -1,6 +1,15 @@
 import * as z from 'zod/mini';
 import { flag, mapOf, oneOf, rawText, text } from '../config/fields.ts';
-import { thinkingLevels } from './role.ts';
+import { type Thinking, thinkingLevels } from './role.ts';
+
+/** Other agents' thinking levels. */
+export const nearestLevels: Record<string, Thinking> = {
+  false: 'off',
+  none: 'off',
+  minimal: 'low',
+  xhigh: 'high',
+  max: 'high',
+};
 
 const toolsError = { error: 'must be a list such as [read, search]; remove the key to grant every tool' };
 const names = z.union([rawText, z.array(rawText)], { error: 'must be a list of tools, such as [edit, shell]' });
@@ -21,7 +30,7 @@ export const roleSchema = z.object({
   permissionMode: z.nullish(text),
   readOnly: z.nullish(flag),
   model: z.nullish(rawText),
-  thinking: z.nullish(oneOf([...thinkingLevels, 'none', 'minimal', 'xhigh', 'max'])),
+  thinking: z.nullish(oneOf(thinkingLevels, nearestLevels)),
   effort: z.nullish(rawText),
   prompt: z.nullish(rawText),
 });
