@@ -33,7 +33,10 @@ export function judgeDelivery(input: Input<'hive.deliver'>): Opinion<'hive.deliv
   const weightOf = (terms: string[]): number => terms.reduce((sum, term) => sum + (question.has(term) ? 0.35 : 1), 0);
   const work = new Set([...angle, ...recent, ...files]);
   const shared = common(note, work);
-  const topic = sharedTopic(note, work);
+  const topic = sharedTopic(
+    note,
+    [...work].filter((term) => angle.has(term) || !question.has(term)),
+  );
   const tie = weightOf(shared) + common(note, angle).length / 2 + Math.min(topic.strength, 1.5);
   const receptive = findCues(recentTokens).asking ? 0.5 : 0;
   const minor = kind === 'finding' && cues.trivial ? 1.5 : 0;

@@ -30,3 +30,7 @@ export function ordersIn(sentences: Token[][]): Orders {
   }
   return orders;
 }
+
+export function opensWithEdit(sentences: Token[][]): boolean {
+  return sentences.some((sentence) => ordersIn([sentence]).edit === sentence[1]?.text);
+}

@@ -79,7 +79,7 @@ function brokenLimit(files: File[], cues: TaskCues): string | undefined {
   const ruledOut = files.filter(
     (file) =>
       offLimits(file) ||
-      (file.kind === 'source' && noSource && file.removed > 5) ||
+      (file.kind === 'source' && noSource && file.removed > (cues.docsOnly ? 0 : 5)) ||
       (file.kind === 'source' && cues.confined && !file.named && files.some(({ named }) => named)),
   );
   return ruledOut.length > 0 ? `it changes ${list(ruledOut)}, which the task leaves out` : undefined;
@@ -102,7 +102,9 @@ function unaskedSetup(files: File[], cues: TaskCues): string | undefined {
 }
 
 function straySource(files: File[], cues: TaskCues, task: Set<string>): string | undefined {
-  const source = files.filter(({ kind }) => kind === 'source');
+  // A sweep, such as a rename, touches files of any name, but takes out about as many lines as it puts in.
+  const swept = ({ added, removed }: File): boolean => Boolean(cues.sweep) && Math.abs(added - removed) <= 30;
+  const source = files.filter((file) => file.kind === 'source' && !swept(file));
   const named = source.filter((file) => file.named);
   const anchors = new Set(named.flatMap(({ name }) => name));
   // Of the files in a folder that the task names, those that it names too are the ones it means.
@@ -114,14 +116,15 @@ function straySource(files: File[], cues: TaskCues, task: Set<string>): string |
       (meant === exact ||
         (!file.name.some((term) => anchors.has(term)) && sharedTopic(file.terms, task).strength < 0.5)),
   );
-  // With no file named, the task's words may just not be the code's; then only size or spread tells.
-  const folders = new Set(stray.map(({ path }) => path.split('/').slice(0, -1).join('/')));
-  const allowance = meant.length > 0 ? Math.max(30, linesOf(meant) / 2) : cues.tiny ? 40 : folders.size > 2 ? 150 : 400;
+  // With no file named, the task's words may just not be the code's; then only size tells.
+
+  const allowance = meant.length > 0 ? Math.max(30, linesOf(meant) / 2) : cues.tiny ? 40 : 120;
   return linesOf(stray) > allowance ? `the task does not speak of ${list(stray)}` : undefined;
 }
 
 function excess(files: File[], cues: TaskCues, count: number): string | undefined {
   const lines = linesOf(files.filter(({ kind }) => kind === 'source' || kind === 'support' || kind === 'docs'));
+  if (cues.sweep) return undefined;
   if (count > (cues.tiny ? 12 : sampleSize)) return `${count} files is a lot for it`;
   return cues.tiny && lines > 150 ? `${lines} changed lines is a lot for it` : undefined;
 }

@@ -71,5 +71,6 @@ function strongestClaim(sentences: Sentence[]): number {
 function barFor(sentences: Sentence[]): number {
   const [first] = sentences;
   const doubts = sentences.some(({ cues }) => cues.open);
-  return (first && isTalk(first) ? 2.25 : 0.9) + (doubts ? 1.25 : 0);
+  const chatty = (first && isTalk(first)) || sentences.some(({ cues }) => cues.status);
+  return (chatty ? 2.25 : sentences.some(isTalk) ? 1.4 : 0.9) + (doubts ? 1.25 : 0);
 }

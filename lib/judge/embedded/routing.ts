@@ -2,7 +2,7 @@ import type { Difficulty } from '../decisions.ts';
 import { search } from '../language/search.ts';
 import { clip, sentencesOf, specificTerms, type Token, termsOfName } from '../language/tokens.ts';
 import { sharedTopic } from '../language/topics.ts';
-import { findTaskCues, ordersIn, type TaskCues } from './intent.ts';
+import { findTaskCues, opensWithEdit, ordersIn, type TaskCues } from './intent.ts';
 import type { Input, Opinion } from './opinion.ts';
 
 interface Choice {
@@ -27,7 +27,7 @@ export function judgeRouting({ task, roles = [] }: Input<'swarm.routing'>): Opin
 /** Pasted code and quoted messages hold verbs that nobody meant as orders. */
 function withoutQuotations(task: string): string {
   const prose = task.split('```').filter((_, index, parts) => index % 2 === 0 || index === parts.length - 1);
-  return prose.join('\n').replace(/"[^"\n]{1,120}"/g, '`…q`');
+  return prose.join('\n').replace(/"[^"\n]{1,120}"/g, '`x`');
 }
 
 /** A read-only role cannot do an editing task, while a worker can do any; so every doubt goes to `worker`. */
@@ -36,12 +36,18 @@ function builtInRole(sentences: Token[][], cues: TaskCues): Choice {
   const { edit, unknown } = ordersIn(sentences);
   // On a web page, "add" and "set" change the site and no file.
   const onThePage = best?.role === 'browser' && best.score >= 2 && !cues.source;
-  if (edit && !onThePage) return { role: 'worker', confidence: 0.9, why: `asks to ${edit}` };
+  // A plan's goal is often worded as orders: "plan how to add X and remove Y; no edits".
+  const inThePlan = best?.role === 'planner' && best.score >= 2 && cues.handsOff && !opensWithEdit(sentences);
+  if (edit && !onThePage && !inThePlan) return { role: 'worker', confidence: 0.9, why: `asks to ${edit}` };
   const mayEdit = cues.wish ?? (onThePage ? undefined : unknown);
   if (!best || best.score < 1 || (mayEdit && !cues.handsOff)) {
     return { role: 'worker', confidence: 0.55, why: 'not clearly read-only' };
   }
-  return { role: best.role, confidence: cues.handsOff ? 0.9 : 0.75, why: `says "${cues[best.role]?.[0]}"` };
+  return {
+    role: best.role,
+    confidence: cues.handsOff ? 0.9 : 0.75,
+    why: `only reads ("${(cues[best.role] ?? cues.scout)?.[0]}")`,
+  };
 }
 
 function readOnlyScores(cues: TaskCues) {
@@ -49,14 +55,14 @@ function readOnlyScores(cues: TaskCues) {
   const has = (cue: keyof TaskCues): number => (cues[cue] ? 1 : 0);
   // A scout's words, such as "find" and "list", also occur in every other kind of task.
   return [
-    { role: 'browser' as const, score: 2 * count('browser') + has('site') * (0.9 + has('browser')) },
+    { role: 'browser' as const, score: 2 * count('browser') + has('site') * has('browser') },
     { role: 'planner' as const, score: 2 * count('planner') },
     {
       role: 'reviewer' as const,
       score: 2 * count('reviewer') + 1.6 * has('change') * has('scout') + 0.9 * has('change'),
     },
-    { role: 'investigator' as const, score: 1.4 * count('investigator') + has('symptom') * (0.9 + has('scout')) },
-    { role: 'scout' as const, score: has('scout') + 0.3 * count('scout') },
+    { role: 'investigator' as const, score: 1.7 * count('investigator') + has('symptom') * (0.9 + 0.5 * has('scout')) },
+    { role: 'scout' as const, score: has('scout') + 0.2 * count('scout') },
   ];
 }
 
@@ -87,6 +93,6 @@ function difficultyOf(tokens: Token[], cues: TaskCues, role: string): Difficulty
   const words = tokens.filter(({ kind }) => kind !== 'mark').length;
   const hard = new Set(cues.hard).size;
   if (hard >= 3 || (hard === 2 && words >= 20) || (hard > 0 && cues.sweeping)) return 'hard';
-  const lookUp = role === 'scout' && words <= 16;
+  const lookUp = (role === 'scout' && words <= 10) || (role === 'browser' && words <= 20);
   return hard === 0 && (cues.easy || lookUp) ? 'easy' : 'medium';
 }

@@ -17,8 +17,10 @@ const numberWords = new Map(english.numberWords.split(' ').map((word, value) => 
 const irregular = new Map(Object.entries(english.irregular));
 const contractions = new Map(Object.entries(english.contractions));
 
+const address = /^`?(?:https?:|www\.|localhost)|\.(?:com|org|net|io|dev)(?:\/|$)/;
+const sourceFile = /\.(?:[jt]sx?|vue|svelte|s?css|py|rb|go|rs|java|php|json|ya?ml|md)`?$/;
 const tokenPattern =
-  /`[^`\n]{1,120}`|(?:--?|[.@/])?[\p{L}\p{N}_]+(?:(?:[-./'=@+]|::?|,(?=\d{3}))[\p{L}\p{N}_]+)*(?:\(\)|%)?|[.!;](?=\s|$)|[,:?\n—–]| - /gu;
+  /`[^`\n]{1,120}`|(?:--?|[.@/])?[\p{L}\p{N}_]+(?:(?:[-./'=@+]|:\/\/|::?|,(?=\d{3}))[\p{L}\p{N}_]+)*(?:\(\)|%)?|[.!;](?=\s|$)|[,:?\n—–]| - /gu;
 
 /** The start and the end of a long text, where people put what they want; this bounds a verdict's time. */
 export function clip(text: string, limit = 1600): string {
@@ -62,7 +64,8 @@ function readToken(written: string): Token[] {
     return [{ text: number, keys: [text, '#'], kind: 'number', terms }];
   }
   if (/[`_./=@(:\d]|^-|[a-z][A-Z]/.test(written)) {
-    return [{ text: text.replaceAll('`', ''), keys: ['@'], kind: 'code', terms: termsOfName(written) }];
+    const keys = ['@', ...(address.test(text) ? ['<url>'] : sourceFile.test(text) ? ['<file>'] : [])];
+    return [{ text: text.replaceAll('`', ''), keys, kind: 'code', terms: termsOfName(written) }];
   }
   if (text.includes('-')) return text.split('-').flatMap(readToken);
   const ending = /(?<=...)(?:ing|(?<!e)ed|ly)$/.exec(text)?.[0];

@@ -45,24 +45,22 @@ async function consult(
   let signal: AbortSignal | undefined;
   try {
     const { ask } = await (settings.model === 'jev' ? import('./jev.ts') : import('./openai.ts'));
-    const inquiry = inquiryAbout(sanitize(cases, env));
+    const inquiry = inquiryAbout((await Promise.all(cases.map((item) => sanitize(item, env)))) as Case[]);
     signal = AbortSignal.timeout(timeout);
     return { answers: await ask(inquiry, { settings: { ...settings, timeout }, env, signal }) };
   } catch (error) {
     if (signal?.aborted) return { failure: `timed out after ${timeout} ms` };
     // `fetch` keeps the reason in `cause`, and a server's error may quote the key.
-    const reason = redact(messageOf((error as Error).cause ?? error), env);
+    const reason = await redact(messageOf((error as Error).cause ?? error), env);
     return { failure: `failed: ${reason.slice(0, 200).replace(/\s+/g, ' ')}` };
   }
 }
 
 /** Redacts before it clips, since half a secret would no longer be recognised. */
-function sanitize(cases: Case[], env: Environment): Case[] {
-  const shorten = (_key: string, value: unknown): unknown =>
-    typeof value === 'string' ? clip(redact(value, env), longestText) : value;
-  return cases.map((item) =>
-    JSON.parse(JSON.stringify(item, shorten), (_key, value) =>
-      Array.isArray(value) ? value.slice(0, longestList) : value,
-    ),
-  );
+async function sanitize(value: unknown, env: Environment): Promise<unknown> {
+  if (typeof value === 'string') return clip(await redact(value, env), longestText);
+  if (Array.isArray(value)) return Promise.all(value.slice(0, longestList).map((item) => sanitize(item, env)));
+  if (typeof value !== 'object' || value === null) return value;
+  const entries = Object.entries(value).map(async ([key, item]) => [key, await sanitize(item, env)]);
+  return Object.fromEntries(await Promise.all(entries));
 }

@@ -1,0 +1,77 @@
+import data from '../../../config/judge/relate.json';
+import { type Cues, cueFinder } from '../language/phrases.ts';
+import { clip, common, stem, type Token, termsOf, textsOf, tokenize } from '../language/tokens.ts';
+
+export interface Claim {
+  tokens: Token[];
+  /** The tokens that have terms; the first is usually the subject. */
+  content: Token[];
+  terms: Set<string>;
+  cues: Cues<keyof typeof data.cues>;
+}
+
+const findCues = cueFinder(data.cues);
+const findDenials = cueFinder({ denial: ['<negation> [<be>] [<det>] <word>|@'] });
+const opposites = data.opposites.map((line) => line.split(' / ').map((side) => new Set(side.split(' ').map(stem))));
+
+export function readClaim(text: string): Claim {
+  const tokens = tokenize(clip(text));
+  const content = tokens.filter(({ terms }) => terms.length > 0);
+  return { tokens, content, terms: termsOf(tokens), cues: findCues(tokens) };
+}
+
+/** The share of a claim that the other repeats. An identifier counts once, however many parts it has. */
+function repeated(content: Token[], other: Claim): number {
+  const shares = content.map(({ terms }) => terms.filter((term) => other.terms.has(term)).length / terms.length);
+  return shares.reduce((sum, share) => sum + share, 0) / Math.max(content.length, 1);
+}
+
+export function overlapOf(a: Claim, b: Claim): number {
+  return Math.max(repeated(a.content, b), repeated(b.content, a));
+}
+
+/** Why the two cannot both be true, if they are about the same thing. */
+export function clashBetween(earlier: Claim, later: Claim): string | undefined {
+  const overlap = overlapOf(earlier, later);
+  const sameSubject = repeated(earlier.content.slice(0, 1), later) + repeated(later.content.slice(0, 1), earlier) > 0;
+  if (overlap < 0.3 || (!sameSubject && overlap >= 0.6 && earlier.content.length === later.content.length)) return;
+
+  const oneNegated = Boolean(earlier.cues.negation) !== Boolean(later.cues.negation);
+  const opposed = oppositeWords(earlier, later);
+  // "It does not pass" and "it fails" agree.
+  if (oneNegated && opposed && overlap >= 0.6 && later.terms.size <= earlier.terms.size + 1) return;
+  // An observation is often worded unlike the claim that it bears out, so only a direct clash counts there.
+  const plain = !later.cues.observation;
+  if (denies(earlier, later) || denies(later, earlier) || (oneNegated && (plain || overlap >= 0.75))) {
+    return 'one denies what the other says';
+  }
+  if (opposed && (plain || overlap >= 0.4)) return opposed;
+  if (overlap >= 0.5 && figuresDiffer(earlier, later, overlap)) return 'they give different figures';
+  const bothNegated = earlier.cues.negation && later.cues.negation;
+  const sameFrame = overlap >= 0.5 && overlap < 1 && common(earlier.terms, later.terms).length >= 3;
+  const exclusive = sameFrame && plain && !bothNegated && earlier.content.length >= 4;
+  return exclusive ? 'they give different accounts of one thing' : undefined;
+}
+
+function denies(claim: Claim, other: Claim): boolean {
+  const deniedBy = ({ tokens }: Claim): Set<string> => termsOf(tokenize(findDenials(tokens).denial?.join(' ') ?? ''));
+  return !other.cues.negation && common(deniedBy(claim), other.terms).length > 0;
+}
+
+function oppositeWords(earlier: Claim, later: Claim): string | undefined {
+  const [first, second] = [earlier, later].map(({ tokens }) => new Set(tokens.map(({ text }) => stem(text))));
+  for (const sides of opposites) {
+    const [a = [], b = []] = [first, second].map((stems) => sides.map((side) => common(side, stems ?? side)[0]));
+    if ((a[0] && b[1] && !a[1] && !b[0]) || (a[1] && b[0] && !a[0] && !b[1])) return 'they say opposite things';
+  }
+  return undefined;
+}
+
+/** Figures compete if they have the same unit, or if little else sets the claims apart. */
+function figuresDiffer(earlier: Claim, later: Claim, overlap: number): boolean {
+  const unitsOf = ({ tokens }: Claim): Set<string> =>
+    new Set(tokens.filter((_, index) => tokens[index - 1]?.kind === 'number').map(({ text }) => stem(text)));
+  const [first, second] = [textsOf(earlier.tokens, 'number'), textsOf(later.tokens, 'number')];
+  const comparable = overlap >= 0.75 || common(unitsOf(earlier), unitsOf(later)).length > 0;
+  return comparable && common(first, second).length < Math.min(first.size, second.size);
+}
