@@ -7,26 +7,34 @@ import type { Thinking } from '../roles/role.ts';
 /** Holds when every fact of `when` does; `!fact` is its negation. docs/backends.md lists facts and `{placeholders}`. */
 export interface Layer {
   when?: string[];
+  /** A sentence for the user when the session opens, and one that keeps it from opening. */
+  notice?: string;
+  refusal?: string;
   /** Repeated for each MCP server, with the facts and placeholders of that server. */
   eachServer?: boolean;
   args?: string[];
   /** An object is sent as JSON, merged over the JSON that the variable already holds. */
   env?: Record<string, unknown>;
-  /** Written in the scratch folder: a list as lines, an object as JSON. */
+  /** Written in the scratch folder: a list as lines, an object as JSON, added to the user's file if any. */
   files?: Record<string, unknown>;
   /** More parameters of `session/new`. */
   session?: Record<string, unknown>;
   /** Session options to set, by id. */
   options?: Record<string, string>;
+  /** Server-sent events of its own HTTP API, which signals see as `{event}`. */
+  feed?: { url: string; auth: string };
 }
 
-/** Recognises a notification or a line of stderr (as `{stderr}`) by regular expressions on dotted paths. */
+/** Recognises a notification, a stray line or an event of the feed by regular expressions on dotted paths. */
 export interface Signal {
   match: Record<string, string>;
-  /** `error` only remembers the text, in case `failed` follows. */
-  means: 'retry' | 'error' | 'failed' | 'nothing';
+  /** `error` is evidence, in case the prompt fails; `failed` fails it, whatever the reply says. */
+  means: 'retry' | 'error' | 'failed' | 'spent';
   /** With dotted paths as `{placeholders}`. */
   text?: string;
+  /** For `spent`: dotted paths to what one model request took. */
+  tokens?: string;
+  cost?: string;
 }
 
 /** A stand-in for the backend's own folder, so that its settings can differ from the user's without an edit. */
@@ -48,6 +56,8 @@ export interface Behaviour {
   reportsCost?: boolean;
   /** Without it, `_session/steering` is used if the agent offers it. */
   steering?: 'second-prompt' | 'at-permission';
+  /** Whether a refusal cancels the prompt, since only a new one gets the reason into the next model request. */
+  cancelsToRefuse?: boolean;
   /** What a cancel erases from its memory. The default is steering text that the model has not read yet. */
   cancelErases?: 'nothing' | 'turn';
   /** The thinking levels that the layers set, for want of a session option. */
@@ -60,8 +70,10 @@ export interface Behaviour {
   keepProcesses?: string[];
   /** Dotted paths into a tool call, and a regular expression on its name that captures the MCP server and tool. */
   toolCall?: { command?: string; mcpServer?: string; mcpTool?: string; mcpName?: string };
-  /** A provider that it falls back to unasked. The fact `hosted` holds where `pattern` shows that the user chose it. */
-  hosted?: { prefix: string; pattern: string; variables: string[]; files: string[] };
+  /** More facts for `when`. Each holds if one of its files exists, or its pattern is in one or in `NAME=value`. */
+  facts?: Record<string, { pattern?: string; files: string[]; variables?: string[] }>;
+  /** Models that it falls back to unasked start with this. They are used only where the fact `hosted` holds. */
+  hostedPrefix?: string;
   home?: HomeOverlay;
   signals?: Signal[];
   layers?: Layer[];

@@ -101,6 +101,7 @@ async function isAllowed(toolCallId) {
 async function tool(call, work, step) {
   const toolCallId = `call-${++lastId}`;
   const { signal } = turn;
+  turn.used = 0;
   const finish = (status, fields) => update({ sessionUpdate: 'tool_call_update', toolCallId, status, ...fields });
   update({ sessionUpdate: 'tool_call', toolCallId, status: 'pending', ...call });
   const allowed = !step || (await isAllowed(toolCallId));
@@ -201,8 +202,9 @@ const actions = {
   },
   usage({ usage: { tokens = 0, costUsd } }) {
     turn.tokens += tokens;
+    turn.used += tokens;
     const cost = costUsd === undefined ? undefined : { amount: costUsd, currency: 'USD' };
-    update({ sessionUpdate: 'usage_update', used: tokens, size: 200_000, cost });
+    update({ sessionUpdate: 'usage_update', used: turn.used, size: 200_000, cost });
   },
   error: (step) => Promise.reject(typeof step.error === 'string' ? { message: step.error } : step.error),
   stopReason: (step) => step.stopReason,
@@ -242,7 +244,7 @@ const methods = {
     const text = textOf(prompt);
     log('prompt', { text });
     const controller = new AbortController();
-    const current = { text, controller, signal: controller.signal, steers: [], tokens: 0 };
+    const current = { text, controller, signal: controller.signal, steers: [], tokens: 0, used: 0 };
     turn = current;
     const cancelled = once(current.signal, 'abort').then(() => 'cancelled');
     const ending = Promise.race([perform(stepsFor(text) ?? [{ say: 'ok' }]), cancelled]);

@@ -24,7 +24,7 @@ export interface Child {
   kill(): Promise<void>;
 }
 
-/** Sees each message, and each line of stderr as `{stderr}`. What it claims does not reach the SDK. */
+/** Sees each message, and any other line as `{noise}`. What it claims does not reach the SDK. */
 export type Intercept = (message: object) => boolean;
 
 /** Banners and logs are skipped, also where one runs into a message for want of a newline. */
@@ -57,8 +57,6 @@ export function spawnChild([program = '', ...args]: string[], cwd: string, env: 
   // A write fails only when the process is gone, which the end of its output reports.
   child.stdin.on('error', () => {});
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
-    const unfinished = stderr.slice(stderr.lastIndexOf('\n') + 1);
-    for (const line of (unfinished + text).split('\n').slice(0, -1)) tap({ stderr: line });
     stderr = (stderr + text).slice(-keptStderr);
   });
 
@@ -66,7 +64,7 @@ export function spawnChild([program = '', ...args]: string[], cwd: string, env: 
   const pull = async (queue: ReadableStreamDefaultController<AnyMessage>): Promise<void> => {
     for (let line = await lines.next(); !line.done; line = await lines.next()) {
       const message = parseMessage(line.value);
-      if (message && !tap(message)) return queue.enqueue(message);
+      if (!tap(message ?? { noise: line.value }) && message) return queue.enqueue(message);
     }
     queue.close();
   };

@@ -3,6 +3,7 @@ import type { Signal } from '../preset.ts';
 import type { BackendEvent } from '../session.ts';
 import { fillText, valueAt } from './template.ts';
 import type { ToolCalls } from './tool-calls.ts';
+import { Usage } from './usage.ts';
 
 interface Meter {
   usedPercent?: number;
@@ -20,15 +21,13 @@ function quotaEvent(params: unknown): BackendEvent | undefined {
 /** Turns what an agent sends into events, and notes the errors that its reply to a prompt may leave out. */
 export class Observer {
   lastError = '';
+  /** Codex gives the cause of a failed turn as an ordinary message. */
+  lastText = '';
   hasFailed = false;
   private readonly signals: Signal[];
   private readonly tools: ToolCalls;
   private readonly emit: (event: BackendEvent) => void;
-  private earlierTokens = 0;
-  /** Until the agent gives its own figure: the sum of the context sizes of its requests. */
-  private estimate = 0;
-  private contextSize = 0;
-  private costUsd: number | null = null;
+  private readonly usage = new Usage();
 
   constructor(signals: Signal[], tools: ToolCalls, emit: (event: BackendEvent) => void) {
     this.signals = signals;
@@ -44,9 +43,12 @@ export class Observer {
       Object.entries(match).every(([path, pattern]) => new RegExp(pattern).test(String(valueAt(message, path) ?? ''))),
     );
     if (!signal) return Boolean(quota);
-    const text = fillText(signal.text ?? '', message).trim();
-    if (text) this.lastError = text;
-    if (signal.means === 'retry') this.emit({ type: 'retry', text });
+    if (signal.means === 'spent') {
+      this.usage.count(valueAt(message, signal.tokens ?? ''), valueAt(message, signal.cost ?? ''));
+      this.emitUsage();
+    }
+    if (signal.text) this.lastError = fillText(signal.text, message).trim();
+    if (signal.means === 'retry') this.emit({ type: 'retry', text: this.lastError });
     if (signal.means === 'failed') this.hasFailed = true;
     return true;
   }
@@ -56,6 +58,7 @@ export class Observer {
       case 'agent_message_chunk':
       case 'agent_thought_chunk':
         if (update.content.type !== 'text' || !update.content.text) return;
+        this.lastText = update.content.text;
         this.emit({
           type: update.sessionUpdate === 'agent_message_chunk' ? 'text' : 'thought',
           text: update.content.text,
@@ -63,33 +66,30 @@ export class Observer {
         return;
       case 'tool_call':
       case 'tool_call_update':
+        if (update.status === 'completed' || update.status === 'failed') this.usage.nextRequest();
+        this.lastError = '';
         this.emit(this.tools.toEvent(update));
         return;
       case 'usage_update':
-        if (update.used !== this.contextSize) this.estimate += update.used;
-        this.contextSize = update.used;
-        if (update.cost?.currency === 'USD') this.costUsd = update.cost.amount;
+        this.usage.update(update);
         this.emitUsage();
     }
   }
 
   startRound(): void {
     this.lastError = '';
+    this.lastText = '';
     this.hasFailed = false;
   }
 
-  /** Prompts that were merged into one round all reply with the same usage. */
   endRound(replies: unknown[]): void {
     for (const event of this.tools.abandon()) this.emit(event);
-    const reported = new Set(replies.map((reply) => Number(valueAt(reply, 'usage.totalTokens')) || 0));
-    this.earlierTokens += [...reported].reduce((sum, tokens) => sum + tokens, 0) || this.estimate;
-    this.estimate = 0;
-    this.contextSize = 0;
+    this.usage.endRound(replies);
     this.emitUsage();
   }
 
   private emitUsage(): void {
-    const tokens = this.earlierTokens + this.estimate || null;
-    if (tokens !== null || this.costUsd !== null) this.emit({ type: 'usage', tokens, costUsd: this.costUsd });
+    const event = this.usage.toEvent();
+    if (event) this.emit(event);
   }
 }

@@ -127,6 +127,8 @@ async function chooseThinking(setting: Setting | undefined, opening: Opening): P
 export async function openSession(opening: Opening): Promise<OpenSession> {
   const { name, behaviour, launch, agent, hello } = opening;
   const plan = prepare(behaviour, launch);
+  if (plan.refusal) throw new BackendError('exit', plan.refusal);
+  if (plan.notice) opening.notice(plan.notice);
   const { cwd, additionalDirectories } = launch;
   const params = {
     cwd,
@@ -141,9 +143,9 @@ export async function openSession(opening: Opening): Promise<OpenSession> {
     throw missingLogin(name, 'no account or API key');
   }
   const settings = new Settings(agent, created);
-  const { hosted } = behaviour;
+  const { hostedPrefix } = behaviour;
   const fallback = settings.find('model');
-  if (hosted && !plan.mayUseHosted && (fallback?.offered ?? []).every((id) => id.startsWith(hosted.prefix))) {
+  if (hostedPrefix && !plan.mayUseHosted && (fallback?.offered ?? []).every((id) => id.startsWith(hostedPrefix))) {
     throw missingLogin(name, 'no provider is set up');
   }
   // The model comes first: it decides which levels and modes there are, and a change resets them.

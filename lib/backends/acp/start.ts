@@ -5,7 +5,8 @@ import { type Behaviour, presetOf } from '../preset.ts';
 import type { AcpBackend } from '../resolve.ts';
 import { BackendError, type BackendEvent, type Launch, type Session, type SessionListener } from '../session.ts';
 import { type Child, spawnChild } from './child.ts';
-import { failureOf } from './failures.ts';
+import { failureOf, reportedFailure } from './failures.ts';
+import { followFeed, freePort } from './feed.ts';
 import { Memory } from './memory.ts';
 import { Observer } from './observer.ts';
 import { openSession } from './open-session.ts';
@@ -21,23 +22,27 @@ export interface AcpProcess extends Pick<Child, 'close' | 'kill' | 'exited'> {
   open(): Promise<Session>;
 }
 
-function planStart(name: string, behaviour: Behaviour, launch: Launch): Plan {
+async function planStart(name: string, behaviour: Behaviour, launch: Launch): Promise<Plan> {
   try {
-    return prepare(behaviour, launch);
+    return prepare(behaviour, launch, behaviour.layers?.some(({ feed }) => feed) ? await freePort() : undefined);
   } catch (error) {
     throw new BackendError('exit', `The settings of ${name} could not be prepared (${messageOf(error)}); check them.`);
   }
 }
 
+type Starting = Pick<Line, 'name' | 'child' | 'observer'> & { patienceMs: number };
+
 /** Runs a step of the start. Whatever goes wrong, the process is ended and the error is a BackendError. */
-async function startStep<T>(name: string, child: Child, patienceMs: number, step: Promise<T>): Promise<T> {
+async function startStep<T>({ name, child, observer, patienceMs }: Starting, step: Promise<T>): Promise<T> {
   try {
     const result = await within(patienceMs, step);
     if (result) return result;
     const next = 'run it by hand to see what it is waiting for';
     throw new BackendError('exit', `${name} did not answer within ${patienceMs / 1000} s; ${next}.`);
   } catch (error) {
-    const { reason, detail } = await failureOf(name, error, child);
+    const { reason, detail } = observer.lastError
+      ? reportedFailure(name, observer.lastError)
+      : await failureOf(name, error, child);
     await child.kill();
     throw new BackendError(reason, detail);
   }
@@ -68,10 +73,11 @@ export async function startAcp(
       ? { allow: true }
       : listener.onPermission(request, signal);
 
-  const { args, env } = planStart(name, behaviour, launch);
+  const { args, env, feed } = await planStart(name, behaviour, launch);
   // The known agents take their directory from the session, and would cache the settings of the one they start in.
-  const folder = preset ? launch.scratch : launch.cwd;
-  const child = spawnChild(launch.wrap([...backend.argv, ...args]), folder, env, (raw) => observer.intercept(raw));
+  const elsewhere = preset ? ['/bin/sh', '-c', 'cd "$0" && exec "$@"', launch.scratch] : [];
+  const argv = launch.wrap([...elsewhere, ...backend.argv, ...args]);
+  const child = spawnChild(argv, launch.cwd, env, (raw) => observer.intercept(raw));
   const { agent } = client({ name: 'mu' })
     .onNotification('session/update', ({ params }) => observer.update(params.update))
     .onRequest(
@@ -79,21 +85,23 @@ export async function startAcp(
       ({ params }) => turn?.answer(tools.toRequest(params.toolCall), params.options) ?? dismissed,
     )
     .connect(child.stream);
+  const starting = { name, child, observer, patienceMs };
   const initializing = agent.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
-  const hello = await startStep(name, child, patienceMs, initializing);
+  const hello = await startStep(starting, initializing);
+  if (feed) followFeed(feed, (event) => observer.intercept({ event }));
   const { close, kill, exited } = child;
 
   async function open(): Promise<Session> {
     const notice = (text: string): void => emit({ type: 'notice', text });
     const opening = openSession({ name, behaviour, launch, agent, hello, notice });
-    const { sessionId, model, thinking } = await startStep(name, child, patienceMs, opening);
+    const { sessionId, model, thinking } = await startStep(starting, opening);
     const steering = behaviour.steering ?? (valueAt(hello, '_meta.steering.supported') ? 'extension' : undefined);
     if (!preset && launch.role.prompt) memory.owe(launch.role.prompt);
     return {
       model,
       thinking,
       prompt(text, onTaken) {
-        turn = new Turn({ name, sessionId, steering, agent, child, observer, memory, ask });
+        turn = new Turn({ ...behaviour, name, sessionId, steering, agent, child, observer, memory, ask });
         return turn.run(text, onTaken);
       },
       steer: async (text) => turn?.steer(text) ?? false,

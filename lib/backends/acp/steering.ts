@@ -1,10 +1,28 @@
+import { addAbortListener } from 'node:events';
 import type { ClientContext } from '@agentclientprotocol/sdk';
+import { messageOf } from '../../os/errors.ts';
+import type { PermissionAnswer, PermissionRequest } from '../../permissions/request.ts';
+import type { SessionListener } from '../session.ts';
 import { textAt } from './template.ts';
 
 /** Text on its way into a running turn. */
 export interface Note {
   text: string;
   settle(taken: boolean): void;
+}
+
+export function settle(notes: Note[], taken: boolean): void {
+  for (const note of notes) note.settle(taken);
+}
+
+/** The agent must get a reply even where nobody answers, and a listener that fails allows nothing. */
+export function unlessAborted(ask: SessionListener['onPermission'], request: PermissionRequest, signal: AbortSignal) {
+  return new Promise<PermissionAnswer | undefined>((resolve) => {
+    const listening = addAbortListener(signal, () => resolve(undefined));
+    ask(request, signal)
+      .then(resolve, (error) => resolve({ allow: false, why: messageOf(error) }))
+      .finally(() => listening[Symbol.dispose]());
+  });
 }
 
 /** Agents run a text that starts with `/` or `$` as one of their own commands. */

@@ -23,7 +23,7 @@ const diffsOf = (call: ToolCallUpdate) => (call.content ?? []).filter((item) => 
 
 function outputOf(call: ToolCallUpdate): string | undefined {
   const texts = (call.content ?? []).flatMap((item) => textAt(item, 'content.text') ?? []);
-  const raw = textAt(call, 'rawOutput') ?? textAt(call, 'rawOutput.formatted_output');
+  const raw = textAt(call, 'rawOutput') ?? textAt(call, '_meta.terminal_output_delta.data');
   return (texts.join('\n') || raw)?.slice(-maxOutput);
 }
 

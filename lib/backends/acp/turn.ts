@@ -1,29 +1,29 @@
 // A turn is one `prompt()`. It takes several rounds of `session/prompt` where a refusal or a note interrupts the agent.
-import { once } from 'node:events';
 import type {
   ClientContext,
+  PermissionOption,
   PromptResponse,
-  RequestPermissionRequest,
   RequestPermissionResponse,
 } from '@agentclientprotocol/sdk';
-import { messageOf } from '../../os/errors.ts';
-import type { PermissionAnswer, PermissionRequest } from '../../permissions/request.ts';
+import type { PermissionRequest } from '../../permissions/request.ts';
 import type { Behaviour } from '../preset.ts';
 import type { BackendEvent, SessionListener, TurnEnd } from '../session.ts';
 import type { Child } from './child.ts';
 import { failureOf, reportedFailure } from './failures.ts';
 import type { Memory } from './memory.ts';
 import type { Observer } from './observer.ts';
-import { asPrompt, inject, type Note, postponedText, refusalText } from './steering.ts';
+import { asPrompt, inject, type Note, postponedText, refusalText, settle, unlessAborted } from './steering.ts';
+import { isRecord, valueAt } from './template.ts';
 
 /** An agent that only ever asks for what is refused must not go round for ever. */
-const maxRefusedRounds = 25;
+const maxRefusals = 50;
 export const dismissed: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
 
 export interface Line {
   name: string;
   sessionId: string;
   steering: Behaviour['steering'] | 'extension';
+  cancelsToRefuse?: boolean;
   agent: ClientContext;
   child: Child;
   observer: Observer;
@@ -31,18 +31,25 @@ export interface Line {
   ask: SessionListener['onPermission'];
 }
 
+/** One `session/prompt`, with what was sent to join it. */
+class Round {
+  /** Aborted when the agent is told to stop, or has stopped. */
+  readonly life = new AbortController();
+  readonly requests: Promise<unknown>[] = [];
+  /** What the next round must say, if there is one. */
+  readonly sequel: string[] = [];
+  /** Whether the agent has said or done nothing since a refusal. */
+  isStuck = false;
+  isInterrupted = false;
+  openQuestions = 0;
+}
+
 export class Turn {
   private readonly line: Line;
-  private readonly cancellation = new AbortController();
-  private notes: Note[] = [];
-  /** The open `session/prompt` requests of this round, and steering requests. */
-  private requests: Promise<unknown>[] = [];
-  private isListening = false;
-  private openQuestions = 0;
-  /** What the next round must say if this one ends before the agent has said or done anything more. */
-  private sequel: string[] = [];
-  private isInterrupted = false;
-  private refusedRounds = 0;
+  private readonly notes: Note[] = [];
+  private round = new Round();
+  private refusals = 0;
+  private isCancelled = false;
   private isOver = false;
 
   constructor(line: Line) {
@@ -50,135 +57,122 @@ export class Turn {
   }
 
   async run(text: string, onTaken?: () => void): Promise<TurnEnd> {
-    let end = await this.round([text], onTaken);
+    let end = await this.runRound([text], onTaken);
     while (!end) {
+      this.line.memory.interrupted();
       const notes = this.notes.splice(0);
-      end = await this.round([...notes.map((note) => note.text), ...this.sequel], () => {
-        for (const note of notes) note.settle(true);
-      });
-      for (const note of notes) note.settle(false);
+      end = await this.runRound([...notes.map((note) => note.text), ...this.round.sequel], () => settle(notes, true));
+      settle(notes, false);
     }
     this.isOver = true;
     this.line.memory.endTurn(end.end !== 'done');
-    this.cancellation.abort();
-    for (const note of this.notes.splice(0)) note.settle(false);
+    settle(this.notes.splice(0), false);
     return end;
   }
 
   steer(text: string): Promise<boolean> {
     if (this.isOver) return Promise.resolve(false);
-    return new Promise((settle) => {
-      this.notes.push({ text, settle });
+    return new Promise((resolve) => {
+      this.notes.push({ text, settle: resolve });
       this.deliverNotes();
     });
   }
 
   cancel(): void {
-    if (this.cancellation.signal.aborted) return;
+    this.isCancelled = true;
     this.stopAgent();
-    this.cancellation.abort();
   }
 
   observe(event: BackendEvent): void {
-    const wentOn = event.type === 'text' || (event.type === 'tool' && event.status === 'completed');
-    if (wentOn && !this.isInterrupted) this.sequel = [];
+    if (event.type === 'text' || (event.type === 'tool' && event.status === 'completed')) this.round.isStuck = false;
   }
 
-  async answer(request: PermissionRequest, options: RequestPermissionRequest['options']) {
-    const interrupts = this.line.steering === 'at-permission';
-    if (this.isInterrupted || this.cancellation.signal.aborted) return dismissed;
-    if (interrupts && this.notes.length > 0) return this.interrupt(postponedText(request.title));
-    const answer = await this.ask(request);
+  async answer(request: PermissionRequest, options: PermissionOption[]): Promise<RequestPermissionResponse> {
+    const { round, line } = this;
+    if (round.life.signal.aborted) return dismissed;
+    round.isStuck = false;
+    if (line.steering === 'at-permission' && this.notes.length > 0) return this.interrupt(postponedText(request.title));
+    round.openQuestions++;
+    const answer = await unlessAborted(line.ask, request, round.life.signal);
+    round.openQuestions--;
     if (!answer) return dismissed;
-    // Never an `_always` option: the agent would store it, and stop asking.
-    const option = options.find(({ kind }) => kind === (answer.allow ? 'allow_once' : 'reject_once'));
     if (!answer.allow) {
       const text = refusalText(request.title, answer.why);
-      if (interrupts) return this.interrupt(text);
-      this.sequel.push(text);
-      this.notes.push({ text, settle: (taken) => taken || this.line.memory.owe(text) });
+      this.refusals++;
+      if (line.cancelsToRefuse) return this.interrupt(text);
+      round.sequel.push(text);
+      round.isStuck = true;
+      this.notes.push({ text, settle: (taken) => taken || line.memory.owe(text) });
     }
     // After the answer has gone out: Claude holds back a note that comes while a question is open.
     setImmediate(() => this.deliverNotes());
-    return option ? { outcome: { outcome: 'selected' as const, optionId: option.optionId } } : dismissed;
-  }
-
-  /** Gives nothing when the turn is cancelled first. */
-  private async ask(request: PermissionRequest): Promise<PermissionAnswer | undefined> {
-    const { signal } = this.cancellation;
-    const answered = new AbortController();
-    this.openQuestions++;
-    const answer = await Promise.race([
-      this.line.ask(request, signal).catch((error): PermissionAnswer => ({ allow: false, why: messageOf(error) })),
-      once(signal, 'abort', { signal: answered.signal }),
-    ]);
-    this.openQuestions--;
-    answered.abort();
-    return signal.aborted || Array.isArray(answer) ? undefined : answer;
+    // Never an `_always` option: the agent would store it, and stop asking.
+    const option = options.find(({ kind }) => kind === (answer.allow ? 'allow_once' : 'reject_once'));
+    return option ? { outcome: { outcome: 'selected', optionId: option.optionId } } : dismissed;
   }
 
   /** While a permission request is open is the one point where a cancel erases nothing. */
   private interrupt(text: string): RequestPermissionResponse {
-    this.sequel.push(text);
-    this.isInterrupted = true;
+    this.round.sequel.push(text);
+    this.round.isInterrupted = true;
     this.stopAgent();
     return dismissed;
   }
 
   private stopAgent(): void {
-    this.isListening = false;
+    if (this.round.life.signal.aborted) return;
     this.line.agent.notify('session/cancel', { sessionId: this.line.sessionId }).catch(() => {});
+    this.round.life.abort();
   }
 
-  private send(text: string): Promise<PromptResponse> {
-    const reply = this.line.agent.request<PromptResponse>('session/prompt', {
-      sessionId: this.line.sessionId,
-      prompt: asPrompt(text),
-    });
-    this.requests.push(reply.catch(() => {}));
+  private send(text: string): Promise<PromptResponse | { error: unknown }> {
+    const params = { sessionId: this.line.sessionId, prompt: asPrompt(text) };
+    const reply = this.line.agent.request<PromptResponse>('session/prompt', params).catch((error) => ({ error }));
+    this.round.requests.push(reply);
     return reply;
   }
 
   private deliverNotes(): void {
     const { steering, agent, sessionId, child, memory } = this.line;
-    if (!this.isListening || this.openQuestions > 0 || !steering || steering === 'at-permission') return;
+    const { life, openQuestions, requests } = this.round;
+    if (life.signal.aborted || openQuestions > 0 || !steering || steering === 'at-permission') return;
     for (const note of this.notes.splice(0)) {
-      if (steering === 'second-prompt') void this.send(note.text).catch(() => {});
+      if (steering === 'second-prompt') void this.send(note.text);
       const delivery = steering === 'extension' ? inject(agent, sessionId, note.text) : child.flushed();
       const settled = delivery.then((taken) => {
         if (!taken) return void this.notes.push(note);
         memory.steered(note.text);
         note.settle(true);
       });
-      this.requests.push(settled);
+      requests.push(settled);
     }
   }
 
   /** Gives nothing when another round is needed. */
-  private async round(texts: string[], onTaken?: () => void): Promise<TurnEnd | undefined> {
+  private async runRound(texts: string[], onTaken?: () => void): Promise<TurnEnd | undefined> {
     const { name, child, observer, memory } = this.line;
-    [this.sequel, this.requests, this.isInterrupted, this.isListening] = [[], [], false, true];
+    const round = new Round();
+    this.round = round;
     observer.startRound();
     const reply = this.send(memory.compose(texts));
-    this.requests.push(child.flushed().then((taken) => taken && onTaken?.()));
-    const outcome = await reply.catch((error: unknown) => ({ error }));
-    this.isListening = false;
-    observer.endRound(await Promise.all(this.requests));
+    round.requests.push(child.flushed().then((taken) => taken && onTaken?.()));
+    const outcome = await reply;
+    round.life.abort();
+    const replies = await Promise.all(round.requests);
+    observer.endRound(replies);
 
-    const isCancelled = this.cancellation.signal.aborted;
-    if ('error' in outcome) {
-      const failure = await failureOf(name, outcome.error, child, observer.lastError);
-      return isCancelled && failure.reason === 'exit' ? { end: 'cancelled' } : { end: 'failed', ...failure };
+    const rejection = replies.find((each) => isRecord(each) && 'error' in each);
+    if (rejection) {
+      const failure = await failureOf(name, valueAt(rejection, 'error'), child, observer.lastError);
+      return this.isCancelled && failure.reason === 'exit' ? { end: 'cancelled' } : { end: 'failed', ...failure };
     }
     const fail = (cause: string): TurnEnd => ({ end: 'failed', ...reportedFailure(name, cause) });
-    if (isCancelled) return { end: 'cancelled' };
-    if (observer.hasFailed) return fail(observer.lastError || 'its turn ended in an error');
-    if (this.sequel.length === 0) {
-      return outcome.stopReason === 'end_turn' ? { end: 'done' } : fail(`its turn ended with ${outcome.stopReason}`);
+    if (this.isCancelled) return { end: 'cancelled' };
+    if (observer.hasFailed) return fail(observer.lastText || observer.lastError || 'its turn ended in an error');
+    const { stopReason } = outcome as PromptResponse;
+    if (round.isInterrupted || round.isStuck || (round.sequel.length > 0 && stopReason === 'cancelled')) {
+      return this.refusals > maxRefusals ? fail('it kept asking for what is refused') : undefined;
     }
-    if (!this.isInterrupted && ++this.refusedRounds > maxRefusedRounds)
-      return fail('it kept asking for what is refused');
-    memory.interrupted();
-    return undefined;
+    return stopReason === 'end_turn' ? { end: 'done' } : fail(`its turn ended with ${stopReason}`);
   }
 }

@@ -1,0 +1,63 @@
+// What a preset's layers can ask about, and fill in.
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Environment } from '../../os/environment.ts';
+import { listFolder } from '../../os/files.ts';
+import type { Behaviour } from '../preset.ts';
+import type { Launch, McpServer } from '../session.ts';
+import { projectFolders, readInstructions } from './project-files.ts';
+import type { Values } from './template.ts';
+
+/** Expands a shell's variables, with or without a default, which may hold one more. */
+export function userPath(path: string, env: Environment): string {
+  return path
+    .replace(/\$(\w+)/g, (_, name: string) => env[name] ?? (name === 'HOME' ? homedir() : ''))
+    .replace(/\$\{(\w+):-([^}]*)\}/g, (_, name: string, fallback: string) => env[name] || fallback);
+}
+
+/** Of a file, or of the files in a folder. */
+function textsAt(path: string): string[] {
+  const files = statSync(path).isDirectory() ? listFolder(path).map((name) => join(path, name)) : [path];
+  return files.filter((file) => existsSync(file) && statSync(file).isFile()).map((file) => readFileSync(file, 'utf8'));
+}
+
+/** A path that starts with `./` is looked for in each folder from the repository's root down. */
+function presetFacts({ facts = {} }: Behaviour, { env, cwd }: Launch): Values {
+  const expand = (path: string): string[] =>
+    path.startsWith('./') ? projectFolders(cwd).map((folder) => join(folder, path)) : [userPath(path, env)];
+  const entries = Object.entries(facts).map(([fact, { pattern, files, variables = [] }]) => {
+    const present = files.flatMap(expand).filter((path) => existsSync(path));
+    if (!pattern) return [fact, present.length > 0];
+    const settings = variables.filter((name) => env[name]).map((name) => `${name}=${env[name]}`);
+    return [fact, [...settings, ...present.flatMap(textsAt)].some((text) => new RegExp(pattern, 'm').test(text))];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function launchValues(behaviour: Behaviour, launch: Launch): Values {
+  const { cwd, scratch, role, trusted, confined, permissions, thinking } = launch;
+  const tools = role.tools.filter((tool) => !(role.readOnly && tool === 'edit'));
+  const named = [...tools.map((tool) => `tool:${tool}`), `permissions:${permissions}`, `thinking:${thinking}`];
+  const instructions = trusted ? '' : readInstructions(cwd, behaviour.instructionFiles ?? []);
+  const facts = presetFacts(behaviour, launch);
+  return {
+    ...Object.fromEntries(named.map((fact) => [fact, true])),
+    ...facts,
+    hosted: facts.hosted || launch.model?.startsWith(behaviour.hostedPrefix ?? ''),
+    trusted,
+    confined,
+    cwd,
+    scratch,
+    root: projectFolders(cwd)[0],
+    role: role.prompt,
+    instructions,
+    prompt: [role.prompt, instructions].filter(Boolean).join('\n\n'),
+    directories: launch.additionalDirectories.join(','),
+  };
+}
+
+export function serverValues(server: McpServer): Values {
+  const [command, ...args] = server.stdio ?? [];
+  return { server: { ...server, command, args }, http: 'url' in server };
+}

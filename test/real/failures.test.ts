@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { presets } from '../../lib/backends/preset.ts';
+import { backendStatus } from '../../lib/backends/status.ts';
+import { listTree, markVariable } from '../../lib/os/process-tree.ts';
+import { geminiSettings, loggedOutEnvironment, realBackends, writeFiles } from './support/agents.ts';
+import { cache } from './support/install.ts';
+import { realSetting } from './support/setting.ts';
+
+describe.each(realBackends)('%s', (name) => {
+  test('is ready with a login and not without, with no model request and no process left', async () => {
+    const { env, folder, mark, model } = await realSetting(name);
+    const status = (env: Record<string, string>) => backendStatus(name, { home: cache, env, configured: {} });
+    expect(await status(env)).toMatchObject({ ready: true, fix: null });
+    const loggedOut = { ...loggedOutEnvironment(join(folder, 'stranger')), [markVariable]: mark };
+    const detail = expect.stringContaining('no valid login');
+    expect(await status(loggedOut)).toEqual({ name, ready: false, detail, fix: presets[name]?.login });
+    expect([model.requests, listTree(mark)]).toEqual([[], []]);
+  });
+
+  test("fails with the cause when the model's server does, and shows its retries", async () => {
+    const { open, model, home } = await realSetting(name);
+    if (name === 'gemini')
+      writeFiles(home, { '.gemini/settings.json': geminiSettings({ general: { maxAttempts: 2 } }) });
+    const { session, ofType } = await open();
+    const talk = model.script([{ error: 500, times: 1 }]);
+    expect(await session.prompt(talk.marker)).toEqual({ end: 'done' });
+    expect(ofType('retry')).toHaveLength(1);
+    for (const [error, reason] of [
+      [401, 'auth'],
+      [429, 'quota'],
+      [500, 'exit'],
+    ] as const) {
+      talk.steps = [{ error }];
+      expect(await session.prompt(talk.marker)).toMatchObject({ end: 'failed', reason });
+    }
+  });
+});
+
+test('gemini whose Google login is gone does not wait for a browser', async () => {
+  const { home, start, env, model } = await realSetting('gemini');
+  writeFiles(home, {
+    '.gemini/settings.json': geminiSettings({ security: { auth: { selectedType: 'oauth-personal' } } }),
+  });
+  // The proxy keeps its attempt to log in on this machine.
+  const options = { patienceMs: 20_000, env: { ...env, HTTPS_PROXY: model.url } };
+  await expect(start(options).then(({ agent }) => agent.open())).rejects.toMatchObject({
+    reason: 'auth',
+  });
+});

@@ -1,0 +1,141 @@
+// How each agent's model API spells a tool call and streams a reply.
+
+export type Action =
+  | { read: string }
+  /** Claude and opencode overwrite only a file that they have read. For Codex the content must end in a newline. */
+  | { write: string; content: string }
+  /** Codex runs it outside its sandbox, and so asks, unless `sandboxed`. */
+  | { shell: string; sandboxed?: boolean }
+  | { mcp: string; server: string; arguments?: object }
+  /** Any tool, by the agent's own name for it. */
+  | { tool: string; arguments: object };
+
+export interface Call {
+  name: string;
+  input: object | string;
+}
+
+export interface Dialect {
+  path: RegExp;
+  call(action: Action, body: string): Call;
+  /** The events before and after a hold. */
+  reply(id: string, text: string, call: Call | undefined): [object[], object[]];
+}
+
+export const tokensPerRequest = { input: 1000, output: 10 };
+const { input, output } = tokensPerRequest;
+
+function flatTools(read: string, write: string, shell: string, pathKey: string, mcpName: string) {
+  return (action: Action): Call => {
+    if ('read' in action) return { name: read, input: { [pathKey]: action.read } };
+    if ('write' in action) return { name: write, input: { [pathKey]: action.write, content: action.content } };
+    if ('shell' in action) return { name: shell, input: { command: action.shell, description: 'A scripted command' } };
+    const name = 'tool' in action ? action.tool : mcpName.replace('SERVER', action.server).replace('TOOL', action.mcp);
+    return { name, input: action.arguments ?? {} };
+  };
+}
+
+const anthropic: Dialect = {
+  path: /\/v1\/messages(\?|$)/,
+  call: flatTools('Read', 'Write', 'Bash', 'file_path', 'mcp__SERVER__TOOL'),
+  reply(id, text, call) {
+    const block = (index: number, content_block: object, delta: object) => [
+      { type: 'content_block_start', index, content_block },
+      { type: 'content_block_delta', index, delta },
+      { type: 'content_block_stop', index },
+    ];
+    const usage = { input_tokens: input, output_tokens: 0 };
+    const message = { id, type: 'message', role: 'assistant', model: 'claude-sonnet-4-5', content: [], usage };
+    const use = { type: 'tool_use', id: `toolu_${id}`, name: call?.name, input: {} };
+    const delta = { stop_reason: call ? 'tool_use' : 'end_turn' };
+    return [
+      [
+        { type: 'message_start', message },
+        ...(text ? block(0, { type: 'text', text: '' }, { type: 'text_delta', text }) : []),
+      ],
+      [
+        ...(call
+          ? block(text ? 1 : 0, use, { type: 'input_json_delta', partial_json: JSON.stringify(call.input) })
+          : []),
+        { type: 'message_delta', delta, usage: { output_tokens: output } },
+        { type: 'message_stop' },
+      ],
+    ];
+  },
+};
+
+/** Codex's default model has one tool, `exec`, whose JavaScript calls the others. */
+const responses: Dialect = {
+  path: /\/v1\/responses$/,
+  call(action, body) {
+    const exec = (tool: string, argument: unknown): Call => ({
+      name: 'exec',
+      input: `// @exec: {"yield_time_ms": 120000}\ntext(await tools.${tool}(${JSON.stringify(argument)}))`,
+    });
+    if ('read' in action) return exec('exec_command', { cmd: `cat '${action.read}'` });
+    if ('tool' in action) return exec(action.tool, action.arguments);
+    if ('mcp' in action)
+      return exec(`mcp__${action.server}__${action.mcp}`.replaceAll('-', '_'), action.arguments ?? {});
+    if ('write' in action) {
+      const lines = action.content.replace(/\n$/, '').replace(/^/gm, '+');
+      return exec('apply_patch', `*** Begin Patch\n*** Add File: ${action.write}\n${lines}\n*** End Patch`);
+    }
+    const mayAsk = !action.sandboxed && !/approval policy is currently never/i.test(body);
+    const escalation = mayAsk && { sandbox_permissions: 'require_escalated', justification: 'The script says so.' };
+    return exec('exec_command', { cmd: action.shell, yield_time_ms: 30_000, ...escalation });
+  },
+  reply(id, text, call) {
+    const message = { type: 'message', id: `msg_${id}`, role: 'assistant' };
+    const said = [
+      { type: 'response.output_item.added', item: { ...message, content: [] } },
+      { type: 'response.output_text.delta', item_id: message.id, delta: text },
+    ];
+    const items = [
+      ...(text ? [{ ...message, content: [{ type: 'output_text', text }] }] : []),
+      ...(call ? [{ type: 'custom_tool_call', call_id: `call_${id}`, ...call }] : []),
+    ];
+    const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };
+    return [
+      [{ type: 'response.created', response: { id } }, ...(text ? said : [])],
+      [
+        ...items.map((item) => ({ type: 'response.output_item.done', item })),
+        { type: 'response.completed', response: { id, usage } },
+      ],
+    ];
+  },
+};
+
+const gemini: Dialect = {
+  path: /:streamGenerateContent/,
+  call: flatTools('read_file', 'write_file', 'run_shell_command', 'file_path', 'mcp_SERVER_TOOL'),
+  reply(_id, text, call) {
+    const content = (part: object) => ({ role: 'model', parts: [part] });
+    const last = content(call ? { functionCall: { name: call.name, args: call.input } } : { text: '' });
+    const usageMetadata = { promptTokenCount: input, candidatesTokenCount: output, totalTokenCount: input + output };
+    return [
+      text ? [{ candidates: [{ content: content({ text }) }] }] : [],
+      [{ candidates: [{ content: last, finishReason: 'STOP' }], usageMetadata }],
+    ];
+  },
+};
+
+const chatCompletions: Dialect = {
+  path: /\/v1\/chat\/completions$/,
+  call: flatTools('read', 'write', 'bash', 'filePath', 'SERVER_TOOL'),
+  reply(id, text, call) {
+    const chunk = (delta: object, finish_reason?: string) => ({ id, choices: [{ index: 0, delta, finish_reason }] });
+    const use = {
+      index: 0,
+      id,
+      type: 'function',
+      function: { name: call?.name, arguments: JSON.stringify(call?.input) },
+    };
+    const usage = { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
+    return [
+      [chunk({ role: 'assistant', content: text })],
+      [...(call ? [chunk({ tool_calls: [use] })] : []), { ...chunk({}, call ? 'tool_calls' : 'stop'), usage }],
+    ];
+  },
+};
+
+export const dialects = [anthropic, responses, gemini, chatCompletions];

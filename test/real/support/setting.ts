@@ -1,0 +1,31 @@
+// One real agent, driven directly as a session, in a repository of its own.
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { type AcpBackend, resolveBackend } from '../../../lib/backends/resolve.ts';
+import { endTree, markVariable, newMark } from '../../../lib/os/process-tree.ts';
+import { type ProbeOptions, startProbe, temporaryFolder } from '../../backends/probe.ts';
+import { agentEnvironment, type RealBackend, writeFiles } from './agents.ts';
+import { cache } from './install.ts';
+import { startModelServer } from './model-server.ts';
+
+export async function realSetting(name: RealBackend) {
+  const folder = temporaryFolder();
+  const [home, cwd] = [join(folder, 'home'), join(folder, 'work')];
+  const model = await startModelServer();
+  const mark = newMark();
+  const env = { ...agentEnvironment(home, model.url), [markVariable]: mark };
+  onTestFinished(() => endTree(mark).then(model.close));
+  const git = (...args: string[]): string => execFileSync('git', args, { cwd, env }).toString();
+  writeFiles(cwd, { 'notes.txt': 'the old notes\n' });
+  git('init', '-q');
+  git('add', '.');
+  git('commit', '-qm', 'Start');
+  const backend = resolveBackend(name, { home: cache, env, configured: {} }) as AcpBackend;
+  const start = (options?: ProbeOptions) => startProbe(backend, { cwd, env, ...options });
+  async function open(options?: ProbeOptions) {
+    const probe = await start(options);
+    return { ...probe, session: await probe.agent.open() };
+  }
+  return { folder, home, cwd, env, mark, model, backend, git, start, open };
+}

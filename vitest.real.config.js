@@ -1,0 +1,12 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/real/**/*.test.ts'],
+    globalSetup: ['test/real/support/install.ts'],
+    testTimeout: 120_000,
+    hookTimeout: 60_000,
+    // Each test runs an agent of some hundred megabytes.
+    maxWorkers: 2,
+  },
+});
