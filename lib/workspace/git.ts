@@ -36,7 +36,8 @@ export function userGit(cwd: string, env: Environment): GitPlace {
 /** Git with nobody's configuration, on the files in `cwd`. */
 export function privateGit(gitDir: string, cwd: string, env: Environment): GitPlace {
   const own = { GIT_DIR: gitDir, GIT_WORK_TREE: cwd, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
-  return withVariables(userGit(cwd, env), own);
+  // Else glibc returns zlib's buffers to the kernel after each file, and storing many takes over twice as long.
+  return withVariables(userGit(cwd, env), { ...own, MALLOC_TOP_PAD_: '4000000' });
 }
 
 export function withVariables(place: GitPlace, variables: Environment): GitPlace {

@@ -10,6 +10,8 @@ import { openStore, pinTree, withScratch } from './store.ts';
 export type Entry = string;
 export type Entries = Map<GitPath, Entry>;
 
+/** Git's time to write such a pack grows with the square of this. */
+const filesPerPack = 4000;
 const noEntry: Entry = `0 ${'0'.repeat(40)}`;
 
 /**
@@ -60,13 +62,12 @@ export async function recordFiles(place: GitPlace, paths: GitPath[]): Promise<vo
     else others.push([path, null]);
   }
   await setEntries(place, others);
-  if (files.length === 0) return;
   // Git streams files above this size into one pack, which is also far quicker than thousands of loose objects.
   const config = [`core.bigFileThreshold=${files.length > 100 ? '1' : '1m'}`];
-  await git(place, ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
-    input: joinRecords(files),
-    config,
-  });
+  for (let start = 0; start < files.length; start += filesPerPack) {
+    const input = joinRecords(files.slice(start, start + filesPerPack));
+    await git(place, ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { input, config });
+  }
 }
 
 export async function writeTree(ws: Workspace, place: GitPlace): Promise<string> {

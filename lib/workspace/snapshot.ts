@@ -80,12 +80,12 @@ async function readHead({ repository, env }: Workspace): Promise<Pick<Snapshot, 
 export async function takeSnapshot(ws: Workspace, { base }: { base?: string } = {}): Promise<Snapshot> {
   if (base !== undefined) return (await import('./base.ts')).snapshotOfCommit(ws, base);
   const index = join(storeFolder(ws), 'index');
-  const scan = () =>
-    scanCheckout(ws, index).catch((error) => {
-      // It is only a cache, and may be what is broken.
-      remove(index);
-      throw error;
-    });
-  const [files, head] = await together(withRetries(scan), readHead(ws));
+  const scan = () => scanCheckout(ws, index);
+  const scanAfresh = () => {
+    // It is only a cache, and may be what is broken.
+    remove(index);
+    return scan();
+  };
+  const [files, head] = await together(withRetries(scan).catch(scanAfresh), readHead(ws));
   return { ...files, ...head };
 }

@@ -115,6 +115,23 @@ test("a resumed agent's patch merges from what was applied, and undo takes out b
   expect(contents(root)).toEqual({ 'a.txt': `file ${lines({ 20: 'user' })}` });
 });
 
+test('an agent that takes its edits back has no patch, unless they were applied', async () => {
+  const { root, ws, start } = await project();
+  const agent = await start();
+  const turn = (script: string) => {
+    agent.sh(script);
+    return agent.save();
+  };
+  await turn('touch new');
+  await turn('rm new');
+  expect(readPatch(agent.dir)).toBeUndefined();
+  await turn('touch new');
+  await applyPatch(ws, agent.dir);
+  expect((await turn('rm new')).paths).toEqual([]);
+  await applyPatch(ws, agent.dir);
+  expect(contents(root)).toEqual(contents(agent.path));
+});
+
 test("a chain's steps apply in any order, and are undone from the last", async () => {
   const { root, ws, delegate } = await project();
   const first = await delegate(setLine(1, 'first'));

@@ -10,6 +10,7 @@ import { readDiff } from '../../lib/workspace/patch-files.ts';
 import { projectRoot } from '../../lib/workspace/project-root.ts';
 import { findRepository } from '../../lib/workspace/repository.ts';
 import { takeSnapshot } from '../../lib/workspace/snapshot.ts';
+import { storeFolder } from '../../lib/workspace/store.ts';
 import { contents, lines, project, read, write } from './fixture.ts';
 
 test('the agent sees staged, unstaged and untracked work, and the repository is only read', async () => {
@@ -42,6 +43,13 @@ test('a later snapshot follows edits, removals and changes to what is ignored or
   expect((await changedFiles(ws, first.tree, second.tree)).map((file) => file.path).join(' ')).toBe(
     '.gitignore a.txt dir dir/b file file/inner forced moved/b scratch',
   );
+});
+
+test('a damaged cache does not change the snapshot', async () => {
+  const { ws } = await project();
+  const first = await takeSnapshot(ws);
+  write(storeFolder(ws), { index: 'damaged' });
+  expect(await takeSnapshot(ws)).toEqual(first);
 });
 
 test('hostile git settings and variables change nothing', async () => {
