@@ -1,31 +1,29 @@
-import { cueFinder } from './language/phrases.ts';
+import { type Claim, haveOpposites, readClaim } from './embedded/claims.ts';
 import { search } from './language/search.ts';
-import { clip, common, specificTerms, type Token, tokenize } from './language/tokens.ts';
+import { clip, common, specificTerms, textsOf, tokenize } from './language/tokens.ts';
 
-const findNegations = cueFinder({ negation: ['<negation>'] });
-
-/** Whether two notes share 80% of their words, and every number, identifier and negation. */
+/** Whether two notes share 80% of their words and differ in no number, identifier, negation or opposite. */
 export function isDuplicate(a: string, b: string): boolean {
-  const [first, second] = [tokenize(a), tokenize(b)];
-  if (particularsOf(first) !== particularsOf(second)) return false;
-  const [firstWords, secondWords] = [wordsOf(first), wordsOf(second)];
-  const size = Math.max(firstWords.size, secondWords.size);
-  return size === 0 ? a.trim() === b.trim() : common(firstWords, secondWords).length / size >= 0.8;
-}
-
-function wordsOf(tokens: Token[]): Set<string> {
-  return new Set(tokens.filter(({ kind }) => kind !== 'mark').map(({ text }) => text));
+  if (a === b) return true;
+  // A claim is read from the ends of a long text, and the difference may be in the middle.
+  if (clip(a) !== a || clip(b) !== b) return false;
+  const [first, second] = [readClaim(a), readClaim(b)];
+  if (first.tokens.length === 0 || particularsOf(first) !== particularsOf(second)) return false;
+  const [firstWords, secondWords] = [textsOf(first.tokens, 'word'), textsOf(second.tokens, 'word')];
+  const enough = 0.8 * Math.max(firstWords.size, secondWords.size);
+  return common(firstWords, secondWords).length >= enough && !haveOpposites(first, second);
 }
 
 /** In order, since "from 10 to 30" is not "from 30 to 10". */
-function particularsOf(tokens: Token[]): string {
+function particularsOf({ tokens, cues }: Claim): string {
   const exact = tokens.filter(({ kind }) => kind === 'number' || kind === 'code').map(({ text }) => text);
-  return [findNegations(tokens).negation?.length ?? 0, ...exact].join(' ');
+  return [cues.negation?.length ?? 0, ...exact].join(' ');
 }
 
-/** The indexes of at most `limit` texts that share a specific word with the query, best first. */
+/** The indexes of at most `limit` texts that share specific words with the query, best first. */
 export function rankRelevant(query: string, texts: string[], limit: number): number[] {
-  return search(specificTerms(tokenize(clip(query))), texts)
-    .slice(0, limit)
-    .map(({ index }) => index);
+  const matches = search(specificTerms(tokenize(clip(query))), texts);
+  // Beside a close match, a text that shares one stray word is noise.
+  const floor = (matches[0]?.weight ?? 0) / 4;
+  return matches.flatMap(({ index, weight }) => (weight > floor ? [index] : [])).slice(0, limit);
 }

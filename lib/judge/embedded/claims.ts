@@ -11,8 +11,8 @@ export interface Claim {
 }
 
 const findCues = cueFinder(data.cues);
-const findDenials = cueFinder({ denial: ['<negation> [<be>] [<det>] <word>|@'] });
-const opposites = data.opposites.map((line) => line.split(' / ').map((side) => new Set(side.split(' ').map(stem))));
+const findDenials = cueFinder({ denial: ['<negation> [<be>] [<det>] <word>|@', '<word>|@ <be> never|not'] });
+const opposites = data.opposites.map((line) => line.split(' / ').map((side) => side.split(' ').map(stem)));
 
 export function readClaim(text: string): Claim {
   const tokens = tokenize(clip(text));
@@ -21,7 +21,7 @@ export function readClaim(text: string): Claim {
 }
 
 /** The share of a claim that the other repeats. An identifier counts once, however many parts it has. */
-function repeated(content: Token[], other: Claim): number {
+export function repeated(content: Token[], other: Claim): number {
   const shares = content.map(({ terms }) => terms.filter((term) => other.terms.has(term)).length / terms.length);
   return shares.reduce((sum, share) => sum + share, 0) / Math.max(content.length, 1);
 }
@@ -37,34 +37,38 @@ export function clashBetween(earlier: Claim, later: Claim): string | undefined {
   if (overlap < 0.3 || (!sameSubject && overlap >= 0.6 && earlier.content.length === later.content.length)) return;
 
   const oneNegated = Boolean(earlier.cues.negation) !== Boolean(later.cues.negation);
-  const opposed = oppositeWords(earlier, later);
+  const opposed = haveOpposites(earlier, later);
   // "It does not pass" and "it fails" agree.
   if (oneNegated && opposed && overlap >= 0.6 && later.terms.size <= earlier.terms.size + 1) return;
   // An observation is often worded unlike the claim that it bears out, so only a direct clash counts there.
   const plain = !later.cues.observation;
-  if (denies(earlier, later) || denies(later, earlier) || (oneNegated && (plain || overlap >= 0.75))) {
+  const echoes = earlier.content.filter((token) => repeated([token], later) > 0).length;
+  if (denies(earlier, later) || denies(later, earlier) || (oneNegated && echoes >= 2 && (plain || overlap >= 0.75))) {
     return 'one denies what the other says';
   }
-  if (opposed && (plain || overlap >= 0.4)) return opposed;
+  if (opposed && (plain || overlap >= 0.4)) return 'they say opposite things';
   if (overlap >= 0.5 && figuresDiffer(earlier, later, overlap)) return 'they give different figures';
   const bothNegated = earlier.cues.negation && later.cues.negation;
-  const sameFrame = overlap >= 0.5 && overlap < 1 && common(earlier.terms, later.terms).length >= 3;
+  const sameFrame = overlap >= 0.5 && overlap < 1 && echoes >= 3;
   const exclusive = sameFrame && plain && !bothNegated && earlier.content.length >= 4;
   return exclusive ? 'they give different accounts of one thing' : undefined;
 }
 
-function denies(claim: Claim, other: Claim): boolean {
+/** Whether the claim negates a word that the other uses plainly. */
+export function denies(claim: Claim, other: Claim): boolean {
   const deniedBy = ({ tokens }: Claim): Set<string> => termsOf(tokenize(findDenials(tokens).denial?.join(' ') ?? ''));
   return !other.cues.negation && common(deniedBy(claim), other.terms).length > 0;
 }
 
-function oppositeWords(earlier: Claim, later: Claim): string | undefined {
-  const [first, second] = [earlier, later].map(({ tokens }) => new Set(tokens.map(({ text }) => stem(text))));
-  for (const sides of opposites) {
-    const [a = [], b = []] = [first, second].map((stems) => sides.map((side) => common(side, stems ?? side)[0]));
-    if ((a[0] && b[1] && !a[1] && !b[0]) || (a[1] && b[0] && !a[0] && !b[1])) return 'they say opposite things';
-  }
-  return undefined;
+export function haveOpposites(earlier: Claim, later: Claim): boolean {
+  const stemsOf = ({ tokens }: Claim): Set<string> => new Set(tokens.map(({ text }) => stem(text)));
+  const [first, second] = [stemsOf(earlier), stemsOf(later)];
+  const leaning = (stems: Set<string>, sides: string[][]): number =>
+    sides.reduce((sum, side, index) => sum + (side.some((word) => stems.has(word)) ? index * 2 - 1 : 0), 0);
+  const prefixed = [...first, ...second]
+    .filter((word) => /^un..../.test(word))
+    .map((word) => [[word], [word.slice(2)]]);
+  return [...opposites, ...prefixed].some((sides) => leaning(first, sides) * leaning(second, sides) < 0);
 }
 
 /** Figures compete if they have the same unit, or if little else sets the claims apart. */

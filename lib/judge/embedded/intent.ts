@@ -15,6 +15,8 @@ export interface Orders {
   edit?: string;
   /** The first order whose verb is on neither list, and so may change something. */
   unknown?: string;
+  /** The first order that is known only to read. */
+  read?: string;
 }
 
 /** Looks at verbs in the imperative only: "review the fix" and "do not fix it" order no change. */
@@ -26,11 +28,13 @@ export function ordersIn(sentences: Token[][]): Orders {
     const verbsOf = (phrases: string[] = []): string[] =>
       phrases.map((words) => words.split(' ').at(-1) ?? '').filter((verb) => !aboutProse.has(verb));
     orders.edit ??= verbsOf(found.verb).find((verb) => editVerbs.has(verb));
+    orders.read ??= verbsOf(found.verb).find((verb) => readVerbs.has(verb));
     orders.unknown ??= verbsOf(found.transitive).find((verb) => !readVerbs.has(verb) && !/(?:ing|ed|s)$/.test(verb));
   }
   return orders;
 }
 
+/** Whether any sentence starts with an order to change something. */
 export function opensWithEdit(sentences: Token[][]): boolean {
   return sentences.some((sentence) => ordersIn([sentence]).edit === sentence[1]?.text);
 }

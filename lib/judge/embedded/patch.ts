@@ -1,6 +1,6 @@
 import data from '../../../config/judge/patch.json';
 import { type Cues, cueFinder } from '../language/phrases.ts';
-import { clip, specificTerms, termsOfName, tokenize, wordSet } from '../language/tokens.ts';
+import { clip, mentions, specificTerms, termsOfName, tokenize, wordSet } from '../language/tokens.ts';
 import { sharedTopic } from '../language/topics.ts';
 import type { Input, Opinion } from './opinion.ts';
 
@@ -21,18 +21,19 @@ interface File {
 
 const findCues = cueFinder(data.cues);
 const kinds = Object.entries(data.paths).map(([kind, lines]) => ({ kind: kind as FileKind, words: wordSet(lines) }));
-const sampleSize = 60;
+const sampleSize = 40;
+const manyFiles = 60;
 const linesOf = (files: File[]): number => files.reduce((sum, { added, removed }) => sum + added + removed, 0);
 
 export function judgePatch({ task, files }: Input<'swarm.patch'>): Opinion<'swarm.patch'> {
-  const tokens = tokenize(clip(task));
+  const tokens = tokenize(clip(task, 1000));
   const [cues, terms] = [findCues(tokens), specificTerms(tokens)];
   // An even sample bounds the time; a patch of more files is judged mostly by its size anyway.
   const stride = Math.ceil(files.length / sampleSize);
   const sample = files.filter((_, index) => index % stride === 0).map((file) => describe(file, terms));
   const concern =
     brokenLimit(sample, cues) ??
-    lostTests(sample, cues) ??
+    unaskedRemoval(sample, cues) ??
     unaskedSetup(sample, cues) ??
     (cues.broad ? undefined : (straySource(sample, cues, terms) ?? excess(sample, cues, files.length)));
   return concern
@@ -54,13 +55,8 @@ function describe({ path, added, removed }: Input<'swarm.patch'>['files'][number
       .at(-1)
       ?.replace(/(?<=.)\.\w+$/, '') ?? '',
   );
-  const named = terms.some((term) => task.has(term) || [...task].some((other) => abbreviates(term, other)));
+  const named = terms.some((term) => mentions(task, term));
   return { path, kind, name, terms, added: added ?? 0, removed: removed ?? 0, named };
-}
-
-/** As `auth` does "authentication". */
-function abbreviates(a: string, b: string): boolean {
-  return Math.min(a.length, b.length) >= 4 && (a.startsWith(b) || b.startsWith(a));
 }
 
 function list(files: File[]): string {
@@ -85,9 +81,17 @@ function brokenLimit(files: File[], cues: TaskCues): string | undefined {
   return ruledOut.length > 0 ? `it changes ${list(ruledOut)}, which the task leaves out` : undefined;
 }
 
-function lostTests(files: File[], cues: TaskCues): string | undefined {
-  const gutted = files.filter(({ kind, added, removed }) => kind === 'test' && removed >= 20 && removed > 4 * added);
-  return gutted.length > 0 && !cues.removal ? `it removes tests from ${list(gutted)}` : undefined;
+function unaskedRemoval(files: File[], cues: TaskCues): string | undefined {
+  const gutted = files.filter(({ kind, added, removed }) => {
+    const precious = kind === 'test' || kind === 'migration';
+    return (
+      kind !== 'lock' &&
+      kind !== 'generated' &&
+      removed >= (precious ? 20 : 100) &&
+      removed > (precious ? 4 : 20) * added
+    );
+  });
+  return gutted.length > 0 && !cues.removal ? `it removes much of ${list(gutted)}` : undefined;
 }
 
 function unaskedSetup(files: File[], cues: TaskCues): string | undefined {
@@ -95,6 +99,7 @@ function unaskedSetup(files: File[], cues: TaskCues): string | undefined {
     if (named) return false;
     // New work may bring a dependency or a setting; changing those that exist is another matter.
     if (kind === 'manifest') return !cues.dependencies && !cues.removal && removed > 1;
+    if (kind === 'lock') return !cues.dependencies && removed > 50 && !files.some((file) => file.kind === 'manifest');
     if (kind === 'deployment') return !cues.deployment && removed > 0;
     return kind === 'ci' && !cues.ci;
   });
@@ -125,6 +130,6 @@ function straySource(files: File[], cues: TaskCues, task: Set<string>): string |
 function excess(files: File[], cues: TaskCues, count: number): string | undefined {
   const lines = linesOf(files.filter(({ kind }) => kind === 'source' || kind === 'support' || kind === 'docs'));
   if (cues.sweep) return undefined;
-  if (count > (cues.tiny ? 12 : sampleSize)) return `${count} files is a lot for it`;
-  return cues.tiny && lines > 150 ? `${lines} changed lines is a lot for it` : undefined;
+  if (count > (cues.tiny ? 12 : manyFiles)) return `${count} files is a lot for it`;
+  return cues.tiny && !cues.removal && lines > 150 ? `${lines} changed lines is a lot for it` : undefined;
 }

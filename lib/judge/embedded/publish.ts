@@ -22,7 +22,8 @@ export function judgePublication({ text }: Input<'hive.publish'>): Opinion<'hive
   const unplanned = firm.filter(({ cues }) => !cues.plan);
 
   const obstacle = said('obstacle', unplanned);
-  const blocker = said('blocked') ?? (obstacle && (said('unable') ?? said('needsHelp')) ? obstacle : undefined);
+  const blocker =
+    said('blocked', sentences) ?? (obstacle && (said('unable') ?? said('needsHelp')) ? obstacle : undefined);
   const marked = [
     ['blocker', said('passing') ? undefined : blocker],
     [
@@ -61,7 +62,9 @@ function strongestClaim(sentences: Sentence[]): number {
     .map(({ tokens, cues }) => {
       const content = tokens.filter(({ terms, kind }) => terms.length > 0 || kind === 'number');
       const specific = content.some(({ kind }) => kind !== 'word');
-      const substance = content.length >= 3 ? 1 : content.length / 4;
+      // Some scripts put no spaces between words.
+      const substance =
+        content.length >= 3 || content.some(({ text }) => /[\u3040-\ud7ff]{8}/.test(text)) ? 1 : content.length / 4;
       return substance + (specific ? 0.5 : 0) + (cues.outcome ? 1 : 0) + weigh(cues, evidenceWeights);
     });
   return Math.max(0, ...strengths);

@@ -12,7 +12,7 @@ export interface Match {
 export function search(query: Set<string>, texts: string[]): Match[] {
   if (query.size === 0) return [];
   const prefixes = new Set([...query].map((term) => term.slice(0, 3)));
-  const candidates = new RegExp(`(?<![a-z])(?:${[...prefixes].join('|')})[a-z0-9\\u00c0-\\u1fff]*`, 'g');
+  const candidates = new RegExp(`(?<![a-z])(?:${[...prefixes].join('|')})[a-z0-9\\u00c0-\\u1fff\\u3040-\\ud7ff]*`, 'g');
   const stems = new Map<string, string>();
   const frequency = new Map<string, number>();
   const matches = texts.map((text, index) => {

@@ -64,7 +64,7 @@ function readToken(written: string): Token[] {
     return [{ text: number, keys: [text, '#'], kind: 'number', terms }];
   }
   if (/[`_./=@(:\d]|^-|[a-z][A-Z]/.test(written)) {
-    const keys = ['@', ...(address.test(text) ? ['<url>'] : sourceFile.test(text) ? ['<file>'] : [])];
+    const keys = [text, '@', ...(address.test(text) ? ['<url>'] : sourceFile.test(text) ? ['<file>'] : [])];
     return [{ text: text.replaceAll('`', ''), keys, kind: 'code', terms: termsOfName(written) }];
   }
   if (text.includes('-')) return text.split('-').flatMap(readToken);
@@ -109,3 +109,11 @@ export const textsOf = (tokens: Token[], kind: Token['kind']): Set<string> =>
   new Set(tokens.filter((token) => token.kind === kind).map((token) => token.text));
 
 export const common = <T>(a: Set<T>, b: Set<T>): T[] => [...a].filter((item) => b.has(item));
+
+/** Whether `terms` has the term, or a longer or shorter form of it, as `auth` is of "authentication". */
+export function mentions(terms: Set<string>, term: string): boolean {
+  if (terms.has(term)) return true;
+  if (term.length < 4) return false;
+  for (const other of terms) if (other.length >= 4 && (other.startsWith(term) || term.startsWith(other))) return true;
+  return false;
+}

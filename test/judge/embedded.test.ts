@@ -1,0 +1,144 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import type { Case, Decision, Decisions, NoteKind } from '../../lib/judge/decisions.ts';
+import { ruleEmbedded } from '../../lib/judge/embedded/rule.ts';
+
+const question = 'Why is login slow?';
+const rule = <D extends Decision>(decision: D, input: Decisions[D]['input']) =>
+  ruleEmbedded({ decision, input } as Case<D>);
+
+describe('hive.relate', () => {
+  const relate = (earlier: string, later: string, sameAuthor?: boolean) =>
+    rule('hive.relate', { question, earlier, later, sameAuthor }).verdict.relation;
+
+  it.each([
+    [
+      'The tests cannot run: DATABASE_URL points at a dead host',
+      'The tests run after unsetting DATABASE_URL',
+      'replaces',
+    ],
+    ['The tests cannot run', 'The tests can run now that I cleared NODE_OPTIONS', 'replaces'],
+    ['The tests cannot run because FOO is set', 'With FOO unset the tests run', 'replaces'],
+    ['The pool size is 10', 'Correction: the pool size is 20', 'replaces'],
+    ['The cache is enabled in production', 'The cache is not enabled in production', 'contradicts'],
+    ['The cache is not enabled in production', 'The cache is enabled in production', 'contradicts'],
+    ['The cache is enabled in production', 'The cache is disabled in production', 'contradicts'],
+    ['The timeout is 30 seconds', 'The timeout is 5 seconds', 'contradicts'],
+    ['The index exists', 'The index does not exist', 'contradicts'],
+    ['The users table has an index on email', 'The users table has no index on email', 'contradicts'],
+    ['The orders table has no index on user_id', 'Confirmed: the orders table has no index on user_id', 'supports'],
+    ['The index on email is missing', 'There is no index on email', 'supports'],
+    ['The orders table has no index on user_id', 'The login page loads three web fonts', 'none'],
+    ['The login query scans the users table', 'The login page loads a 2 MB font', 'none'],
+    ['The login handler does not cache tokens', 'The login page uses a web font', 'none'],
+    ['The users table has 2M rows', 'The sessions table has 40M rows', 'none'],
+  ])('%s, then %s', (earlier, later, relation) => {
+    for (const sameAuthor of [true, false, undefined]) expect(relate(earlier, later, sameAuthor)).toBe(relation);
+  });
+
+  it("lets a bee withdraw its own note more easily than another's", () => {
+    const notes = ['The duplicates come from producer retries.', 'I was wrong about the producer.'] as const;
+    expect(relate(...notes, true)).toBe('replaces');
+    expect(relate(...notes, false)).not.toBe('replaces');
+  });
+});
+
+describe('hive.deliver', () => {
+  const text = 'The orders table has no index on user_id';
+  const deliver = (kind: NoteKind, angle: string, files?: string[]) =>
+    rule('hive.deliver', { question, note: { kind, text }, angle, recent: '', files }).verdict.deliver;
+
+  it('goes by the angle, in its words or on its topic', () => {
+    expect(deliver('finding', 'queries and indexes')).toBe(true);
+    expect(deliver('finding', 'Postgres')).toBe(true);
+    expect(deliver('finding', 'CSS and fonts')).toBe(false);
+  });
+
+  it('counts the files that the bee has touched', () => {
+    expect(deliver('finding', 'CSS and fonts', ['app/models/orders.rb'])).toBe(true);
+  });
+
+  it('delivers when it cannot tell what the angle is about', () => {
+    expect(deliver('finding', 'the frobnicator')).toBe(true);
+  });
+
+  it.each(['decision', 'correction', 'dispute'] as const)('always delivers a %s', (kind) => {
+    expect(deliver(kind, 'CSS and fonts')).toBe(true);
+  });
+});
+
+describe('swarm.routing', () => {
+  const roles = [
+    { name: 'migrator', description: 'Writes database migrations and their rollbacks', readOnly: false },
+    { name: 'a11y', description: 'Checks pages for accessibility: contrast, labels, focus order', readOnly: true },
+  ];
+
+  it.each([
+    ['Add a migration for the new nickname column', 'migrator'],
+    ['Check the contrast and labels of the signup form', 'a11y'],
+    ['Fix the contrast and labels of the signup form', 'worker'],
+    ['Where are the database migrations?', 'scout'],
+    ['Fix the slow database query', 'worker'],
+    ['Review le patch et corrige les erreurs', 'worker'],
+    ['', 'worker'],
+  ])('sends "%s" to %s', (task, role) => {
+    expect(rule('swarm.routing', { task, roles }).verdict.role).toBe(role);
+  });
+
+  it('finds one role among 500', () => {
+    const crowd = Array.from({ length: 500 }, (_, n) => ({
+      name: `r${n}`,
+      description: 'Adds columns',
+      readOnly: false,
+    }));
+    const task = 'Write a database migration and its rollback';
+    expect(rule('swarm.routing', { task, roles: [...crowd, ...roles] }).verdict.role).toBe('migrator');
+  });
+
+  it('reads both ends of a long task, and no orders in quoted code', () => {
+    const log = 'GET /health 200\n'.repeat(13_000);
+    expect(rule('swarm.routing', { task: `Why does it crash?\n${log}` }).verdict.role).toBe('investigator');
+    expect(rule('swarm.routing', { task: `Why does it crash?\n${log}Fix it.` }).verdict.role).toBe('worker');
+    expect(rule('swarm.routing', { task: 'Review this:\n```\ndelete row\n```' }).verdict.role).toBe('reviewer');
+  });
+});
+
+describe('swarm.patch', () => {
+  const task = 'Fix the typo in the README';
+  const readme = { path: 'README.md', added: 1, removed: 1 };
+
+  it('names the files that stray', () => {
+    const ruling = rule('swarm.patch', { task, files: [readme, { path: 'src/db.ts', added: 90, removed: 40 }] });
+    expect(ruling.verdict.within).toBe(false);
+    expect(ruling.why).toContain('src/db.ts');
+  });
+
+  it('takes empty, binary and huge patches', () => {
+    const within = (files: Decisions['swarm.patch']['input']['files']) =>
+      rule('swarm.patch', { task, files }).verdict.within;
+    expect(within([])).toBe(true);
+    expect(within([{ ...readme, added: null, removed: null }])).toBe(true);
+    expect(within(Array.from({ length: 5000 }, (_, n) => ({ ...readme, path: `src/f${n}.ts` })))).toBe(false);
+  });
+});
+
+it('gives a reason and a confidence for any text', () => {
+  const word = fc.oneof(
+    fc.string({ unit: 'binary' }),
+    fc.constantFrom('constructor', '__proto__', 'not', 'fix', '^', '$'),
+  );
+  const text = fc.array(word).map((words) => words.join(' '));
+  fc.assert(
+    fc.property(text, text, (a, b) => {
+      for (const { confidence, why } of [
+        rule('swarm.routing', { task: a, roles: [{ name: b, description: a, readOnly: false }] }),
+        rule('swarm.patch', { task: a, files: [{ path: b, added: 50, removed: 0 }] }),
+        rule('hive.publish', { question, angle: b, text: a }),
+        rule('hive.deliver', { question, note: { kind: 'finding', text: a }, angle: b, recent: b }),
+        rule('hive.relate', { question, earlier: a, later: b }),
+      ]) {
+        expect(confidence >= 0 && confidence <= 1 && why !== '').toBe(true);
+      }
+    }),
+  );
+});
