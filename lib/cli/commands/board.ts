@@ -1,0 +1,71 @@
+import { callingAgent } from '../../client/caller.ts';
+import { settle } from '../../client/supervisor.ts';
+import { findRunId } from '../../client/targets.ts';
+import { MuError } from '../../os/errors.ts';
+import { Board, boardReader, isBoardClosed, ledgerReader, type Note } from '../../store/board.ts';
+import { inboxReader, readMark, writeMark } from '../../store/mail.ts';
+import { agentPaths, runPaths } from '../../store/paths.ts';
+import { ledgerText, noteText } from '../../ui/board-text.ts';
+import { type CommonOptions, emit, paint } from '../output.ts';
+
+type Options = CommonOptions & { follow?: boolean };
+
+/** Prints what is there and, with `--follow`, what comes until the run ends. */
+async function printAndFollow(run: string, folder: string, options: Options, printNews: () => void): Promise<void> {
+  if (!options.follow) return printNews();
+  await settle();
+  const { follow } = await import('../../client/wait.ts');
+  await follow([...new Set([folder, runPaths(run).board])], () => {
+    // Asked first, so that nothing which came before the end is missed.
+    const closed = isBoardClosed(run);
+    printNews();
+    return closed;
+  });
+}
+
+function printNotes(notes: Note[], options: CommonOptions): void {
+  emit(options, notes, () => notes.map((note) => noteText(note, paint)));
+}
+
+export function board([id]: string[], options: Options): Promise<void> {
+  const run = findRunId(id);
+  const [reader, all] = [boardReader(run), new Board()];
+  return printAndFollow(run, runPaths(run).board, options, () => {
+    const printed = all.notes.length;
+    for (const entry of reader.read()) all.add(entry);
+    printNotes(
+      all.notes.slice(printed).map((note) => all.view(note)),
+      options,
+    );
+  });
+}
+
+export function ledger([id]: string[], options: Options): Promise<void> {
+  const run = findRunId(id);
+  const reader = ledgerReader(run);
+  return printAndFollow(run, runPaths(run).folder, options, () => {
+    const lines = [...reader.read()];
+    emit(options, lines, () => lines.map((line) => ledgerText(line, paint)));
+  });
+}
+
+export function inbox(_: string[], options: Options): Promise<void> {
+  const agent = callingAgent();
+  if (!agent)
+    throw new MuError('usage', 'Only a command that mu runs has an inbox; `mu board` shows the notes of a run.');
+  if (agent.id === undefined) throw new MuError('usage', 'Your notes reach you by themselves; go on with your task.');
+  const reader = inboxReader(agent);
+  let seen = 0;
+  return printAndFollow(agent.run, agentPaths(agent).inbox, options, () => {
+    const messages = [...reader.read()];
+    const unread = messages.slice(Math.max(0, readMark(agent) - seen));
+    seen += messages.length;
+    if (unread.length === 0) return;
+    // The mark comes first: a reader such as `head -1` may end its command as soon as it has the line.
+    writeMark(agent, seen);
+    printNotes(
+      unread.flatMap(({ note }) => note ?? []),
+      options,
+    );
+  });
+}

@@ -1,0 +1,13 @@
+import { stringify } from 'yaml';
+import { configFile, describeConfig } from '../../config/config.ts';
+import { home } from '../../store/paths.ts';
+import { plain } from '../../text/plain.ts';
+import { projectRoot } from '../../workspace/project-root.ts';
+import { type CommonOptions, emit } from '../output.ts';
+
+export function config(_: string[], options: CommonOptions): void {
+  const settings = describeConfig(home(), projectRoot(process.cwd()));
+  emit(options, [settings], () =>
+    plain(`# In force here, from ${configFile(home())} and the defaults.\n${stringify(settings).trimEnd()}`),
+  );
+}

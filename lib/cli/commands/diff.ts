@@ -1,0 +1,35 @@
+import { text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { settle } from '../../client/supervisor.ts';
+import { agentsWithPatches, findTarget } from '../../client/targets.ts';
+import { MuError } from '../../os/errors.ts';
+import { isActive } from '../../store/agent.ts';
+import { agentPaths } from '../../store/paths.ts';
+import { LineSplitter } from '../../text/lines.ts';
+import { counted } from '../../text/plain.ts';
+import { fileLines, lineCounts } from '../../ui/agent-text.ts';
+import { diffLine } from '../../ui/diff-text.ts';
+import { readDiff } from '../../workspace/patch-files.ts';
+import { type CommonOptions, emit, paint, print, remark } from '../output.ts';
+
+export async function diff([id = '']: string[], options: CommonOptions & { stat?: boolean }): Promise<void> {
+  await settle();
+  const target = findTarget(id);
+  const unsaved = target.agents.find((agent) => agent.unsaved);
+  if (unsaved) throw new MuError('failure', `Agent ${unsaved.id}: ${unsaved.detail}`);
+  const agents = agentsWithPatches(target);
+  if (target.agents.some(isActive)) remark(`${id} is still at work; \`mu wait ${id}\` waits for its patch.`);
+  else if (agents.length === 0) remark(`${id} has no patch.`);
+  for (const agent of agents) {
+    const files = agent.patch?.files ?? [];
+    const content = () => readDiff(agentPaths(agent).patch);
+    if (options.stat || options.json) {
+      const result = { id: agent.id, files, diff: options.stat ? undefined : await text(content()) };
+      emit(options, [result], () => [...fileLines(files), `${counted(files.length, 'file')}, ${lineCounts(files)}`]);
+    } else if (process.stdout.isTTY) {
+      const lines = new LineSplitter();
+      for await (const chunk of content().setEncoding('utf8'))
+        print(lines.push(chunk).map((line) => diffLine(line, paint)));
+    } else await pipeline(content(), process.stdout, { end: false });
+  }
+}

@@ -1,0 +1,96 @@
+import { execa } from 'execa';
+import { installAdapter } from '../../backends/install.ts';
+import { type BackendContext, backendNames } from '../../backends/resolve.ts';
+import { type BackendStatus, backendStatus } from '../../backends/status.ts';
+import { askIfNeeded } from '../../client/supervisor.ts';
+import { loadConfig } from '../../config/config.ts';
+import { currentEnvironment } from '../../os/environment.ts';
+import { findConfinement } from '../../runner/confinement.ts';
+import { home } from '../../store/paths.ts';
+import { prepareHome } from '../../store/runs.ts';
+import { oneLine } from '../../text/plain.ts';
+import { table } from '../../ui/style.ts';
+import { projectRoot } from '../../workspace/project-root.ts';
+import { type CommonOptions, emit, paint, remark } from '../output.ts';
+
+type Status = BackendStatus;
+
+const installer = process.platform === 'darwin' ? 'brew install' : 'sudo apt install';
+const config = () => loadConfig(home(), projectRoot(process.cwd()));
+const backendContext = (): BackendContext => ({
+  home: home(),
+  env: currentEnvironment(),
+  configured: config().backends,
+});
+
+async function programStatus(name: string, flag: string, oldest: [number, number], without: string): Promise<Status> {
+  const { stdout } = await execa(name, [flag], { reject: false, timeout: 10_000 });
+  const [version, major, minor] = /(\d+)\.(\d+)\S*/.exec(stdout ?? '') ?? [];
+  const ready = Number(major) * 1000 + Number(minor) >= oldest[0] * 1000 + oldest[1];
+  const problem = version ? `${version} is older than ${oldest.join('.')}` : 'not installed';
+  return {
+    name,
+    ready,
+    detail: ready ? (version ?? '') : `${problem}; ${without}`,
+    fix: ready ? null : `${installer} ${name}`,
+  };
+}
+
+async function confinementStatus(): Promise<Status> {
+  const name = 'confinement';
+  const unconfined = 'agents can write outside their worktrees, unless their backend has a sandbox';
+  if (config().confinement === 'off')
+    return { name, ready: false, detail: `turned off; ${unconfined}`, fix: 'set confinement: auto in config.yaml' };
+  const { bubblewrap, problem } = await findConfinement(currentEnvironment());
+  if (bubblewrap) return { name, ready: true, detail: `bubblewrap at ${bubblewrap}`, fix: null };
+  const fix = problem?.includes('not installed')
+    ? `${installer} bubblewrap`
+    : 'allow unprivileged user namespaces for bwrap';
+  return { name, ready: false, detail: `${problem}; ${unconfined}`, fix: process.platform === 'linux' ? fix : null };
+}
+
+export async function install(backend: string): Promise<void> {
+  prepareHome();
+  remark(`Installing ${backend} under ${home()} …`);
+  await installAdapter(backend, backendContext());
+}
+
+export async function doctor(_: string[], options: CommonOptions & { install?: string }): Promise<number> {
+  if (options.install !== undefined) await install(options.install);
+  const context = backendContext();
+  const [git, tmux, confinement, supervisor, ...backends] = await Promise.all([
+    programStatus('git', '--version', [2, 38], 'mu needs it'),
+    programStatus('tmux', '-V', [3, 2], 'agents run without panes'),
+    confinementStatus(),
+    askIfNeeded('status'),
+    ...backendNames(context).map((name) => backendStatus(name, context)),
+  ]);
+  const spares = supervisor?.spares ?? [];
+  const result = {
+    home: home(),
+    node: process.versions.node,
+    git,
+    tmux,
+    confinement,
+    backends,
+    supervisorPid: supervisor?.pid ?? null,
+    spares,
+  };
+  emit(options, [result], () => {
+    const rows = [git, tmux, confinement, ...backends].flatMap(({ name, ready, detail, fix }) => [
+      [oneLine(name), ready ? 'ready' : 'not ready', oneLine(detail, 400)],
+      ...(fix ? [['', '', `fix: ${fix}`]] : []),
+    ]);
+    rows.push([
+      'supervisor',
+      supervisor ? 'running' : 'idle',
+      supervisor ? `pid ${supervisor.pid}` : 'it starts with the first agent',
+    ]);
+    for (const { backend, role, repository } of spares)
+      rows.push(['spare', 'warm', oneLine(backend ? `${role} on ${backend} in ${repository}` : 'for any agent')]);
+    return table(rows, (cell, _row, column) =>
+      column === 1 ? paint(cell.startsWith('not') ? 'yellow' : 'green', cell) : cell,
+    );
+  });
+  return git.ready ? 0 : 1;
+}

@@ -1,0 +1,79 @@
+import { settle } from '../../client/supervisor.ts';
+import { findTarget } from '../../client/targets.ts';
+import { follow, isDone, refresh } from '../../client/wait.ts';
+import type { LogReader } from '../../os/json-lines.ts';
+import type { AgentRecord } from '../../store/agent.ts';
+import { eventReader, type RunEvent } from '../../store/events.ts';
+import { agentPaths, homePaths, runPaths } from '../../store/paths.ts';
+import { prepareHome } from '../../store/runs.ts';
+import { type TranscriptEntry, transcriptReader } from '../../store/transcript.ts';
+import { oneLine } from '../../text/plain.ts';
+import { stateText, stateTones } from '../../ui/agent-text.ts';
+import { noteText } from '../../ui/board-text.ts';
+import { TranscriptText } from '../../ui/transcript-text.ts';
+import { type CommonOptions, emit, paint, toJson } from '../output.ts';
+
+type Options = CommonOptions & { follow?: boolean };
+
+export async function log([id = '']: string[], options: Options): Promise<void> {
+  await settle();
+  const target = findTarget(id);
+  const readers = new Map<number, LogReader<TranscriptEntry>>();
+  const text = new TranscriptText(paint);
+  let speaker: number | undefined;
+  const render = (agent: AgentRecord, entry: TranscriptEntry): string => {
+    if (options.json) return `${toJson({ ...entry, at: new Date(entry.at).toISOString(), agent: agent.id })}\n`;
+    const heading =
+      target.whole && speaker !== agent.id
+        ? `${text.endLine()}${paint('bold', `#${agent.id} ${oneLine(agent.label)}`)}\n`
+        : '';
+    speaker = agent.id;
+    return heading + text.render(entry);
+  };
+  const printNews = (): void => {
+    for (const agent of target.agents) {
+      const reader = readers.get(agent.id) ?? transcriptReader(agent);
+      readers.set(agent.id, reader);
+      process.stdout.write(Array.from(reader.read(), (entry) => render(agent, entry)).join(''));
+    }
+  };
+  printNews();
+  // A hive gains agents as it goes, and each has a folder to watch.
+  while (options.follow && !isDone(target)) {
+    const known = target.agents.length;
+    const { folder, agents } = runPaths(target.run.id);
+    const folders = [
+      folder,
+      agents,
+      homePaths().eventsFolder,
+      ...target.agents.map((agent) => agentPaths(agent).folder),
+    ];
+    await follow(folders, (changed) => {
+      if (changed !== 'events.jsonl' || target.whole) refresh(target);
+      printNews();
+      return isDone(target) || target.agents.length !== known;
+    });
+  }
+  process.stdout.write(text.endLine());
+}
+
+function eventText(event: RunEvent & { at: string }): string {
+  const start = paint('dim', `${new Date(event.at).toTimeString().slice(0, 8)} ${event.run}`);
+  if (event.type === 'note') return `${start} note ${noteText(event, paint)}`;
+  const what =
+    event.type === 'state' ? paint(stateTones[event.state], stateText(event)) : `asks: ${oneLine(event.question)}`;
+  return `${start} #${event.agent} ${oneLine(event.label)} ${what}`;
+}
+
+export async function events(_: string[], options: Options): Promise<void> {
+  await settle();
+  const reader = eventReader();
+  const printNews = (): boolean => {
+    const news = [...reader.read()];
+    emit(options, news, () => news.map(eventText));
+    return false;
+  };
+  if (!options.follow) return void printNews();
+  prepareHome();
+  await follow([homePaths().eventsFolder], printNews);
+}

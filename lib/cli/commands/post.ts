@@ -1,0 +1,42 @@
+import limits from '../../../config/limits.json' with { type: 'json' };
+import { callingAgent } from '../../client/caller.ts';
+import { postNotes } from '../../client/notes.ts';
+import { MuError, toMuError } from '../../os/errors.ts';
+import { LineSplitter } from '../../text/lines.ts';
+import type { MarkedKind } from '../../text/marked-lines.ts';
+import { type CommonOptions, emit, remark } from '../output.ts';
+
+export async function post(
+  words: string[],
+  options: CommonOptions & { run?: string; kind?: MarkedKind },
+): Promise<number> {
+  const caller = callingAgent();
+  if (caller && options.run !== undefined && (caller.id === undefined || options.run !== caller.run)) {
+    throw new MuError('usage', "An agent posts to its own run's board; leave out --run.");
+  }
+  // Found once, so that a long pipe stays with its run when a newer one starts.
+  const run = caller ? '' : (await import('../../client/targets.ts')).findRunId(options.run);
+  const send = async (texts: string[]): Promise<void> => {
+    const notes = texts.length > 0 ? await postNotes(run, texts, options.kind) : [];
+    emit(options, notes, () => notes.map(({ id }) => `Note ${id} is on the board of ${run}.`));
+  };
+  if (words.join(' ') !== '-') {
+    if (!words.join('').trim()) throw new MuError('usage', 'The note is empty; say what you have found.');
+    await send([words.join(' ')]);
+    return 0;
+  }
+  let exitCode = 0;
+  const fits = (line: string): boolean => Buffer.byteLength(line) <= limits.noteBytes;
+  const sendLines = async (lines: string[]): Promise<void> => {
+    await send(lines.filter((line) => line.trim() && fits(line)));
+    // One line that is too long does not cost the pipe its other notes.
+    for (const line of lines.filter((one) => !fits(one))) {
+      await send([line]).catch((error: unknown) => remark(toMuError(error).message));
+      exitCode = 2;
+    }
+  };
+  const splitter = new LineSplitter(limits.noteBytes + 1);
+  for await (const chunk of process.stdin.setEncoding('utf8')) await sendLines(splitter.push(chunk));
+  await sendLines(splitter.flush());
+  return exitCode;
+}

@@ -1,0 +1,78 @@
+import { spawnSync } from 'node:child_process';
+import { loadConfig } from '../../config/config.ts';
+import { MuError, toMuError } from '../../os/errors.ts';
+import { roleFileToEdit } from '../../roles/edit.ts';
+import { findRole, loadRoles } from '../../roles/load.ts';
+import { readRoleFile } from '../../roles/parse.ts';
+import type { Role } from '../../roles/role.ts';
+import { home } from '../../store/paths.ts';
+import { prepareHome } from '../../store/runs.ts';
+import { oneLine, plain } from '../../text/plain.ts';
+import { table } from '../../ui/style.ts';
+import { projectRoot } from '../../workspace/project-root.ts';
+import { type CommonOptions, emit, paint, remark } from '../output.ts';
+
+const rolePaths = (): string[] => loadConfig(home(), projectRoot(process.cwd())).roles.paths;
+const rights = ({ tools, readOnly }: Role): string =>
+  `${tools.join(', ') || 'no tools'}${readOnly ? ' (read-only)' : ''}`;
+
+function view({ name, description, tools, readOnly, model, thinking, prompt, file }: Role): Role {
+  return { name, description, tools, readOnly, model, thinking, prompt, file };
+}
+
+function describeRole(role: Role): string {
+  const { name, description, model, thinking, file, prompt } = role;
+  const facts = [
+    ['tools', rights(role)],
+    ['model', model ?? "the session's"],
+    ['thinking', thinking ?? 'by the task'],
+    ['file', file],
+  ];
+  return [
+    `${paint('bold', oneLine(name))}: ${plain(description)}`,
+    plain(table(facts).join('\n')),
+    plain(prompt).trim(),
+  ].join('\n\n');
+}
+
+export function roles([name]: string[], options: CommonOptions): void {
+  if (name !== undefined) {
+    const role = findRole(home(), rolePaths(), name);
+    emit(options, [view(role)], () => describeRole(role));
+    return;
+  }
+  const { roles: all, problems } = loadRoles(home(), rolePaths());
+  const rows = all.map((role) => [
+    oneLine(role.name),
+    role.readOnly ? 'reads' : 'edits',
+    role.source,
+    oneLine(role.description, 110),
+  ]);
+  emit(options, all.map(view), () => table(rows));
+  for (const { file, line, message } of problems) remark(`${file}${line ? `:${line}` : ''}: ${message}`);
+}
+
+export function check(files: string[], options: CommonOptions): number {
+  let exitCode = 0;
+  for (const file of files) {
+    try {
+      const role = readRoleFile(file);
+      emit(options, [view(role)], () => plain(`${file}: ${role.name}, with ${rights(role)}`));
+    } catch (error) {
+      remark(toMuError(error).message);
+      exitCode = 2;
+    }
+  }
+  return exitCode;
+}
+
+export function edit([name = '']: string[], options: CommonOptions): number {
+  prepareHome();
+  const file = roleFileToEdit(home(), rolePaths(), name);
+  const editor = process.env.EDITOR || process.env.VISUAL || 'vi';
+  // As git does it, so that the variable may hold arguments.
+  const { status } = spawnSync('/bin/sh', ['-c', `${editor} "$@"`, 'editor', file], { stdio: 'inherit' });
+  if (status !== 0)
+    throw new MuError('failure', `The editor "${editor}" failed; set EDITOR, or open ${file} yourself.`);
+  return check([file], options);
+}

@@ -1,0 +1,144 @@
+import { resumeAgent, retryRun, startWork } from '../../client/control.ts';
+import { viewWithReport } from '../../client/results.ts';
+import { settle } from '../../client/supervisor.ts';
+import { findOneAgent, findRunId, findTarget, type Target } from '../../client/targets.ts';
+import type { BeeInput, TaskInput } from '../../config/task-files.ts';
+import { MuError } from '../../os/errors.ts';
+import type { StartOptions, Work } from '../../planning/request.ts';
+import { oneLine } from '../../text/plain.ts';
+import { readInput, realFolder, wordsOrStdin } from '../input.ts';
+import { interrupted, printResults, seeThrough } from '../outcome.ts';
+import { type CommonOptions, emit, remark } from '../output.ts';
+import { askLine, hasTerminal } from '../terminal-questions.ts';
+
+interface WaitFlags extends CommonOptions {
+  detach?: boolean;
+  apply?: boolean;
+}
+
+type Renamed = 'cwd' | 'attended' | 'models' | 'context' | 'additionalDirectories' | 'constraints';
+
+export interface StartFlags extends Omit<StartOptions, Renamed>, WaitFlags {
+  cwd?: string;
+  model?: string[];
+  context?: string[];
+  additionalDirectory?: string[];
+  constraint?: string[];
+  file?: string;
+}
+
+const defaultBees = 3;
+const isAttended = ({ detach }: WaitFlags): boolean => detach === true || hasTerminal();
+
+export async function startOptions(flags: StartFlags): Promise<StartOptions> {
+  const { cwd = '.', model, context = [], additionalDirectory = [], constraint, ...same } = flags;
+  if (flags.apply && (model?.length ?? 0) > 1) {
+    throw new MuError('usage', '--apply cannot choose between models; compare the results, then `mu apply` one.');
+  }
+  const read = async (path: string) => ({ name: path === '-' ? 'stdin' : path, text: await readInput(path) });
+  return {
+    ...same,
+    cwd: realFolder(cwd),
+    attended: isAttended(flags),
+    models: model,
+    context: await Promise.all(context.map(read)),
+    additionalDirectories: additionalDirectory.map(realFolder),
+    constraints: constraint,
+  };
+}
+
+/** At a terminal, a missing adapter is offered for installation. */
+export async function withAdapter<T>(start: () => Promise<T>): Promise<T> {
+  try {
+    return await start();
+  } catch (error) {
+    const backend = error instanceof MuError && error.code === 'adapter-missing' && error.detail[0];
+    if (!backend || !hasTerminal()) throw error;
+    const answer = await askLine(
+      `${backend} needs an adapter package, which goes under MU_HOME. Install it now? [y/N] `,
+    );
+    if (!/^y(es)?$/i.test(answer ?? '')) throw error;
+    await (await import('./doctor.ts')).install(backend);
+    return withAdapter(start);
+  }
+}
+
+async function launch(start: () => Promise<Target>, flags: WaitFlags): Promise<number> {
+  if (flags.detach) {
+    const { run, agents } = await withAdapter(start);
+    const ids = run.kind === 'delegation' ? agents.map(({ id }) => String(id)) : [run.id];
+    emit(flags, agents.map(viewWithReport), () => ids);
+    if (!flags.json) remark(`${run.id} has started; \`mu wait ${run.id}\` prints its results.`);
+    return 0;
+  }
+  const { target, wasInterrupted } = await withAdapter(() => seeThrough(start));
+  if (wasInterrupted) return Math.max(interrupted, printResults([target], flags));
+  if (!flags.apply) return printResults([target], flags);
+  // The results say whether each patch was applied, so they come second, also after a conflict.
+  const applying = import('./apply.ts').then(({ applyAndTell }) => applyAndTell(target));
+  const told = await applying.catch(() => []);
+  const exitCode = printResults([target], flags);
+  for (const line of told) remark(line);
+  return applying.then(() => exitCode);
+}
+
+async function launchWork(work: Work, flags: StartFlags): Promise<number> {
+  const options = await startOptions(flags);
+  return launch(() => startWork(work, options), flags);
+}
+
+export async function delegate(words: string[], flags: StartFlags): Promise<number> {
+  const stray =
+    words.length > 1 && words.find((word) => word !== '-' && !/\S\s+\S/.test(word) && /^[\x20-\x7e]*$/.test(word));
+  if (typeof stray === 'string') {
+    throw new MuError(
+      'usage',
+      `Each argument is a task of its own, and "${oneLine(stray, 40)}" is a single word; put quotes around the sentence.`,
+    );
+  }
+  const { file } = flags;
+  const tasks: TaskInput[] = file
+    ? (await import('../../config/task-files.ts')).parseTasksFile(await readInput(file), file)
+    : [];
+  for (const word of words) tasks.push({ instructions: await wordsOrStdin([word]) });
+  if (tasks.length === 0)
+    throw new MuError('usage', 'There is no task; give one in quotes, - for stdin, or --file tasks.yaml.');
+  return launchWork({ kind: 'delegation', tasks }, flags);
+}
+
+function parseBee(text: string): BeeInput {
+  const [, name, focus] = /^\s*([^:]*[^:\s])\s*:\s*(\S.*)$/s.exec(text) ?? [];
+  if (name && focus) return { name, focus };
+  throw new MuError(
+    'usage',
+    `--bee "${oneLine(text, 40)}" needs a name and an angle, as in --bee 'db: queries and indexes'.`,
+  );
+}
+
+export async function hive(words: string[], flags: StartFlags & { bees?: number; bee?: string[] }): Promise<number> {
+  const { file, bee = [], bees: count } = flags;
+  const given = file
+    ? (await import('../../config/task-files.ts')).parseHiveFile(await readInput(file), file)
+    : undefined;
+  const question = (await wordsOrStdin(words)) || given?.question;
+  if (!question) throw new MuError('usage', 'There is no question; give one in quotes, or as `question` in --file.');
+  const named = [...(given?.bees ?? []), ...bee.map(parseBee)];
+  if (named.length > 0 && count !== undefined && count !== named.length) {
+    throw new MuError('usage', `--bees ${count} disagrees with the ${named.length} named bees; leave it out.`);
+  }
+  return launchWork({ kind: 'hive', question, bees: named.length > 0 ? named : (count ?? defaultBees) }, flags);
+}
+
+export async function resume([id = '', ...words]: string[], flags: WaitFlags): Promise<number> {
+  const prompt = await wordsOrStdin(words);
+  await settle();
+  const agent = findOneAgent(id, ({ retained }) => retained);
+  return launch(() => resumeAgent(agent, prompt, isAttended(flags)), flags);
+}
+
+export function retry([id]: string[], flags: WaitFlags): Promise<number> {
+  const run = findRunId(id);
+  if (flags.apply && findTarget(run).run.comparison)
+    throw new MuError('usage', `${run} compares models; leave out --apply.`);
+  return launch(() => retryRun(run, isAttended(flags)), flags);
+}

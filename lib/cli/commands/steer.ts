@@ -1,0 +1,73 @@
+import { answerQuestion, denial, dropResult, endWork, sendMessage } from '../../client/control.ts';
+import { viewAgent } from '../../client/results.ts';
+import { settle } from '../../client/supervisor.ts';
+import { findTarget } from '../../client/targets.ts';
+import type { PermissionAnswer } from '../../permissions/request.ts';
+import { type AgentRecord, isFinished } from '../../store/agent.ts';
+import { mustReadAgent } from '../../store/agents.ts';
+import { oneLine } from '../../text/plain.ts';
+import { stateText } from '../../ui/agent-text.ts';
+import { wordsOrStdin } from '../input.ts';
+import { type CommonOptions, emit } from '../output.ts';
+
+/** Of a run, those agents that fit. If none does, its first, for which the supervisor will say why not. */
+async function agentsThatFit(id: string, fits: (agent: AgentRecord) => boolean): Promise<AgentRecord[]> {
+  await settle();
+  const { agents } = findTarget(id);
+  return agents.some(fits) ? agents.filter(fits) : agents.slice(0, 1);
+}
+
+function tell(options: CommonOptions, agent: AgentRecord, text: (now: AgentRecord) => string): void {
+  const now = mustReadAgent(agent);
+  emit(options, [viewAgent(now)], () => `#${now.id} ${oneLine(now.label)}: ${text(now)}`);
+}
+
+export async function send([id = '', ...words]: string[], options: CommonOptions): Promise<void> {
+  const text = await wordsOrStdin(words);
+  for (const agent of await agentsThatFit(id, (one) => !isFinished(one))) {
+    await sendMessage(agent, text);
+    tell(options, agent, () => 'message sent');
+  }
+}
+
+async function answer(
+  id: string,
+  reply: PermissionAnswer,
+  options: CommonOptions & { always?: boolean },
+): Promise<void> {
+  for (const [index, agent] of (await agentsThatFit(id, ({ question }) => question !== null)).entries()) {
+    // `--always` for one agent may have answered the next.
+    if (index > 0 && mustReadAgent(agent).question?.id !== agent.question?.id) continue;
+    const asked = await answerQuestion(agent, reply, options.always);
+    tell(options, agent, () => `${reply.allow ? 'approved' : 'denied'} ${oneLine(asked)}`);
+  }
+}
+
+export const approve = ([id = '']: string[], options: CommonOptions): Promise<void> =>
+  answer(id, { allow: true }, options);
+export const deny = ([id = '', ...why]: string[], options: CommonOptions): Promise<void> =>
+  answer(id, denial(why.join(' ')), options);
+
+async function end(ids: string[], reason: 'stopped' | 'killed', options: CommonOptions): Promise<void> {
+  const targets = ids.map(findTarget);
+  // Queued agents go first, or one could start in the place of an agent that has just been ended.
+  const [queued, others] = [true, false].map((wanted) =>
+    targets.filter(({ agents, whole }) => (!whole && agents[0]?.state === 'queued') === wanted),
+  );
+  for (const group of [queued, others]) await Promise.all((group ?? []).map((target) => endWork(target, reason)));
+  for (const agent of targets.flatMap(({ agents }) => agents)) {
+    tell(options, agent, (now) =>
+      isFinished(now) ? stateText(now) : `stopping; \`mu wait ${now.id}\` prints its report`,
+    );
+  }
+}
+
+export const stop = (ids: string[], options: CommonOptions): Promise<void> => end(ids, 'stopped', options);
+export const kill = (ids: string[], options: CommonOptions): Promise<void> => end(ids, 'killed', options);
+
+export async function drop(ids: string[], options: CommonOptions): Promise<void> {
+  for (const agent of ids.flatMap((id) => findTarget(id).agents)) {
+    await dropResult(agent);
+    tell(options, agent, () => 'dropped');
+  }
+}

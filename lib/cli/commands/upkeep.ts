@@ -1,0 +1,38 @@
+import { ask, askIfNeeded } from '../../client/supervisor.ts';
+import { whenClosed } from '../../os/socket.ts';
+import { within } from '../../os/timer.ts';
+import { connectIfRunning } from '../../store/daemons.ts';
+import { counted } from '../../text/plain.ts';
+import { type CommonOptions, emit } from '../output.ts';
+
+export async function gc(
+  _: string[],
+  options: CommonOptions & { dryRun?: boolean; olderThan?: number; unapplied?: boolean },
+): Promise<void> {
+  const { dryRun = false, olderThan, unapplied } = options;
+  const swept = await ask('sweep', { dryRun, olderThanMs: olderThan, unapplied });
+  const { runs, worktrees, kept } = swept;
+  const named = (ids: string[]): string =>
+    ids.length > 0 ? ` (${ids.slice(0, 20).join(', ')}${ids.length > 20 ? ', …' : ''})` : '';
+  emit(options, [{ ...swept, dryRun }], () => [
+    `${dryRun ? 'Would remove' : 'Removed'} ${counted(runs.length, 'run')}${named(runs)} and ${counted(worktrees.length, 'idle worktree')}.`,
+    ...(kept.length > 0
+      ? [
+          `Kept ${counted(kept.length, 'run')}${named(kept)} with unapplied work; \`mu drop\` or --unapplied lets it go.`,
+        ]
+      : []),
+  ]);
+}
+
+export async function shutdown(_: string[], options: CommonOptions): Promise<void> {
+  const result = await askIfNeeded('shutdown');
+  const socket = await connectIfRunning();
+  if (socket) await within(10_000, whenClosed(socket.resume()));
+  const ended = result?.ended ?? [];
+  emit(options, [{ wasRunning: result !== undefined, ended }], () => {
+    if (!result) return 'mu was not running.';
+    return ended.length > 0
+      ? `Shut down, and ended ${counted(ended.length, 'agent')}; edits are kept as patches.`
+      : 'Shut down.';
+  });
+}

@@ -1,0 +1,39 @@
+import { settle } from '../../client/supervisor.ts';
+import { findRunId, findTarget } from '../../client/targets.ts';
+import { isDone, refresh } from '../../client/wait.ts';
+import { MuError } from '../../os/errors.ts';
+import { Timer } from '../../os/timer.ts';
+import { isFinished } from '../../store/agent.ts';
+import { formatDuration } from '../../text/duration.ts';
+import { interrupted, printResults, waitWithProgress } from '../outcome.ts';
+import { type CommonOptions, remark } from '../output.ts';
+
+export async function wait(
+  ids: string[],
+  options: CommonOptions & { any?: boolean; timeout?: number },
+): Promise<number> {
+  await settle();
+  const targets = (ids.length > 0 ? [...new Set(ids)] : [findRunId(undefined)]).map(findTarget);
+  const giveUp = new AbortController();
+  const deadline = new Timer();
+  process.once('SIGINT', () => giveUp.abort('interrupt'));
+  if (options.timeout !== undefined) deadline.set(options.timeout, () => giveUp.abort('timeout'));
+  if (!targets.every(isDone)) await waitWithProgress(targets, { any: options.any, signal: giveUp.signal });
+  deadline.clear();
+  if (giveUp.signal.reason === 'interrupt') {
+    remark('The work goes on; `mu kill` ends it.');
+    return interrupted;
+  }
+  targets.forEach(refresh);
+  const finished = targets.flatMap((target) => {
+    if (isDone(target)) return [target];
+    const agents = target.run.kind === 'delegation' ? target.agents.filter(isFinished) : [];
+    return agents.length > 0 ? [{ ...target, agents, whole: false }] : [];
+  });
+  const exitCode = printResults(finished, options);
+  if (options.any ? finished.length > 0 : targets.every(isDone)) return exitCode;
+  throw new MuError(
+    'timeout',
+    `Not finished after ${formatDuration(options.timeout ?? 0)}, and still going on; wait again.`,
+  );
+}

@@ -1,0 +1,68 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { messageOf } from '../os/errors.ts';
+import { parseDuration } from '../text/duration.ts';
+
+/** It gets the arguments as one list, and may give an exit code. */
+type Handler = (words: string[], options: never) => unknown;
+
+export interface Definition {
+  /** The name and arguments, such as `show <id...>`. */
+  usage: string;
+  summary: string;
+  example: string;
+  options?: () => Option[];
+  /** Each command's code is loaded only when it runs. */
+  load(): Promise<Handler>;
+  subcommands?: Definition[];
+}
+
+export function flag(flags: string, description: string, parse?: (text: string) => unknown): Option {
+  const option = new Option(flags, description);
+  if (!parse) return option;
+  return option.argParser((text) => {
+    try {
+      return parse(text);
+    } catch (error) {
+      throw new InvalidArgumentError(messageOf(error));
+    }
+  });
+}
+
+export function nonEmpty(text: string): string {
+  if (text.trim()) return text;
+  throw new InvalidArgumentError('It must not be empty.');
+}
+
+export function repeatable(flags: string, description: string): Option {
+  return new Option(flags, `${description}; may be repeated`).argParser((text, all: string[] = []) => [
+    ...all,
+    nonEmpty(text),
+  ]);
+}
+
+export const duration = parseDuration;
+
+export function count(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) > 0) return Number(text);
+  throw new Error('It must be a whole number above 0.');
+}
+
+export function dollars(text: string): number {
+  const amount = Number(text.replace(/^\$/, ''));
+  if (Number.isFinite(amount) && amount > 0) return amount;
+  throw new Error('It must be an amount of US dollars above 0, such as 2.50.');
+}
+
+export function define(
+  parent: Command,
+  definition: Definition,
+  run: (work: () => Promise<unknown>) => Promise<void>,
+): Command {
+  const { usage, summary, example, options, load, subcommands = [] } = definition;
+  const command = parent.command(usage).description(summary).addHelpText('after', `\nExample:\n  ${example}`);
+  for (const option of options?.() ?? []) command.addOption(option);
+  command.option('--json', 'print one JSON object a line');
+  command.action(() => run(async () => (await load())(command.args, command.optsWithGlobals() as never)));
+  for (const subcommand of subcommands) define(command, subcommand, run);
+  return command;
+}

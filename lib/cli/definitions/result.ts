@@ -1,0 +1,29 @@
+import { type Definition, flag, nonEmpty } from '../define.ts';
+
+export const resultCommands: Definition[] = [
+  {
+    usage: 'diff <id>',
+    summary: "print an agent's patch",
+    example: 'mu diff 7 --stat',
+    options: () => [flag('--stat', 'only files and line counts')],
+    load: async () => (await import('../commands/diff.ts')).diff,
+  },
+  {
+    usage: 'apply <id>',
+    summary: 'merge a patch into your files: all of it or nothing',
+    example: 'mu apply 7 --branch fix-parser',
+    options: () => [
+      flag('--dry-run', 'only say what would happen'),
+      flag('--undo', 'take it out again, and keep your own edits').conflicts(['markers', 'branch']),
+      flag('--markers', 'on a conflict, leave conflict markers').conflicts('branch'),
+      flag('--branch <name>', 'commit it to a new branch, and leave your files alone', nonEmpty),
+    ],
+    load: async () => (await import('../commands/apply.ts')).apply,
+  },
+  {
+    usage: 'drop <id...>',
+    summary: 'discard a result',
+    example: 'mu drop 7 8',
+    load: async () => (await import('../commands/steer.ts')).drop,
+  },
+];

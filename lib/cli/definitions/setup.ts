@@ -1,0 +1,98 @@
+import { type Definition, duration, flag } from '../define.ts';
+
+const roles = () => import('../commands/roles.ts');
+const lessons = () => import('../commands/lessons.ts');
+const judge = () => import('../commands/judge.ts');
+
+export const setupCommands: Definition[] = [
+  {
+    usage: 'roles [name]',
+    summary: 'list the roles, or print one',
+    example: 'mu roles scout',
+    load: async () => (await roles()).roles,
+    subcommands: [
+      {
+        usage: 'check <file...>',
+        summary: 'say how role files are read',
+        example: 'mu roles check ~/.claude/agents/*.md',
+        load: async () => (await roles()).check,
+      },
+      {
+        usage: 'edit <name>',
+        summary: 'open a role, or a copy of a built-in one, in $EDITOR',
+        example: 'mu roles edit worker',
+        load: async () => (await roles()).edit,
+      },
+    ],
+  },
+  {
+    usage: 'lessons',
+    summary: 'list what agents in this repository are told when it bears on their task',
+    example: 'mu lessons',
+    load: async () => (await lessons()).lessons,
+    subcommands: [
+      {
+        usage: 'add <text...>',
+        summary: 'store a lesson',
+        example: 'mu lessons add "Migrations run with make migrate"',
+        load: async () => (await lessons()).add,
+      },
+      {
+        usage: 'rm <n>',
+        summary: 'remove a lesson',
+        example: 'mu lessons rm 2',
+        load: async () => (await lessons()).rm,
+      },
+    ],
+  },
+  {
+    usage: 'judge',
+    summary: 'read cases on stdin, and print one verdict a line',
+    example: `echo '{"id":1,"decision":"swarm.routing","input":{"task":"Where is the lexer?"}}' | mu judge`,
+    load: async () => (await judge()).judge,
+    subcommands: [
+      {
+        usage: 'eval <file>',
+        summary: 'score the judge on labelled cases',
+        example: 'mu judge eval cases.jsonl',
+        load: async () => (await judge()).evaluateFile,
+      },
+    ],
+  },
+  {
+    usage: 'config',
+    summary: 'print the settings in force',
+    example: 'mu config --json | jq .limits',
+    load: async () => (await import('../commands/config.ts')).config,
+  },
+  {
+    usage: 'doctor',
+    summary: 'say what is ready, and how to fix the rest',
+    example: 'mu doctor --install claude',
+    options: () => [flag('--install <backend>', 'install the tested version under MU_HOME')],
+    load: async () => (await import('../commands/doctor.ts')).doctor,
+  },
+  {
+    usage: 'gc',
+    summary: 'remove old runs and idle worktrees',
+    example: 'mu gc --older-than 7d --dry-run',
+    options: () => [
+      flag('--dry-run', 'only say what would go'),
+      flag('--older-than <duration>', 'by default 30d', duration),
+      flag('--unapplied', 'also runs with patches that were never applied'),
+    ],
+    load: async () => (await import('../commands/upkeep.ts')).gc,
+  },
+  {
+    usage: 'shutdown',
+    summary: 'end every agent and every process of mu; edits are kept as patches',
+    example: 'mu shutdown',
+    load: async () => (await import('../commands/upkeep.ts')).shutdown,
+  },
+  {
+    usage: 'demo',
+    summary: 'see a delegation and a hive in a scratch repository, with shell commands as the agents',
+    example: 'mu demo',
+    load: async () => (await import('../commands/demo.ts')).demo,
+  },
+];

@@ -1,0 +1,59 @@
+import type { Option } from 'commander';
+import { permissionModes } from '../../permissions/request.ts';
+import { thinkingLevels } from '../../roles/role.ts';
+import { count, type Definition, dollars, duration, flag, nonEmpty, repeatable } from '../define.ts';
+
+export const waitFlags = (): Option[] => [
+  flag('--apply', "apply each completed agent's patch, in order").conflicts('detach'),
+  flag('--detach', 'return at once, and print the ids'),
+];
+
+/** The options of every command that starts work. */
+export const startFlags = (): Option[] => [
+  flag('--role <name>', 'a role from `mu roles`', nonEmpty),
+  repeatable('--model <backend[:model]>', 'such as claude:haiku; given twice, the models are compared'),
+  flag('--thinking <level>', 'how hard the model thinks').choices(thinkingLevels),
+  flag('--exec <command>', 'a shell command as the agent', nonEmpty).conflicts('model'),
+  flag('--label <text>', 'its name in lists and panes', nonEmpty),
+  repeatable('--context <file|->', 'text for every brief'),
+  flag('--cwd <folder>', 'start there instead of here'),
+  repeatable('--additional-directory <folder>', 'another folder that agents may use'),
+  flag('--base <ref>', 'start from this commit, without uncommitted work', nonEmpty),
+  flag('--isolation <kind>', 'a worktree each, or your own files').choices(['worktree', 'shared']),
+  flag('--permissions <mode>', 'what is asked').choices(permissionModes),
+  repeatable('--allow <pattern>', 'a command that needs no approval; * is any text'),
+  repeatable('--constraint <text>', 'a rule for every agent, word for word'),
+  flag('--setup <command>', 'readies each worktree', nonEmpty),
+  flag('--check <command>', 'must pass for an agent to complete', nonEmpty),
+  flag('--timeout <duration>', 'for each agent, such as 10m', duration),
+  flag('--max-tokens <n>', 'for each agent', count),
+  flag('--max-cost <usd>', 'for the whole run', dollars),
+  flag('--jobs <n>', 'how many agents run at once', count),
+  flag('--chain', 'run the tasks in order, each from the report and files of the one before'),
+  flag('--no-panes', 'inside tmux, open no panes'),
+  ...waitFlags(),
+];
+
+export const startCommands: Definition[] = [
+  {
+    usage: 'delegate [task...]',
+    summary: 'give each task to an agent in a worktree of its own',
+    example: 'mu delegate "make the parser tests pass" --check "npm test"',
+    options: () => [flag('--file <tasks.yaml>', 'read the tasks from a file'), ...startFlags()],
+    load: async () => (await import('../commands/start.ts')).delegate,
+  },
+  {
+    usage: 'hive [question...]',
+    summary: 'put several agents on one hard question',
+    example: `mu hive "Why is login slow?" --bee 'db: queries and indexes' --bee 'net: upstream calls'`,
+    options: () => [
+      flag('--bees <n>', 'how many angles an agent proposes: 2 to 6, by default 3', count),
+      repeatable('--bee <name: angle>', 'one bee'),
+      flag('--file <hive.yaml>', 'read the question and the bees from a file'),
+      ...startFlags().filter(
+        (option) => !['check', 'chain', 'jobs', 'isolation', 'apply', 'label'].includes(option.name()),
+      ),
+    ],
+    load: async () => (await import('../commands/start.ts')).hive,
+  },
+];

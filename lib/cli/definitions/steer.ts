@@ -1,0 +1,52 @@
+import { type Definition, flag } from '../define.ts';
+import { waitFlags } from './start.ts';
+
+const steer = () => import('../commands/steer.ts');
+
+export const steerCommands: Definition[] = [
+  {
+    usage: 'send <id> <text...>',
+    summary: 'tell a working agent something',
+    example: 'mu send 7 "leave the lexer alone"',
+    load: async () => (await steer()).send,
+  },
+  {
+    usage: 'resume <id> <prompt...>',
+    summary: 'continue a finished agent in its session',
+    example: 'mu resume 7 "add a test for the empty input"',
+    options: waitFlags,
+    load: async () => (await import('../commands/start.ts')).resume,
+  },
+  {
+    usage: 'approve <id>',
+    summary: 'allow what a waiting agent asks for',
+    example: 'mu approve 7 --always',
+    options: () => [flag('--always', 'and the same again, for the whole run')],
+    load: async () => (await steer()).approve,
+  },
+  {
+    usage: 'deny <id> [why...]',
+    summary: 'refuse what a waiting agent asks for',
+    example: 'mu deny 7 "do not push"',
+    load: async () => (await steer()).deny,
+  },
+  {
+    usage: 'stop <id...>',
+    summary: 'ask for the report now, and end the agent after the grace time',
+    example: 'mu stop 7 && mu wait 7',
+    load: async () => (await steer()).stop,
+  },
+  {
+    usage: 'kill <id...>',
+    summary: 'end at once; what was written is kept',
+    example: 'mu kill r3',
+    load: async () => (await steer()).kill,
+  },
+  {
+    usage: 'retry [run]',
+    summary: "start a run's failed and held tasks again",
+    example: 'mu retry r3',
+    options: waitFlags,
+    load: async () => (await import('../commands/start.ts')).retry,
+  },
+];

@@ -1,0 +1,41 @@
+import { type Definition, duration, flag } from '../define.ts';
+
+export const watchCommands: Definition[] = [
+  {
+    usage: 'ls',
+    summary: "list this repository's live and recent agents",
+    example: `mu ls --json | jq 'select(.state == "waiting")'`,
+    options: () => [flag('--all', 'every stored agent')],
+    load: async () => (await import('../commands/list.ts')).ls,
+  },
+  {
+    usage: 'show <id...>',
+    summary: "print an agent's state, report and patch",
+    example: 'mu show 7',
+    load: async () => (await import('../commands/list.ts')).show,
+  },
+  {
+    usage: 'log <id>',
+    summary: 'print what an agent said and did',
+    example: 'mu log 7 --follow',
+    options: () => [flag('-f, --follow', 'go on until it has finished')],
+    load: async () => (await import('../commands/log.ts')).log,
+  },
+  {
+    usage: 'events',
+    summary: 'print the state changes, questions and notes of all runs',
+    example: `mu events --follow --json | jq -r 'select(.type == "question") | .question'`,
+    options: () => [flag('-f, --follow', 'go on until interrupted')],
+    load: async () => (await import('../commands/log.ts')).events,
+  },
+  {
+    usage: 'wait [id...]',
+    summary: 'wait for agents or runs, and print their results',
+    example: 'mu wait r3 --timeout 10m',
+    options: () => [
+      flag('--any', 'only until the first has finished'),
+      flag('--timeout <duration>', 'give up with exit 3', duration),
+    ],
+    load: async () => (await import('../commands/wait.ts')).wait,
+  },
+];

@@ -1,0 +1,39 @@
+import { createReadStream, realpathSync, statSync } from 'node:fs';
+import limits from '../../config/limits.json' with { type: 'json' };
+import { MuError, messageOf } from '../os/errors.ts';
+
+let stdinTaken = false;
+
+/** The text of a file or, for `-`, of stdin. An endless pipe is refused when it passes the limit. */
+export async function readInput(path: string): Promise<string> {
+  const name = path === '-' ? 'stdin' : path;
+  if (path === '-' && stdinTaken)
+    throw new MuError('usage', 'stdin can be read only once; give one of the two as a file.');
+  stdinTaken ||= path === '-';
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes > limits.briefBytes) break;
+    }
+  } catch (error) {
+    throw new MuError('usage', `Cannot read ${name} (${messageOf(error)}); check its path.`);
+  }
+  if (bytes > limits.briefBytes)
+    throw new MuError('usage', `${name} exceeds ${limits.briefBytes >> 20} MiB; pass the part that matters.`);
+  const text = new TextDecoder().decode(Buffer.concat(chunks));
+  if (text.includes('\0')) throw new MuError('usage', `${name} is not UTF-8 text; save it as UTF-8.`);
+  return text;
+}
+
+/** Words as typed, or stdin for a lone `-`. */
+export async function wordsOrStdin(words: string[]): Promise<string> {
+  return words.length === 1 && words[0] === '-' ? readInput('-') : words.join(' ');
+}
+
+export function realFolder(path: string): string {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(path);
+  throw new MuError('usage', `${path} is not a folder; name one that exists.`);
+}

@@ -1,0 +1,68 @@
+import { Command, CommanderError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { hasCode, MuError, toMuError } from '../os/errors.ts';
+import { home } from '../store/paths.ts';
+import { hasInterruptedApply } from '../workspace/journal.ts';
+import { type Definition, define } from './define.ts';
+import { boardCommands } from './definitions/board.ts';
+import { resultCommands } from './definitions/result.ts';
+import { setupCommands } from './definitions/setup.ts';
+import { startCommands } from './definitions/start.ts';
+import { steerCommands } from './definitions/steer.ts';
+import { watchCommands } from './definitions/watch.ts';
+import { remark, toJson } from './output.ts';
+
+const groups: Record<string, Definition[]> = {
+  'Start work:': startCommands,
+  'Watch:': watchCommands,
+  'Steer:': steerCommands,
+  'Take the result:': resultCommands,
+  'Board:': boardCommands,
+  'Set up:': setupCommands,
+};
+
+async function run(work: () => Promise<unknown>): Promise<void> {
+  if (hasInterruptedApply(home())) {
+    const { recoverApplies } = await import('../workspace/recover.ts');
+    (await recoverApplies(home())).forEach(remark);
+  }
+  const exitCode = await work();
+  if (typeof exitCode === 'number') process.exitCode = exitCode;
+}
+
+function fromCommander({ message }: CommanderError): MuError {
+  const cause = message.replace(/^error: /, '').replace(/\n\((.*)\)/, '. $1');
+  return new MuError('usage', cause.includes('Did you mean') ? cause : `${cause.replace(/\.$/, '')}; see --help.`);
+}
+
+function fail(error: unknown): void {
+  // Commander has printed the help or the version.
+  if (error instanceof CommanderError && /help|version/i.test(error.code)) {
+    process.exitCode = error.exitCode && 2;
+    return;
+  }
+  const { code, message, detail, exitCode } = error instanceof CommanderError ? fromCommander(error) : toMuError(error);
+  remark(process.argv.includes('--json') ? toJson({ error: { code, message, detail } }) : `mu: ${message}`);
+  process.exitCode = exitCode;
+}
+
+for (const stream of [process.stdout, process.stderr]) {
+  // A closed pipe, or a terminal that has hung up, ends the command quietly.
+  stream.on('error', (error) => {
+    if (stream === process.stdout && !hasCode(error, 'EPIPE', 'EIO')) fail(error);
+    process.exit();
+  });
+}
+
+const program = new Command('mu')
+  .description('Hand tasks to coding agents, each in a worktree of its own, and bring their edits back as patches.')
+  .version(manifest.version)
+  .enablePositionalOptions()
+  .exitOverride()
+  .configureOutput({ outputError: () => {} })
+  .configureHelp({ subcommandTerm: (command) => command.name() })
+  .addHelpText('after', '\nExample:\n  mu delegate "make the parser tests pass" --check "npm test" && mu apply 1');
+for (const [heading, definitions] of Object.entries(groups)) {
+  for (const definition of definitions) define(program, definition, run).helpGroup(heading);
+}
+program.parseAsync().catch(fail);

@@ -1,0 +1,63 @@
+// Waiting for work, and printing what came of it.
+import { endWork } from '../client/control.ts';
+import { hiveSucceeded, viewHive, viewWithReport } from '../client/results.ts';
+import type { Target } from '../client/targets.ts';
+import type { Waiting } from '../client/wait.ts';
+import { counted } from '../text/plain.ts';
+import { sideBySide } from '../ui/agent-tables.ts';
+import { describeAgent } from '../ui/agent-text.ts';
+import { describeHive } from '../ui/board-text.ts';
+import { type CommonOptions, emit, paint, remark } from './output.ts';
+
+export const interrupted = 130;
+
+/** Prints the results, and gives the exit code that they call for. */
+export function printResults(targets: Target[], options: CommonOptions): number {
+  let exitCode = 0;
+  for (const [index, { run, agents, whole }] of targets.entries()) {
+    const gap = index > 0 ? '\n' : '';
+    if (whole && run.kind === 'hive') {
+      const hive = viewHive(run, agents);
+      emit(options, [hive], () => gap + describeHive(hive, paint));
+      if (!hiveSucceeded(hive)) exitCode = 1;
+      continue;
+    }
+    const views = agents.map(viewWithReport);
+    const comparison = whole && run.comparison ? [sideBySide(views, paint).join('\n')] : [];
+    emit(options, views, () => gap + [...views.map((view) => describeAgent(view, paint)), ...comparison].join('\n\n'));
+    const held = agents.filter(({ state }) => state === 'queued').length;
+    if (run.held && held > 0)
+      remark(`${counted(held, 'task is', 'tasks are')} held, since ${run.held}; \`mu retry ${run.id}\` goes on.`);
+    if (agents.some(({ state }) => state !== 'completed')) exitCode = 1;
+  }
+  return exitCode;
+}
+
+export async function waitWithProgress(targets: Target[], waiting: Waiting): Promise<void> {
+  const [{ waitFor }, { Progress }] = await Promise.all([import('../client/wait.ts'), import('./progress.ts')]);
+  const progress = new Progress(targets);
+  try {
+    await waitFor(targets, { ...waiting, onChange: (events) => progress.update(events) });
+  } finally {
+    progress.close();
+  }
+}
+
+/** Starts work and waits for it. Ctrl-C cancels it, and a second one stops waiting. */
+export async function seeThrough(start: () => Promise<Target>): Promise<{ target: Target; wasInterrupted: boolean }> {
+  let wasInterrupted = false;
+  const started = start();
+  const cancel = (): void => {
+    wasInterrupted = true;
+    started.then((target) => endWork(target, 'killed')).catch(() => {});
+  };
+  process.once('SIGINT', cancel);
+  try {
+    // These load while the supervisor works.
+    const [target] = await Promise.all([started, import('../client/wait.ts'), import('./progress.ts')]);
+    await waitWithProgress([target], {});
+    return { target, wasInterrupted };
+  } finally {
+    process.off('SIGINT', cancel);
+  }
+}

@@ -1,0 +1,30 @@
+import { plain } from '../text/plain.ts';
+import { type Paint, paintFor } from '../ui/style.ts';
+
+export interface CommonOptions {
+  json?: boolean;
+}
+
+export const paint: Paint = paintFor(process.stdout);
+
+export function print(text: string | string[]): void {
+  if (text.length > 0) process.stdout.write(`${Array.isArray(text) ? text.join('\n') : text}\n`);
+}
+
+/** Also escapes what a terminal would obey, or a line reader would take for a line's end. */
+export function toJson(value: unknown): string {
+  return JSON.stringify(value).replace(
+    /[\x7f-\x9f\u2028\u2029]/g,
+    (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** Prints each value as a JSON line, or the text for people. */
+export function emit(options: CommonOptions, values: readonly object[], text: () => string | string[]): void {
+  print(options.json ? values.map(toJson) : text());
+}
+
+/** For progress and remarks, which are not results. */
+export function remark(text: string): void {
+  process.stderr.write(`${plain(text)}\n`);
+}

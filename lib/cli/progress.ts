@@ -1,0 +1,99 @@
+import { answerQuestion, denial } from '../client/control.ts';
+import type { Target } from '../client/targets.ts';
+import { messageOf } from '../os/errors.ts';
+import { type AgentRecord, isActive } from '../store/agent.ts';
+import { readAgent } from '../store/agents.ts';
+import type { RunEvent } from '../store/events.ts';
+import { oneLine } from '../text/plain.ts';
+import { questionLines } from '../ui/agent-text.ts';
+import { noteText } from '../ui/board-text.ts';
+import { progressRows } from '../ui/progress-rows.ts';
+import { frameMs, paintFor } from '../ui/style.ts';
+import { remark } from './output.ts';
+import { askLine, hasTerminal } from './terminal-questions.ts';
+
+const paint = paintFor(process.stderr);
+
+/** Live rows on a terminal's stderr, and the agents' questions. Off a terminal, only a line for each question. */
+export class Progress {
+  readonly #targets: Target[];
+  readonly #draws = process.stderr.isTTY && process.env.TERM !== 'dumb';
+  readonly #ticker = this.#draws ? setInterval(() => this.#draw(), frameMs) : undefined;
+  readonly #raised = new Set<string>();
+  #canAsk = hasTerminal();
+  #asking: { question: string; withdraw: AbortController } | undefined;
+  #shown: string[] = [];
+  #closed = false;
+
+  constructor(targets: Target[]) {
+    this.#targets = targets;
+  }
+
+  get #agents(): AgentRecord[] {
+    return this.#targets.flatMap(({ agents }) => agents);
+  }
+
+  update(events: RunEvent[]): void {
+    const notes = events.flatMap((event) => (event.type === 'note' && this.#draws ? noteText(event, paint) : []));
+    if (notes.length > 0 && !this.#asking) this.#say(notes);
+    const waiting = this.#agents.filter(({ question }) => question);
+    if (!waiting.some(({ question }) => question?.id === this.#asking?.question)) this.#asking?.withdraw.abort();
+    for (const agent of waiting) {
+      const question = agent.question?.id ?? '';
+      if (this.#asking || this.#closed || this.#raised.has(question)) continue;
+      this.#raised.add(question);
+      this.#say([paint('yellow', `#${agent.id} ${oneLine(agent.label)} asks to:`), ...questionLines(agent, paint)]);
+      if (this.#canAsk) void this.#ask(agent, question);
+      else remark(`Answer with \`mu approve ${agent.id}\` or \`mu deny ${agent.id}\`.`);
+    }
+    this.#draw();
+  }
+
+  async #ask(agent: AgentRecord, question: string): Promise<void> {
+    const withdraw = new AbortController();
+    this.#asking = { question, withdraw };
+    // Only a whole word counts, since a line that was typed ahead arrives here too.
+    for (let word: string | undefined; word === undefined; ) {
+      const line = await askLine('Allow? [y]es, [a]lways in this run, [n]o and why: ', withdraw.signal);
+      if (line === undefined) {
+        this.#canAsk = withdraw.signal.aborted;
+        if (!this.#canAsk) this.#raised.delete(question);
+        break;
+      }
+      const [, said, why] = /^(y|yes|a|always|n|no)(?:$|(?<=n|no)[\s,:]+(.*))/i.exec(line) ?? [];
+      word = said?.[0]?.toLowerCase();
+      if (!word) continue;
+      const answer = word === 'n' ? denial(why) : ({ allow: true } as const);
+      await answerQuestion(agent, answer, word === 'a').catch((error: unknown) => remark(messageOf(error)));
+    }
+    this.#asking = undefined;
+    this.update([]);
+  }
+
+  #say(lines: string[]): void {
+    this.#show([]);
+    process.stderr.write(`${lines.join('\n')}\n`);
+  }
+
+  #draw(): void {
+    if (!this.#draws || this.#asking || this.#closed) return;
+    const agents = this.#agents.map((agent) => (isActive(agent) && readAgent(agent)) || agent);
+    this.#show(progressRows(agents, Math.max(2, Math.min(16, (process.stderr.rows || 24) - 2)), Date.now(), paint));
+  }
+
+  /** With wrapping off, a long row is cut by the terminal, and each row is one line. */
+  #show(rows: string[]): void {
+    if (rows.join('\n') === this.#shown.join('\n')) return;
+    const up = this.#shown.length > 0 ? `\x1b[${this.#shown.length}A` : '';
+    const lines = rows.map((row, index) => (row === this.#shown[index] ? '\n' : `\x1b[2K${row}\n`));
+    process.stderr.write(`\r${up}\x1b[?7l${lines.join('')}\x1b[?7h\x1b[J`);
+    this.#shown = rows;
+  }
+
+  close(): void {
+    this.#closed = true;
+    clearInterval(this.#ticker);
+    this.#asking?.withdraw.abort();
+    this.#show([]);
+  }
+}

@@ -1,0 +1,29 @@
+import { closeSync, openSync } from 'node:fs';
+import { ReadStream } from 'node:tty';
+
+/** Through /dev/tty, a person can answer even while stdin is a pipe. */
+export function hasTerminal(): boolean {
+  try {
+    if (process.stderr.isTTY) closeSync(openSync('/dev/tty', 'r'));
+    return process.stderr.isTTY === true;
+  } catch {
+    return false;
+  }
+}
+
+/** One line from the terminal; `undefined` at its end of input, or when `signal` aborts. */
+export async function askLine(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
+  const terminal = new ReadStream(openSync('/dev/tty', 'r'));
+  process.stderr.write(prompt);
+  const line = await new Promise<string | undefined>((resolve) => {
+    const none = (): void => resolve(undefined);
+    terminal
+      .once('data', (data) => resolve(String(data).trim()))
+      .once('end', none)
+      .on('error', none);
+    signal?.addEventListener('abort', none, { once: true });
+  });
+  terminal.destroy();
+  if (line === undefined) process.stderr.write('\n');
+  return line;
+}

@@ -1,0 +1,100 @@
+import { currentEnvironment } from '../os/environment.ts';
+import { MuError } from '../os/errors.ts';
+import { type AgentRecord, isFinished } from '../store/agent.ts';
+import { readSpec } from '../store/agents.ts';
+import { chainFolders } from '../store/patches.ts';
+import { agentPaths, home } from '../store/paths.ts';
+import type { RunRecord } from '../store/run.ts';
+import { oneLine } from '../text/plain.ts';
+import { applyPatch } from '../workspace/apply.ts';
+import { readPatch } from '../workspace/patch-files.ts';
+import { findRepository, type Workspace } from '../workspace/repository.ts';
+import { refuseAgents } from './caller.ts';
+import { agentsWithPatches, type Target } from './targets.ts';
+
+export interface ApplyRequest {
+  dryRun?: boolean;
+  undo?: boolean;
+  markers?: boolean;
+  branch?: string;
+}
+
+export interface Application {
+  id: number;
+  /** `already`: nothing was left to do. `empty`: it has no patch. `in-place`: its edits never were a patch. */
+  outcome: 'applied' | 'marked' | 'undone' | 'branched' | 'already' | 'empty' | 'in-place';
+  dryRun: boolean;
+  root: string | null;
+  files: string[];
+  conflicts: string[];
+  branch?: string;
+  commit?: string | null;
+}
+
+async function workspaceOf({ repository, project }: RunRecord): Promise<Workspace> {
+  const env = currentEnvironment();
+  const present = repository && (await findRepository(repository.root, env));
+  if (present && present.root === repository.root) return { repository: present, home: home(), env };
+  throw new MuError('failure', `${project} is no longer a repository; \`mu diff\` prints the patch for \`git apply\`.`);
+}
+
+async function applyOne(run: RunRecord, agent: AgentRecord, request: ApplyRequest): Promise<Application> {
+  const { id } = agent;
+  const { dryRun = false, undo, markers, branch } = request;
+  const base = { id, dryRun, root: run.repository?.root ?? null, files: [], conflicts: [] };
+  if (!isFinished(agent))
+    throw new MuError('failure', `Agent ${id} is still ${agent.state}; \`mu wait ${id}\` waits for it.`);
+  if (agent.unsaved) throw new MuError('failure', `Agent ${id}: ${agent.detail}`);
+  if (agent.dropped && !undo)
+    throw new MuError('failure', `The result of agent ${id} was dropped; delegate its task again.`);
+  if (agent.isolation === 'shared' && undo) {
+    throw new MuError(
+      'failure',
+      `Agent ${id} edited in place, so there is no apply to undo; \`mu diff ${id}\` shows what changed.`,
+    );
+  }
+  if (agent.isolation === 'shared' && branch === undefined) return { ...base, outcome: 'in-place' };
+  if (!undo && (branch === undefined ? !readPatch(agentPaths(agent).patch) : !agent.patch))
+    return { ...base, outcome: 'empty' };
+  const [workspace, folder, chain] = [await workspaceOf(run), agentPaths(agent).patch, chainFolders(agent)];
+  if (branch !== undefined) {
+    const { commitToBranch } = await import('../workspace/branch.ts');
+    const { focus } = readSpec(agent);
+    const subject = oneLine(focus.split('\n')[0] ?? '', 72);
+    const message = subject === focus.trim() ? subject : `${subject}\n\n${focus}`;
+    return {
+      ...base,
+      ...(await commitToBranch(workspace, folder, { name: branch, message, dryRun })),
+      branch,
+      outcome: 'branched',
+    };
+  }
+  if (!undo) return { ...base, ...(await applyPatch(workspace, folder, { chain, dryRun, markers })) };
+  const undone = await (await import('../workspace/undo.ts')).undoPatch(workspace, folder, { chain, dryRun });
+  return { ...base, ...undone, outcome: undone.outcome === 'already' ? 'already' : 'undone' };
+}
+
+function agentsToApply(target: Target, { undo, branch }: ApplyRequest): AgentRecord[] {
+  const { run, agents, whole } = target;
+  if (!whole) return agents;
+  if (undo) return agents.filter((agent) => isFinished(agent) && agent.isolation === 'worktree').reverse();
+  if (run.comparison) throw new MuError('usage', `${run.id} compares models; apply the one agent that you choose.`);
+  const completed = agents.filter(({ state, dropped }) => state === 'completed' && !dropped);
+  if (branch === undefined) return completed;
+  const patched = agentsWithPatches({ ...target, agents: completed });
+  if (patched.length <= 1) return patched;
+  throw new MuError(
+    'usage',
+    `A branch holds one patch; name one of the agents ${patched.map(({ id }) => id).join(', ')}.`,
+  );
+}
+
+/** Applies an agent's patch, or each completed one of a run in order. It stops at a conflict. */
+export async function* applyWork(target: Target, request: ApplyRequest = {}): AsyncGenerator<Application> {
+  refuseAgents();
+  for (const agent of agentsToApply(target, request)) {
+    const application = await applyOne(target.run, agent, request);
+    yield application;
+    if (application.outcome === 'marked') return;
+  }
+}

@@ -1,0 +1,77 @@
+// Agents and runs as users and their scripts see them.
+import { type AgentRecord, elapsedMs, isBee, isVerifier } from '../store/agent.ts';
+import { readReport } from '../store/agents.ts';
+import { Board, type Dispute, ledgerReader, type Note } from '../store/board.ts';
+import { notesTakenBy } from '../store/mail.ts';
+import { isPatchApplied } from '../store/patches.ts';
+import type { RunRecord } from '../store/run.ts';
+import { readPlan, readResult } from '../store/runs.ts';
+import type { HiveAnswer, HivePlan } from '../workflows/hive.ts';
+
+type Shown = 'id' | 'run' | 'label' | 'role' | 'backend' | 'model' | 'thinking' | 'difficulty' | 'state' | 'reason';
+type AlsoShown = 'detail' | 'isolation' | 'inPlaceBecause' | 'cwd' | 'pid' | 'elapsedMs' | 'usage';
+type LastShown = 'activity' | 'denied' | 'notices' | 'retained' | 'dropped';
+
+export interface AgentView extends Pick<AgentRecord, Shown | AlsoShown | LastShown> {
+  report?: string | null;
+  patch: (NonNullable<AgentRecord['patch']> & { applied: boolean }) | null;
+  check: { command: string; exitCode: number | null } | null;
+  /** The end of what a failed check printed. */
+  checkOutput: string | null;
+  question: { title: string; why: string } | null;
+}
+
+export function viewAgent(agent: AgentRecord): AgentView {
+  const { id, run, label, role, backend, model, thinking, difficulty, state, reason, detail, isolation } = agent;
+  const { inPlaceBecause, cwd, pid, patch, check, usage, activity, question, denied, notices, retained, dropped } =
+    agent;
+  return {
+    ...{ id, run, label, role, backend, model, thinking, difficulty, state, reason, detail, isolation },
+    ...{ inPlaceBecause, cwd, pid, elapsedMs: elapsedMs(agent) },
+    patch: patch && { ...patch, applied: isPatchApplied(agent) },
+    check: check && { command: check.command, exitCode: check.exitCode },
+    checkOutput: check?.exitCode ? check.output : null,
+    question: question && { title: question.title, why: question.why },
+    ...{ usage, activity, denied, notices, retained, dropped },
+  };
+}
+
+export function viewWithReport(agent: AgentRecord): AgentView {
+  return { ...viewAgent(agent), report: readReport(agent) };
+}
+
+export interface HiveResult {
+  run: string;
+  question: string;
+  /** Null while the hive is running. */
+  answer: string | null;
+  answeredBy: number | null;
+  bees: AgentView[];
+  notes: (Note & { supportedBy: string[] })[];
+  disputes: Dispute[];
+  counts: { judged: number; published: number; delivered: number };
+}
+
+export function viewHive(run: RunRecord, agents: AgentRecord[]): HiveResult {
+  const board = Board.read(run.id);
+  const bees = agents.filter((agent) => isBee(agent) || isVerifier(agent));
+  const judged = new Set<string>();
+  for (const { post } of ledgerReader(run.id).read()) if (post) judged.add(post);
+  const { answer = null, answeredBy = null } = readResult<HiveAnswer>(run.id) ?? {};
+  return {
+    run: run.id,
+    question: readPlan<HivePlan>(run.id).question,
+    ...{ answer, answeredBy },
+    bees: bees.map(viewWithReport),
+    notes: board.standing().map((note) => board.view(note)),
+    disputes: board.disputes,
+    counts: { judged: judged.size, published: board.notes.length, delivered: bees.flatMap(notesTakenBy).length },
+  };
+}
+
+/** The last words of a bee that broke down or was killed are no report. */
+const cutOff: AgentView['reason'][] = ['exit', 'crashed', 'auth', 'quota', 'killed'];
+
+export function hiveSucceeded({ bees, notes }: HiveResult): boolean {
+  return notes.length > 0 || bees.some(({ report, reason }) => report && !cutOff.includes(reason));
+}

@@ -1,0 +1,36 @@
+const longestDelayMs = 2 ** 31 - 1;
+
+/** One pending callback at most. A delay above Node's limit of 24 days would fire at once, so it is capped. */
+export class Timer {
+  #timeout: NodeJS.Timeout | undefined;
+
+  get isSet(): boolean {
+    return this.#timeout !== undefined;
+  }
+
+  set(delayMs: number, callback: () => void): void {
+    this.clear();
+    this.#timeout = setTimeout(
+      () => {
+        this.#timeout = undefined;
+        callback();
+      },
+      Math.min(Math.max(delayMs, 0), longestDelayMs),
+    );
+  }
+
+  clear(): void {
+    clearTimeout(this.#timeout);
+    this.#timeout = undefined;
+  }
+}
+
+/** The promise's value, or `undefined` once the time is up. */
+export async function within<T>(delayMs: number, promise: Promise<T>): Promise<T | undefined> {
+  const timer = new Timer();
+  try {
+    return await Promise.race([promise, new Promise<undefined>((late) => timer.set(delayMs, () => late(undefined)))]);
+  } finally {
+    timer.clear();
+  }
+}

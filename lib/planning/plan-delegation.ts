@@ -1,0 +1,96 @@
+import limits from '../../config/limits.json' with { type: 'json' };
+import type { TaskInput } from '../config/task-files.ts';
+import type { Ruling } from '../judge/decisions.ts';
+import { MuError } from '../os/errors.ts';
+import { loadRoles } from '../roles/load.ts';
+import { ledgerLine } from '../store/board.ts';
+import { home } from '../store/paths.ts';
+import { clip, oneLine } from '../text/plain.ts';
+import { redact } from '../text/redact.ts';
+import type { DelegationPlan } from '../workflows/delegation.ts';
+import { cast, roleNamed, type Wishes, withOptions } from './cast.ts';
+import type { Situation } from './situation.ts';
+
+const focusLength = 4000;
+const labelLength = 28;
+
+/** The first words of a task, such as `make-the-parser-tests-pass`. */
+export function labelFrom(task: string): string {
+  const words =
+    oneLine(task)
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu) ?? [];
+  const joined = words.join('-');
+  const wholeWords = joined.slice(0, joined.lastIndexOf('-', labelLength) + 1 || labelLength).replace(/-$/, '');
+  return (joined.length <= labelLength ? joined : wholeWords) || 'task';
+}
+
+async function route(situation: Situation, focus: string, label: string): Promise<Ruling<'swarm.routing'>['verdict']> {
+  const roles = loadRoles(home(), [])
+    .roles.filter(({ source }) => source === 'user')
+    .map(({ name, description, readOnly }) => ({ name, description, readOnly }));
+  const question = { decision: 'swarm.routing', input: { task: focus } } as const;
+  const [ruling] = await situation.judge.decide([{ ...question, input: { task: focus, roles } }]);
+  if (!ruling) throw new MuError('failure', 'The judge gave no ruling.');
+  situation.ledger.push({ ...ledgerLine(question, ruling), agent: label });
+  return ruling.verdict;
+}
+
+async function planTask(
+  situation: Situation,
+  task: TaskInput,
+  wishes: Wishes,
+  part: string,
+  label: string,
+): Promise<DelegationPlan['tasks'][number]> {
+  const { instructions } = task;
+  const focus = clip(await redact(instructions.slice(0, 2 * focusLength), situation.env), focusLength);
+  const routed = wishes.exec === undefined ? await route(situation, focus, label) : null;
+  const castAs = (role: string) => {
+    const own = { part, label, focus, role: roleNamed(situation, role), difficulty: routed?.difficulty ?? null };
+    return cast(situation, wishes, own, situation.config.limits.timeout);
+  };
+  let spec = castAs(wishes.role ?? routed?.role ?? 'worker');
+  // A command is a worker unless named otherwise, and so is whoever has a check to pass.
+  const mustEdit = spec.backend.kind === 'exec' || (spec.check !== null && spec.role.readOnly);
+  if (!wishes.role && mustEdit && spec.role.name !== 'worker') spec = castAs('worker');
+  return { spec, instructions, lessons: situation.lessonsFor(focus) };
+}
+
+export async function planDelegation(situation: Situation, tasks: TaskInput[]): Promise<DelegationPlan> {
+  const { options, config, background } = situation;
+  const rivals = (options.models?.length ?? 0) > 1 ? options.models : undefined;
+  if (tasks.length > limits.tasksPerRun) {
+    throw new MuError('usage', `A run takes at most ${limits.tasksPerRun} tasks; split these ${tasks.length}.`);
+  }
+  if (rivals && options.chain) throw new MuError('usage', 'A chain runs on one model; give --model once.');
+  const planned = tasks.flatMap((task, index) => {
+    const numbered = options.label && tasks.length > 1 ? `${options.label}-${index + 1}` : options.label;
+    const label = oneLine(task.title ?? numbered ?? labelFrom(task.instructions), 80);
+    const wishes = withOptions(situation, task);
+    if (!rivals) return planTask(situation, task, wishes, `task:${index}`, label);
+    return rivals.map((model, rival) =>
+      planTask(situation, task, { ...wishes, model, exec: undefined }, `task:${index}:${rival}`, label),
+    );
+  });
+  const plan = {
+    tasks: await Promise.all(planned),
+    background,
+    chain: options.chain ?? false,
+    jobs: options.jobs ?? config.features.swarm.max_parallel,
+  };
+  const places = new Set(plan.tasks.map(({ spec }) => spec.isolation));
+  if (rivals && places.has('shared')) {
+    throw new MuError(
+      'usage',
+      'Models are compared in worktrees, and these agents would work in place; give --model once.',
+    );
+  }
+  if (plan.chain && places.size > 1) {
+    // A step in place would not see the files of a step in a worktree, nor the other way round.
+    if (!situation.repository?.operation) throw new MuError('usage', 'The steps of a chain must have one isolation.');
+    const inPlaceBecause = `a ${situation.repository.operation} is in progress`;
+    for (const { spec } of plan.tasks) Object.assign(spec, { isolation: 'shared', inPlaceBecause });
+  }
+  return plan;
+}

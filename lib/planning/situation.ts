@@ -1,0 +1,91 @@
+import type { BackendContext } from '../backends/resolve.ts';
+import { type Config, loadConfig } from '../config/config.ts';
+import type { Judge } from '../judge/decisions.ts';
+import { createJudge } from '../judge/judge.ts';
+import { rankRelevant } from '../judge/similarity.ts';
+import type { Environment } from '../os/environment.ts';
+import { findConfinement } from '../runner/confinement.ts';
+import type { LedgerLine } from '../store/board.ts';
+import { readLessons } from '../store/lessons.ts';
+import { home } from '../store/paths.ts';
+import type { Secrets, Settings } from '../store/run.ts';
+import type { Background } from '../workflows/brief.ts';
+import { git, userGit } from '../workspace/git.ts';
+import { projectRoot } from '../workspace/project-root.ts';
+import { findRepository, type Repository } from '../workspace/repository.ts';
+import type { StartOptions } from './request.ts';
+
+const lessonsPerBrief = 5;
+
+/** What a request is planned in: its options, and the configuration and repository as they are now. */
+export interface Situation {
+  options: StartOptions;
+  env: Environment;
+  project: string;
+  config: Config;
+  repository: Repository | null;
+  /** Whether there is no repository to go by because it ignores the folder. */
+  ignored: boolean;
+  settings: Settings;
+  backends: BackendContext;
+  background: Background;
+  judge: Judge;
+  /** The verdicts so far, for the run's ledger. */
+  ledger: LedgerLine[];
+  lessonsFor(task: string): string[];
+}
+
+export function secretsFor(config: Config, env: Environment): Secrets {
+  const backendEnv = Object.entries(config.backends).map(([name, backend]) => [name, backend.env ?? {}]);
+  return { env, backendEnv: Object.fromEntries(backendEnv) };
+}
+
+function settingsFor(options: StartOptions, config: Config, bubblewrap: string | null): Settings {
+  const { limits } = config;
+  return {
+    permissions: options.permissions ?? config.permissions.mode,
+    allow: [...config.permissions.allow, ...(options.allow ?? [])],
+    attended: options.attended,
+    trusted: config.trusted,
+    bubblewrap,
+    additionalDirectories: options.additionalDirectories ?? [],
+    constraints: [...new Set([...config.constraints, ...(options.constraints ?? [])])],
+    setup: options.setup ?? config.worktree.setup,
+    maxTokens: options.maxTokens ?? limits.max_tokens,
+    maxCostUsd: options.maxCost ?? null,
+    maxAgents: limits.max_agents,
+    maxRetained: config.subagents.max_parallel,
+    graceMs: limits.grace,
+    modelStallMs: limits.model_stall,
+    toolStallMs: limits.tool_stall,
+    warmMs: config.spares.idle,
+    judge: config.judge,
+  };
+}
+
+/** No snapshot or patch would hold the files of such a folder, as in a home folder that is a repository of dotfiles. */
+async function isIgnored({ subdirectory }: Repository, cwd: string, env: Environment): Promise<boolean> {
+  return subdirectory !== '' && (await git(userGit(cwd, env), ['check-ignore', '.'], { answers: [1] })) !== '';
+}
+
+export async function assess(options: StartOptions, env: Environment): Promise<Situation> {
+  const project = projectRoot(options.cwd);
+  const config = loadConfig(home(), project);
+  const [found, confinement] = await Promise.all([
+    findRepository(options.cwd, env),
+    config.confinement === 'off' ? null : findConfinement(env),
+  ]);
+  const ignored = found !== null && (await isIgnored(found, options.cwd, env));
+  const repository = ignored ? null : found;
+  const settings = settingsFor(options, config, confinement?.bubblewrap ?? null);
+  const lessons = readLessons(project);
+  return {
+    ...{ options, env, project, config, repository, ignored, settings },
+    backends: { home: home(), env, configured: config.backends },
+    background: { constraints: settings.constraints, context: options.context ?? [] },
+    judge: createJudge(config.judge, env),
+    ledger: [],
+    lessonsFor: (task) =>
+      lessons.length === 0 ? [] : rankRelevant(task, lessons, lessonsPerBrief).flatMap((index) => lessons[index] ?? []),
+  };
+}

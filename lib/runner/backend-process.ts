@@ -1,0 +1,67 @@
+import { type AcpProcess, startAcp } from '../backends/acp/start.ts';
+import type { Size } from '../backends/pty/screen.ts';
+import type { Session, SessionListener } from '../backends/session.ts';
+import { endTree, listTree, type Member, signalAll } from '../os/process-tree.ts';
+import { type AgentRef, agentPaths } from '../store/paths.ts';
+import type { Workplace } from './workplace.ts';
+
+const deaf: SessionListener = {
+  onEvent: () => {},
+  onPermission: async () => ({ allow: false, why: 'There is no task yet.' }),
+};
+
+/** The processes of one agent: its backend, and whatever that starts. */
+export class BackendProcess {
+  readonly place: Workplace;
+  #listener = deaf;
+  #acp: Promise<AcpProcess> | undefined;
+  #own = new Set<number>();
+
+  constructor(place: Workplace) {
+    this.place = place;
+  }
+
+  /** Starts an ACP backend without opening its session, which is when it looks at the files. */
+  warm(): Promise<AcpProcess> | undefined {
+    const { backend } = this.place.recipe;
+    if (backend.kind !== 'acp' || this.#acp) return this.#acp;
+    this.#acp = startAcp(backend, this.place.launch(), {
+      onEvent: (event) => this.#listener.onEvent(event),
+      onPermission: (request, signal) => this.#listener.onPermission(request, signal),
+    });
+    // Whoever opens it gets the error.
+    this.#acp.catch(() => {});
+    return this.#acp;
+  }
+
+  async open(agent: AgentRef, listener: SessionListener, size: Size): Promise<Session> {
+    this.#listener = listener;
+    const { place } = this;
+    const { backend } = place.recipe;
+    if (backend.kind === 'exec') {
+      const { CommandSession } = await import('../backends/pty/command-session.ts');
+      const { brief, ownReport } = agentPaths(agent);
+      const ids = { MU_BRIEF: brief, MU_REPORT: ownReport, MU_AGENT: String(agent.id), MU_RUN: agent.run };
+      const env = { ...place.env, ...backend.env, ...ids };
+      const wrap = (argv: string[]): string[] => place.wrap(argv, agent);
+      const terminate = (): void => signalAll(listTree(place.runner), 'SIGTERM');
+      return new CommandSession(backend.command, { cwd: place.cwd, env, wrap, size, terminate }, listener);
+    }
+    const session = await (await (this.warm() as Promise<AcpProcess>)).open();
+    this.#own = new Set(listTree(place.runner).map(({ pid }) => pid));
+    return session;
+  }
+
+  /** Ends what the agent has left running, but not the backend itself. */
+  endLeftovers(): Promise<void> {
+    const { backend } = this.place.recipe;
+    const helpers = backend.kind === 'acp' ? backend.keepProcesses.map((pattern) => new RegExp(pattern)) : [];
+    const isOwn = ({ pid, command }: Member): boolean => this.#own.has(pid) || helpers.some((one) => one.test(command));
+    return endTree(this.place.runner, isOwn);
+  }
+
+  endAll(): Promise<void> {
+    this.#acp?.then((acp) => acp.close()).catch(() => {});
+    return endTree(this.place.runner);
+  }
+}

@@ -1,0 +1,72 @@
+import type { Session } from '../backends/session.ts';
+import type { LogReader } from '../os/json-lines.ts';
+import { inboxReader, type Message } from '../store/mail.ts';
+import type { TranscriptEvent } from '../store/transcript.ts';
+import type { Journal } from './journal.ts';
+import { messageText } from './prompts.ts';
+
+/** Brings an agent's inbox to its backend, in order. A message counts as taken only when the backend has it. */
+export class Mailbox {
+  readonly #journal: Journal;
+  readonly #log: (event: TranscriptEvent) => void;
+  readonly #reader: LogReader<Message>;
+  readonly #pending: Message[] = [];
+  #session: Session | undefined;
+  #steering: Promise<void> = Promise.resolve();
+
+  constructor(journal: Journal, log: (event: TranscriptEvent) => void) {
+    this.#journal = journal;
+    this.#log = log;
+    this.#reader = inboxReader(journal.record);
+  }
+
+  /** Reads what is new, and steers it into the running turn if there is one. */
+  collect(): Message[] {
+    for (const message of this.#reader.read()) this.#pending.push(message);
+    this.#steering = this.#steering.then(() => this.#steer());
+    return this.#pending;
+  }
+
+  /** Runs a turn that starts with `text` and all that is pending, and steers later messages into it. */
+  async turn(session: Session, text: string): ReturnType<Session['prompt']> {
+    const messages = this.#journal.record.command ? [] : [...this.collect()];
+    const prompt = [text, ...messages.map(messageText)].filter(Boolean).join('\n\n');
+    let over = false;
+    const open = (): void => {
+      this.#take(messages);
+      if (!over) this.#session = session;
+      this.collect();
+    };
+    const ended = session.prompt(prompt, open);
+    if (this.#journal.record.command) open();
+    const end = await ended;
+    over = true;
+    this.#session = undefined;
+    await this.#steering;
+    return end;
+  }
+
+  async #steer(): Promise<void> {
+    const session = this.#session;
+    if (!session || this.#pending.length === 0) return;
+    const messages = [...this.#pending];
+    if (this.#journal.record.command) {
+      // A command reads its notes with `mu inbox`.
+      for (const message of messages) if (!message.note) await session.steer(message.text);
+      this.#take(messages);
+    } else if (await session.steer(messages.map(messageText).join('\n\n'))) this.#take(messages);
+    else this.#session = undefined;
+  }
+
+  #take(messages: Message[]): void {
+    if (messages.length === 0) return;
+    this.#pending.splice(0, messages.length);
+    for (const message of messages) {
+      const { note } = message;
+      if (!note) this.#log({ type: 'heard', source: 'person', text: message.text });
+      else if (!this.#journal.record.command)
+        this.#log({ type: 'heard', source: 'note', from: note.from, text: note.text });
+    }
+    this.#journal.glance({ taken: this.#journal.record.taken + messages.length });
+  }
+}

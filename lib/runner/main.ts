@@ -1,0 +1,39 @@
+// The runner process. It is detached, so it outlives the terminal, tmux and the supervisor.
+import { createServer } from 'node:net';
+import { Channel } from '../os/channel.ts';
+import { listenAt } from '../os/socket.ts';
+import { announceReady, keepSupervisor } from '../store/daemons.ts';
+import { runnerPaths } from '../store/paths.ts';
+import { type Peer, Runner } from './runner.ts';
+
+const adoptionMs = 30_000;
+
+async function main(name: string): Promise<void> {
+  const runner = new Runner(name);
+  const leave = (): void => void runner.leave();
+  let keeping = false;
+
+  /** A spare ends with its supervisor. An agent's runner starts another, and works on even if it cannot. */
+  const onPeerGone = async (): Promise<void> => {
+    if (runner.isAdopted || keeping) return;
+    keeping = true;
+    if (runner.record) await keepSupervisor().catch(console.error);
+    await runner.whenFinished();
+    leave();
+  };
+
+  const server = createServer((socket) => {
+    const peer: Peer = new Channel(
+      socket,
+      runner.methodsFor(() => peer),
+    );
+    void peer.closed.then(onPeerGone);
+  });
+  process.on('SIGTERM', leave).on('SIGINT', leave).on('SIGHUP', leave);
+  await listenAt(server, runnerPaths(name).socket);
+  announceReady();
+  setTimeout(onPeerGone, adoptionMs);
+}
+
+// An error that nothing catches ends the process, and the supervisor saves the agent's work.
+void main(process.argv[2] ?? '');

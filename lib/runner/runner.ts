@@ -1,0 +1,155 @@
+import type { Size } from '../backends/pty/screen.ts';
+import type { Channel } from '../os/channel.ts';
+import { MuError, messageOf } from '../os/errors.ts';
+import { within } from '../os/timer.ts';
+import type { PermissionAnswer } from '../permissions/request.ts';
+import { type AgentRecord, isFinished, type Outcome } from '../store/agent.ts';
+import { mustReadAgent, readSpec } from '../store/agents.ts';
+import type { AgentRef } from '../store/paths.ts';
+import type { Secrets } from '../store/run.ts';
+import { mustReadRun } from '../store/runs.ts';
+import { fillWorktree } from '../workspace/checkout.ts';
+import { releaseWorktree } from '../workspace/pool.ts';
+import type { Snapshot } from '../workspace/snapshot.ts';
+import { BackendProcess } from './backend-process.ts';
+import { Journal } from './journal.ts';
+import { Life } from './life.ts';
+import { type Recipe, recipeFor, startsEarly } from './recipe.ts';
+import { type ViewerMethods, Viewers } from './viewers.ts';
+import { Workplace } from './workplace.ts';
+
+/** What a runner calls on its supervisor. */
+export interface KeeperMethods {
+  changed(record: AgentRecord): void;
+  advise(record: AgentRecord): Promise<string | null>;
+}
+
+export type Peer = Channel<KeeperMethods & ViewerMethods>;
+
+const killed: Outcome = { state: 'cancelled', reason: 'killed', detail: null };
+
+/** Owns one agent, or waits as a spare for one. */
+export class Runner {
+  readonly #name: string;
+  readonly #viewers = new Viewers();
+  #supervisor: Peer | undefined;
+  #onAdopted: (() => void) | undefined;
+  #backend: Promise<BackendProcess> | undefined;
+  #assignment: { journal: Journal; secrets: Secrets; life: Promise<Life | undefined> } | undefined;
+  #cleared: Promise<void> | undefined;
+
+  constructor(name: string) {
+    this.#name = name;
+  }
+
+  get record(): AgentRecord | undefined {
+    return this.#assignment?.journal.record;
+  }
+
+  get isAdopted(): boolean {
+    return this.#supervisor !== undefined && !this.#supervisor.socket.destroyed;
+  }
+
+  /** The methods that a supervisor, or an attached terminal, calls. */
+  methodsFor(peer: () => Peer) {
+    const withLife = async <T>(use: (life: Life) => T): Promise<T | undefined> => {
+      const life = await this.#assignment?.life;
+      return life && use(life);
+    };
+    return {
+      /** Hands a new supervisor what no file holds. */
+      adopt: (_: null): { record: AgentRecord; secrets: Secrets } | null => {
+        this.#supervisor = peer();
+        this.#onAdopted?.();
+        return this.#assignment ? { record: this.#assignment.journal.record, secrets: this.#assignment.secrets } : null;
+      },
+      warm: (order: { recipe: Recipe; snapshot: Snapshot } | null): Promise<void> => this.#warm(order),
+      assign: ({ agent, secrets }: { agent: AgentRef; secrets: Secrets }): void => this.#assign(agent, secrets),
+      mail: (_: null): Promise<unknown> => withLife((life) => void life.mailbox.collect()),
+      windDown: (outcome: Outcome): Promise<unknown> => withLife((life) => life.windDown(outcome)),
+      kill: (_: null): Promise<unknown> => withLife((life) => life.kill(killed)),
+      answer: ({ question, answer }: { question: string; answer: PermissionAnswer }): Promise<boolean | undefined> =>
+        withLife((life) => life.questions.answer(question, answer)),
+      resume: ({ prompt, attended }: { prompt: string; attended: boolean }): Promise<unknown> =>
+        withLife((life) => {
+          if (!this.record?.retained) throw new MuError('failure', 'That agent is no longer retained; delegate anew.');
+          life.questions.attended = attended;
+          life.resume(prompt);
+        }),
+      attach: (size: Size): Promise<void> => {
+        this.#viewers.resize(size);
+        return this.#viewers.attach(peer());
+      },
+      resize: (size: Size): void => this.#viewers.resize(size),
+      type: (keys: string): void => this.#viewers.type(keys),
+      release: (_: null): Promise<never> => this.leave(),
+    };
+  }
+
+  async #warm(order: { recipe: Recipe; snapshot: Snapshot } | null): Promise<void> {
+    if (!order) return void (await import('../backends/pty/command-session.ts'));
+    const backend = this.#claim(order.recipe);
+    // Filling it now leaves only the user's latest edits to copy when the task comes.
+    this.#backend = backend.then(async (claimed) => {
+      const { workspace, worktree } = claimed.place;
+      if (workspace && worktree) await fillWorktree(workspace, worktree, order.snapshot, {});
+      return claimed;
+    });
+    await (await this.#backend).warm();
+  }
+
+  async #claim(recipe: Recipe): Promise<BackendProcess> {
+    const backend = new BackendProcess(await Workplace.claim(this.#name, recipe));
+    if (startsEarly(recipe)) backend.warm();
+    return backend;
+  }
+
+  #assign(agent: AgentRef, secrets: Secrets): void {
+    const [run, spec] = [mustReadRun(agent.run), readSpec(agent)];
+    const journal = new Journal({ ...mustReadAgent(agent), pid: process.pid }, (record) => this.#onWrite(record));
+    this.#backend ??= this.#claim(recipeFor(run, spec, secrets));
+    const begin = (backend: BackendProcess): Life => {
+      journal.update({ cwd: backend.place.cwd, worktree: backend.place.worktree });
+      const life = new Life({ run, spec, journal, backend, viewers: this.#viewers, advise: () => this.#advise() });
+      life.start();
+      return life;
+    };
+    const fail = (error: unknown): undefined =>
+      void journal.finish({ state: 'failed', reason: 'crashed', detail: messageOf(error) }, { pid: null });
+    this.#assignment = { journal, secrets, life: this.#backend.then(begin, fail) };
+  }
+
+  #onWrite(record: AgentRecord): void {
+    this.#supervisor?.notify('changed', record);
+  }
+
+  /** Advice never holds up a result for long. */
+  async #advise(): Promise<string | null> {
+    if (!this.isAdopted) await within(5000, new Promise<void>((resolve) => (this.#onAdopted = resolve)));
+    return (this.record && (await this.#supervisor?.call('advise', this.record, 60_000).catch(() => null))) ?? null;
+  }
+
+  async whenFinished(): Promise<void> {
+    await (await this.#assignment?.life)?.done;
+  }
+
+  /** Ends the agent if it still works, gives its worktree back, and exits. */
+  async leave(): Promise<never> {
+    this.#cleared ??= this.#clear();
+    await this.#cleared;
+    process.exit(0);
+  }
+
+  async #clear(): Promise<void> {
+    const life = await this.#assignment?.life;
+    if (this.record && !isFinished(this.record)) life?.kill(killed);
+    await life?.done;
+    if (this.record?.pid) this.#assignment?.journal.update({ retained: false, pid: null });
+    const backend = await this.#backend?.catch(() => undefined);
+    await backend?.endAll();
+    const { workspace, worktree } = backend?.place ?? {};
+    if (workspace && worktree && !this.record?.unsaved) await releaseWorktree(workspace, worktree, {});
+  }
+}
+
+export type RunnerMethods = ReturnType<Runner['methodsFor']>;

@@ -1,0 +1,30 @@
+import type { AgentRecord } from '../store/agent.ts';
+import { agentPaths } from '../store/paths.ts';
+import type { RunRecord } from '../store/run.ts';
+import { collectTree } from '../workspace/collect.ts';
+import { savePatch } from '../workspace/patch.ts';
+import type { Workspace } from '../workspace/repository.ts';
+import { takeSnapshot } from '../workspace/snapshot.ts';
+
+/** The tree of an agent's files as they are now. */
+export async function currentTree(workspace: Workspace, agent: AgentRecord): Promise<string> {
+  return agent.worktree ? collectTree(workspace, agent.worktree) : (await takeSnapshot(workspace, {})).tree;
+}
+
+/** Stores the agent's edits as its patch, and gives what that changes in its record. */
+export async function saveWork(
+  workspace: Workspace | null,
+  { snapshot }: RunRecord,
+  agent: AgentRecord,
+): Promise<Partial<AgentRecord>> {
+  if (!workspace || !snapshot || agent.from === null || agent.checked) return {};
+  const to = await currentTree(workspace, agent);
+  if (to === (agent.to ?? agent.from)) return { to };
+  const files = await savePatch(workspace, agentPaths(agent).patch, { snapshot, from: agent.from, to });
+  return { to, patch: files.length > 0 ? { files, advice: null } : null };
+}
+
+export function unsaved(agent: AgentRecord, cause: string): string {
+  const where = agent.worktree ? `its files are kept in ${agent.worktree.path}` : 'its edits are in place';
+  return `Its patch could not be saved (${cause}); ${where}.`;
+}

@@ -1,0 +1,65 @@
+// Starting and reaching the processes that live under MU_HOME.
+import { closeSync, openSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { join } from 'node:path';
+import { MuError } from '../os/errors.ts';
+import { listFolder } from '../os/files.ts';
+import { packageRoot } from '../os/package-root.ts';
+import { connectTo, whenClosed } from '../os/socket.ts';
+import { within } from '../os/timer.ts';
+import { home, homePaths } from './paths.ts';
+import { liveRunIds, prepareHome } from './runs.ts';
+
+const readyDescriptor = 3;
+const inherited = ['PATH', 'HOME', 'LANG', 'TMPDIR', 'NODE_EXTRA_CA_CERTS'];
+/** A small young generation keeps a long-lived process near its starting size. */
+const nodeFlags = ['--max-semi-space-size=1'];
+
+/** Resolves when the daemon listens, or has ended. It gets none of the caller's secrets. */
+export async function startDaemon(name: 'supervisor' | 'runner', ...args: string[]): Promise<void> {
+  const { spawn } = await import('node:child_process');
+  const log = openSync(homePaths().log, 'a');
+  const child = spawn(process.execPath, [...nodeFlags, join(packageRoot, `dist/bundle/${name}.cjs`), ...args], {
+    cwd: '/',
+    env: { ...Object.fromEntries(inherited.map((key) => [key, process.env[key]])), MU_HOME: home() },
+    detached: true,
+    stdio: ['ignore', 'ignore', log, 'pipe'],
+  });
+  closeSync(log);
+  child.on('error', () => {}).unref();
+  const ready = child.stdio[readyDescriptor] as Socket;
+  await within(30_000, whenClosed(ready.on('error', () => {}).resume()));
+  ready.destroy();
+}
+
+export function announceReady(): void {
+  closeSync(readyDescriptor);
+}
+
+export const runnerNames = (): string[] => listFolder(homePaths().runners);
+
+export function connectIfRunning(): Promise<Socket | undefined> {
+  return connectTo(homePaths().socket);
+}
+
+export async function connectToSupervisor(): Promise<Socket> {
+  for (let attempt = 0; attempt < 8; attempt++) {
+    const socket = await connectIfRunning();
+    if (socket) return socket;
+    prepareHome();
+    await startDaemon('supervisor');
+  }
+  throw new MuError('failure', `The supervisor does not start; its log is ${homePaths().log}.`);
+}
+
+/** Starts another supervisor whenever one dies while a run is live. Resolves when `signal` aborts or none is. */
+export async function keepSupervisor(signal?: AbortSignal): Promise<void> {
+  while (!signal?.aborted && liveRunIds().length > 0) {
+    const socket = await connectToSupervisor();
+    const leave = (): void => void socket.destroy();
+    if (signal?.aborted) leave();
+    signal?.addEventListener('abort', leave);
+    await whenClosed(socket.resume());
+    signal?.removeEventListener('abort', leave);
+  }
+}

@@ -1,0 +1,48 @@
+// State changes, questions and notes of all runs, in one log that the supervisor writes.
+import { renameSync, statSync } from 'node:fs';
+import limits from '../../config/limits.json' with { type: 'json' };
+import { appendLines, LogReader } from '../os/json-lines.ts';
+import type { AgentRecord } from './agent.ts';
+import type { Note } from './board.ts';
+import { homePaths } from './paths.ts';
+
+type AboutAgent = { agent: number; label: string };
+
+export type RunEvent = { run: string } & (
+  | ({ type: 'state' } & AboutAgent & Pick<AgentRecord, 'state' | 'reason' | 'detail'>)
+  | ({ type: 'question'; question: string; why: string } & AboutAgent)
+  | ({ type: 'note' } & Pick<Note, 'id' | 'from' | 'kind' | 'text' | 'replaces' | 'disputes'>)
+);
+
+export function addEvent(event: RunEvent): void {
+  appendLines(homePaths().events, [{ at: new Date().toISOString(), ...event }]);
+}
+
+export function addStateEvent({ run, id, label, state, reason, detail }: AgentRecord): void {
+  addEvent({ type: 'state', run, agent: id, label, state, reason, detail });
+}
+
+export function addQuestionEvent({ run, id, label, question }: AgentRecord): void {
+  if (question) addEvent({ type: 'question', run, agent: id, label, question: question.title, why: question.why });
+}
+
+/** Logs what happened to these agents while there was no supervisor. */
+export function catchUpEvents(agents: AgentRecord[]): void {
+  if (agents.length === 0) return;
+  const logged = new Map<number, string>();
+  for (const event of eventReader().read()) if (event.type === 'state') logged.set(event.agent, event.state);
+  for (const agent of agents.filter(({ id, state }) => logged.get(id) !== state)) {
+    addStateEvent(agent);
+    addQuestionEvent(agent);
+  }
+}
+
+export function eventReader(tailBytes?: number): LogReader<RunEvent & { at: string }> {
+  return new LogReader(homePaths().events, tailBytes);
+}
+
+/** Call it when nothing runs, so that a follower has read the old log to its end. */
+export function rotateEvents(): void {
+  const path = homePaths().events;
+  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > limits.eventLogBytes) renameSync(path, `${path}.old`);
+}

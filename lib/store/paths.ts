@@ -1,0 +1,92 @@
+import { mkdirSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, join, resolve } from 'node:path';
+import { unlessMissing } from '../os/files.ts';
+
+let realHome: string | undefined;
+
+/** MU_HOME. Links are resolved once it exists, since mounts and the paths that agents report are real ones. */
+export function home(): string {
+  if (realHome) return realHome;
+  const given = resolve((process.env.MU_HOME || '~/.mu').replace(/^~(?=\/|$)/, () => homedir()));
+  realHome = unlessMissing(() => realpathSync(given));
+  return realHome ?? given;
+}
+
+export function makeFolders(...folders: string[]): void {
+  for (const folder of folders) mkdirSync(folder, { recursive: true, mode: 0o700 });
+}
+
+/** Names the files of a folder. */
+function layout<K extends string>(folder: string, names: Record<K, string>): Record<K | 'folder', string> {
+  const paths: Record<string, string> = { folder };
+  for (const key in names) paths[key] = `${folder}/${names[key]}`;
+  return paths as Record<K | 'folder', string>;
+}
+
+const homeLayout = {
+  counters: 'counters.json',
+  runs: 'runs',
+  agents: 'agents',
+  live: 'live',
+  runners: 'runners',
+  supervisor: 'supervisor',
+  socket: 'supervisor/socket',
+  lock: 'supervisor/lock',
+  log: 'supervisor/log',
+  swept: 'supervisor/swept',
+  eventsFolder: 'events',
+  events: 'events/events.jsonl',
+};
+const projectLayout = { runs: 'runs.jsonl', lessons: 'lessons.json', lock: 'lock' };
+const runLayout = {
+  run: 'run.json',
+  plan: 'plan.json',
+  result: 'result.json',
+  ledger: 'ledger.jsonl',
+  agents: 'agents',
+  board: 'board',
+  notes: 'board/notes.jsonl',
+  closed: 'board/closed',
+};
+const agentLayout = {
+  spec: 'spec.json',
+  state: 'state.json',
+  brief: 'brief.md',
+  events: 'events.jsonl',
+  report: 'report.md',
+  patch: 'patch',
+  inbox: 'inbox',
+  messages: 'inbox/messages.jsonl',
+  outbox: 'outbox',
+  ownReport: 'outbox/report.md',
+  readMark: 'outbox/read',
+};
+const runnerLayout = {
+  socket: 'socket',
+  repository: 'repository.json',
+  scratch: 'scratch',
+  bin: 'scratch/bin',
+  outbox: 'scratch/outbox',
+};
+
+type Paths<T> = Record<keyof T | 'folder', string>;
+
+export interface AgentRef {
+  run: string;
+  id: number;
+}
+
+export const homePaths = (): Paths<typeof homeLayout> => layout(home(), homeLayout);
+export const runPaths = (run: string): Paths<typeof runLayout> => layout(`${home()}/runs/${run}`, runLayout);
+export const agentPaths = ({ run, id }: AgentRef): Paths<typeof agentLayout> =>
+  layout(`${home()}/runs/${run}/agents/${id}`, agentLayout);
+export const runnerPaths = (name: string): Paths<typeof runnerLayout> =>
+  layout(`${home()}/runners/${name}`, runnerLayout);
+
+export function projectPaths(root: string): Paths<typeof projectLayout> {
+  // FNV-1a: loading node:crypto would cost every `mu ls` several milliseconds.
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of Buffer.from(root)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return layout(join(home(), 'projects', `${basename(root).slice(0, 40)}-${hash.toString(36)}`), projectLayout);
+}

@@ -1,0 +1,37 @@
+import limits from '../../config/limits.json' with { type: 'json' };
+import type { BackendEvent } from '../backends/session.ts';
+import { appendLines, LogReader } from '../os/json-lines.ts';
+import type { AgentRecord } from './agent.ts';
+import { type AgentRef, agentPaths } from './paths.ts';
+
+export type TranscriptEvent =
+  | BackendEvent
+  | ({ type: 'state' } & Pick<AgentRecord, 'state' | 'reason' | 'detail'>)
+  /** What the agent was told: its brief, a person's message, a note, or a word from mu. */
+  | { type: 'heard'; source: 'brief' | 'person' | 'note' | 'mu'; from?: string; text: string }
+  | { type: 'permission'; title: string; answer: 'asked' | 'allowed' | 'denied'; why?: string }
+  | { type: 'command'; purpose: 'setup' | 'check'; command: string; exitCode: number; output: string };
+
+export type TranscriptEntry = TranscriptEvent & { at: number };
+
+export function transcriptReader(ref: AgentRef, tailBytes?: number): LogReader<TranscriptEntry> {
+  return new LogReader(agentPaths(ref).events, tailBytes);
+}
+
+export class TranscriptWriter {
+  readonly #path: string;
+  #full = false;
+
+  constructor(ref: AgentRef) {
+    this.#path = agentPaths(ref).events;
+  }
+
+  add(event: TranscriptEvent): void {
+    if (this.#full && event.type !== 'state') return;
+    const size = appendLines(this.#path, [{ at: Date.now(), ...event }]);
+    if (this.#full || size < limits.transcriptBytes) return;
+    this.#full = true;
+    const text = `The transcript has reached ${limits.transcriptBytes >> 20} MiB; the rest is not kept, but the report is.`;
+    appendLines(this.#path, [{ at: Date.now(), type: 'notice', text }]);
+  }
+}

@@ -1,0 +1,175 @@
+import type { Judge } from '../judge/decisions.ts';
+import { createJudge } from '../judge/judge.ts';
+import { currentEnvironment, type Environment } from '../os/environment.ts';
+import { Timer } from '../os/timer.ts';
+import { type Recipe, recipeFor } from '../runner/recipe.ts';
+import { type AgentRecord, finishing, isActive, isFinished, type Outcome } from '../store/agent.ts';
+import { agentsOf, createAgent, readBrief, readReport, readSpec, writeAgent, writeBrief } from '../store/agents.ts';
+import { addQuestionEvent, addStateEvent } from '../store/events.ts';
+import { addToInbox, type Message } from '../store/mail.ts';
+import type { RunRecord, Secrets } from '../store/run.ts';
+import { markLive, nextNumber, readPlan, writeResult, writeRun } from '../store/runs.ts';
+import { TranscriptWriter } from '../store/transcript.ts';
+import { nextActions } from '../workflows/next-actions.ts';
+import type { Action } from '../workflows/workflow.ts';
+import { LiveBoard } from './live-board.ts';
+import type { RunnerLink } from './runner-link.ts';
+
+export interface Host {
+  /** Makes room for so many more agents, if there can be any. */
+  admit(count: number, maxAgents: number): boolean;
+  runnerFor(recipe: Recipe): RunnerLink;
+  /** Something has changed that other runs may be waiting for. */
+  stir(): void;
+  finished(run: LiveRun): void;
+}
+
+const orphaned: Outcome = {
+  state: 'failed',
+  reason: 'crashed',
+  detail: 'The supervisor died before it started, and with it the environment to start it in.',
+};
+
+/** A run that the supervisor holds: it carries out what the run's workflow asks for. */
+export class LiveRun {
+  readonly record: RunRecord;
+  readonly agents = new Map<number, AgentRecord>();
+  readonly runners = new Map<number, RunnerLink>();
+  readonly board: LiveBoard;
+  /** Undefined after a restart, until a runner hands them back. */
+  secrets: Secrets | undefined;
+  readonly #plan: unknown;
+  readonly #host: Host;
+  readonly #alarm = new Timer();
+
+  constructor(record: RunRecord, host: Host, secrets?: Secrets) {
+    this.record = record;
+    this.secrets = secrets;
+    this.#plan = readPlan(record.id);
+    this.#host = host;
+    for (const agent of agentsOf(record.id)) this.agents.set(agent.id, agent);
+    this.board = new LiveBoard(this, () => host.stir());
+  }
+
+  get env(): Environment {
+    return this.secrets?.env ?? currentEnvironment();
+  }
+
+  get judge(): Judge {
+    return createJudge(this.record.settings.judge, this.env);
+  }
+
+  /** Whether the supervisor has nothing more to do with it. */
+  get isOver(): boolean {
+    return this.record.finishedAt !== null && this.runners.size === 0 && !this.board.judging;
+  }
+
+  mark(changes: Partial<RunRecord>): void {
+    if (changes.finishedAt === null) markLive(this.record.id);
+    writeRun(Object.assign(this.record, changes));
+  }
+
+  /** Takes note of an agent's new record, whoever wrote it. */
+  observe(agent: AgentRecord): void {
+    const before = this.agents.get(agent.id);
+    const { state, question } = agent;
+    this.agents.set(agent.id, agent);
+    if (state !== before?.state) {
+      addStateEvent(agent);
+      this.board.listenTo(agent);
+    }
+    if (question?.id !== before?.question?.id) addQuestionEvent(agent);
+    if (isFinished(agent) && !agent.retained) void this.runners.get(agent.id)?.release();
+    if (state !== before?.state || agent.usage.costUsd !== before.usage.costUsd) this.#host.stir();
+  }
+
+  /** Only for an agent that has no runner. */
+  write(agent: AgentRecord): void {
+    const { state, reason, detail } = agent;
+    if (state !== this.agents.get(agent.id)?.state)
+      new TranscriptWriter(agent).add({ type: 'state', state, reason, detail });
+    writeAgent(agent);
+    this.observe(agent);
+  }
+
+  deliver(id: number, message: Message): void {
+    addToInbox({ run: this.record.id, id }, message);
+    this.runners.get(id)?.tell('mail', null);
+  }
+
+  end(agent: AgentRecord, outcome: Outcome): void {
+    const runner = this.runners.get(agent.id);
+    if (agent.state === 'queued') this.write({ ...agent, ...finishing(agent, outcome) });
+    else if (outcome.reason !== 'killed') runner?.tell('windDown', outcome);
+    else runner?.tell('kill', null);
+  }
+
+  /** Steps the workflow until it has to wait. */
+  advance(): void {
+    for (let changed = true; changed && this.record.finishedAt === null; ) {
+      const all = [...this.agents.values()];
+      const agents = all.filter(({ id }) => !this.record.retried.includes(id));
+      const { notes: board, judging } = this.board;
+      const state = {
+        run: this.record,
+        plan: this.#plan,
+        agents,
+        board,
+        judging,
+        now: Date.now(),
+        reportOf: readReport,
+      };
+      const costUsd = all.reduce((sum, { usage }) => sum + (usage.costUsd ?? 0), 0);
+      const actions = nextActions(state, costUsd);
+      const wakeAt = Math.min(
+        ...actions.map((action) => (action.type === 'wake' ? action.at : Number.POSITIVE_INFINITY)),
+      );
+      if (Number.isFinite(wakeAt)) this.#alarm.set(wakeAt - state.now, () => this.#host.stir());
+      changed = actions.map((action) => this.#perform(action)).includes(true);
+    }
+  }
+
+  /** Whether it has changed the state. */
+  #perform(action: Action): boolean {
+    switch (action.type) {
+      case 'add':
+        this.observe(createAgent({ run: this.record.id, id: nextNumber('agent') }, action.spec, action.brief));
+        return true;
+      case 'start':
+        return this.#start(action);
+      case 'end': {
+        const agent = this.agents.get(action.agent);
+        if (agent) this.end(agent, action.outcome);
+        return agent !== undefined && !isActive(agent);
+      }
+      case 'mark':
+        this.mark(action.changes);
+        return true;
+      case 'wake':
+        return false;
+      case 'finish':
+        this.#alarm.clear();
+        if (action.result) writeResult(this.record.id, action.result);
+        this.mark({ finishedAt: Date.now() });
+        this.#host.finished(this);
+        return true;
+    }
+  }
+
+  #start({ agents, chain, sequel }: Action & { type: 'start' }): boolean {
+    const { secrets, record } = this;
+    if (secrets && !this.#host.admit(agents.length, record.settings.maxAgents)) return false;
+    for (const agent of agents.flatMap((id) => this.agents.get(id) ?? [])) {
+      if (!secrets) {
+        this.end(agent, orphaned);
+        continue;
+      }
+      if (sequel) writeBrief(agent, `${readBrief(agent)}\n${sequel}\n`);
+      const runner = this.#host.runnerFor(recipeFor(record, readSpec(agent), secrets));
+      this.write({ ...agent, state: 'starting', runner: runner.name, activeSince: Date.now(), chain: chain ?? null });
+      this.runners.set(agent.id, runner);
+      runner.call('assign', { agent: { run: record.id, id: agent.id }, secrets }).catch(() => runner.release());
+    }
+    return true;
+  }
+}

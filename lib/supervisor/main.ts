@@ -1,0 +1,83 @@
+// The supervisor process: one per MU_HOME. It starts on first use, and exits when it has nothing to do.
+import { existsSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { setTimeout as pause } from 'node:timers/promises';
+import { Channel } from '../os/channel.ts';
+import { remove } from '../os/files.ts';
+import { tryLock } from '../os/lock.ts';
+import { listenAt } from '../os/socket.ts';
+import { Timer } from '../os/timer.ts';
+import { watchFolders } from '../os/watch.ts';
+import { announceReady, connectIfRunning } from '../store/daemons.ts';
+import { homePaths } from '../store/paths.ts';
+import { Service } from './service.ts';
+import { Supervisor } from './supervisor.ts';
+
+const lingerMs = 2000;
+const sweepEveryMs = 60 * 60 * 1000;
+const logBytes = 1 << 20;
+
+/** The lock's holder may be just starting, and not yet listening, or just leaving. */
+async function becomeTheOnlyOne(): Promise<void> {
+  for (let attempt = 0; !(await tryLock(homePaths().lock)); attempt++) {
+    if (attempt > 500 || (await connectIfRunning())) process.exit(0);
+    await pause(10);
+  }
+}
+
+async function main(): Promise<void> {
+  await becomeTheOnlyOne();
+  const paths = homePaths();
+  const linger = new Timer();
+  let requests = 0;
+  let sweeping = false;
+
+  const exit = (): never => {
+    remove(paths.socket);
+    process.exit(0);
+  };
+  const sweepIsDue = (): boolean =>
+    (statSync(paths.swept, { throwIfNoEntry: false })?.mtimeMs ?? 0) < Date.now() - sweepEveryMs;
+  const whenQuiet = async (): Promise<void> => {
+    if (!supervisor.closing && sweepIsDue()) {
+      sweeping = true;
+      writeFileSync(paths.swept, '');
+      await serve(() => service.sweep({})).catch(console.error);
+      sweeping = false;
+    } else if (supervisor.isIdle) exit();
+  };
+  const onChange = (): void => {
+    if (requests > 0 || sweeping) linger.clear();
+    else linger.set(supervisor.closing ? 0 : lingerMs, () => void whenQuiet());
+  };
+  const supervisor = new Supervisor(onChange);
+  const service = new Service(supervisor);
+  const recovered = supervisor.recover();
+
+  const serve = async <T>(work: () => T): Promise<Awaited<T>> => {
+    requests++;
+    linger.clear();
+    try {
+      await recovered;
+      return await work();
+    } finally {
+      requests--;
+      supervisor.stir();
+    }
+  };
+  const methods = new Proxy(service, {
+    get: (target, name: keyof Service) => name in target && ((params: never) => serve(() => target[name](params))),
+  });
+
+  if (statSync(paths.log).size > logBytes) truncateSync(paths.log);
+  remove(paths.socket);
+  await listenAt(
+    createServer((socket) => new Channel(socket, methods)),
+    paths.socket,
+  );
+  announceReady();
+  // Nobody could reach it again, or end its agents, once its folder has been removed.
+  watchFolders([paths.supervisor], () => existsSync(paths.socket) || void supervisor.dismissAll().then(exit));
+}
+
+void main();

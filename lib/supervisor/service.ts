@@ -1,0 +1,193 @@
+// What the surfaces ask of the supervisor.
+import { loadConfig } from '../config/config.ts';
+import type { Environment } from '../os/environment.ts';
+import { MuError } from '../os/errors.ts';
+import { remove } from '../os/files.ts';
+import type { PermissionAnswer } from '../permissions/request.ts';
+import { planRun } from '../planning/plan-run.ts';
+import type { StartRequest } from '../planning/request.ts';
+import { assess, secretsFor } from '../planning/situation.ts';
+import { recipeFor } from '../runner/recipe.ts';
+import { type AgentRecord, isActive, isFinished } from '../store/agent.ts';
+import { mustReadAgent } from '../store/agents.ts';
+import { addToLedger, type Note, type Post } from '../store/board.ts';
+import { inboxReader } from '../store/mail.ts';
+import { isPatchApplied } from '../store/patches.ts';
+import { type AgentRef, agentPaths, home } from '../store/paths.ts';
+import { createRun, nextNumber, recentRunsOf } from '../store/runs.ts';
+import { releaseWorktree } from '../workspace/pool.ts';
+import type { LiveRun } from './live-run.ts';
+import type { SpareView } from './spares.ts';
+import type { Supervisor } from './supervisor.ts';
+import { type SweepOptions, type Swept, sweep } from './sweep.ts';
+
+export class Service {
+  readonly #supervisor: Supervisor;
+
+  constructor(supervisor: Supervisor) {
+    this.#supervisor = supervisor;
+  }
+
+  #find(ref: AgentRef): [LiveRun, AgentRecord] {
+    const run = this.#supervisor.open(ref.run);
+    return [run, run.agents.get(ref.id) ?? mustReadAgent(ref)];
+  }
+
+  async status(_: null): Promise<{ pid: number; spares: SpareView[] }> {
+    await this.#supervisor.settled();
+    return { pid: process.pid, spares: this.#supervisor.spares.view() };
+  }
+
+  /** Gives the run's id once its first agents exist. */
+  async start({ request, repeated }: { request: StartRequest; repeated: boolean }): Promise<string> {
+    const supervisor = this.#supervisor;
+    const situation = await assess(request.options, request.env);
+    const earlier = repeated && recentRunsOf(situation.project, 50).find(({ key }) => key === request.key);
+    if (earlier) return earlier.id;
+    const secrets = secretsFor(situation.config, request.env);
+    let endUnused: (() => void) | undefined;
+    try {
+      const { run, plan } = await planRun(situation, request, (draft, first) => {
+        const recipes = first.slice(0, draft.settings.maxAgents).map((spec) => recipeFor(draft, spec, secrets));
+        endUnused = supervisor.spares.expect(recipes);
+      });
+      if (supervisor.closing) throw new MuError('failure', 'mu is shutting down; run the command again.');
+      run.id = `r${nextNumber('run')}`;
+      createRun(run, plan);
+      addToLedger(run.id, situation.ledger);
+      supervisor.hold(run, secrets).advance();
+      return run.id;
+    } finally {
+      endUnused?.();
+    }
+  }
+
+  /** With `whole`, the run starts nothing more. A kill is answered once the work is saved. */
+  async end(order: { run: string; agents: number[]; whole: boolean; reason: 'stopped' | 'killed' }): Promise<void> {
+    const { reason } = order;
+    const run = this.#supervisor.open(order.run);
+    if (order.whole && run.record.finishedAt === null) run.mark({ ending: reason });
+    const agents = [...run.agents.values()].filter(({ id }) => order.whole || order.agents.includes(id));
+    for (const agent of agents) if (!isFinished(agent)) run.end(agent, { state: 'cancelled', reason, detail: null });
+    const runners = reason === 'killed' ? agents.flatMap(({ id }) => run.runners.get(id) ?? []) : [];
+    await Promise.all(runners.map((runner) => this.#supervisor.dismiss(runner)));
+    run.advance();
+  }
+
+  send({ agent: ref, key, text }: { agent: AgentRef; key: string; text: string }): void {
+    const [run, agent] = this.#find(ref);
+    if ([...inboxReader(agent).read()].some(({ id }) => id === key)) return;
+    if (isFinished(agent)) {
+      const next = agent.retained ? `\`mu resume ${agent.id}\` continues it` : 'delegate a new task';
+      throw new MuError('failure', `Agent ${agent.id} has finished; ${next}.`);
+    }
+    run.deliver(agent.id, { id: key, text });
+  }
+
+  async resume({
+    agent: ref,
+    prompt,
+    attended,
+  }: {
+    agent: AgentRef;
+    prompt: string;
+    attended: boolean;
+  }): Promise<void> {
+    const [run, agent] = this.#find(ref);
+    const { id } = agent;
+    const runner = run.runners.get(id);
+    if (!isFinished(agent))
+      throw new MuError('failure', `Agent ${id} is still ${agent.state}; \`mu send ${id}\` steers it.`);
+    if (!agent.retained || !runner || runner.released) {
+      const cause = agent.command ? 'is a command, which has no session to resume' : 'is no longer retained';
+      throw new MuError('failure', `Agent ${id} ${cause}; delegate a new task.`);
+    }
+    await runner.call('resume', { prompt, attended });
+    run.mark({ finishedAt: null, ending: null });
+    this.#supervisor.stir();
+  }
+
+  /** Without `question`, it answers the one that is shown. Gives what was asked. */
+  async answer(order: {
+    agent: AgentRef;
+    question?: string;
+    answer: PermissionAnswer;
+    always: boolean;
+  }): Promise<string> {
+    const [run, { id, state, question }] = this.#find(order.agent);
+    const { answer } = order;
+    const meant = question && (order.question ?? question.id) === question.id;
+    if (!meant)
+      throw new MuError('failure', `Agent ${id} is ${state}, with no such question open; see \`mu show ${id}\`.`);
+    if (order.always) {
+      run.mark({ allowed: [...run.record.allowed, question.key] });
+      await Promise.allSettled(
+        [...run.runners.values()].map((one) => one.call('answer', { question: question.key, answer })),
+      );
+    } else await run.runners.get(id)?.call('answer', { question: question.id, answer });
+    return question.title;
+  }
+
+  async post({ run, posts }: { run: string; posts: Post[] }): Promise<Note[]> {
+    const { board } = this.#supervisor.open(run);
+    const notes: Note[] = [];
+    for (const note of await Promise.all(posts.map((post) => board.post(post)))) if (note) notes.push(note);
+    return notes;
+  }
+
+  /** Starts a delegation's failed and held tasks again, in the caller's present environment. */
+  retry({ run: id, env, attended }: { run: string; env: Environment; attended: boolean }): void {
+    const run = this.#supervisor.open(id);
+    const { kind, retried, project, settings } = run.record;
+    if (kind !== 'delegation')
+      throw new MuError('usage', `${id} is a ${kind}, and only a delegation has tasks to retry.`);
+    const agents = [...run.agents.values()].filter((agent) => !retried.includes(agent.id));
+    // A step that its chain cancelled has never run.
+    const again = agents.filter(
+      ({ state, detail, runner }) => state === 'failed' || (state === 'cancelled' && detail && !runner),
+    );
+    if (again.length === 0 && run.record.held === null)
+      throw new MuError('failure', `${id} has no failed or held task.`);
+    run.secrets = secretsFor(loadConfig(home(), project), env);
+    const superseded = [...retried, ...again.map((agent) => agent.id)];
+    run.mark({ finishedAt: null, ending: null, retried: superseded, settings: { ...settings, attended } });
+    run.advance();
+  }
+
+  /** Discards a result. What has been applied stays undoable, and a chain's later steps need its earlier patches. */
+  async drop(ref: AgentRef): Promise<void> {
+    const [run, found] = this.#find(ref);
+    if (isActive(found))
+      throw new MuError('failure', `Agent ${ref.id} is still ${found.state}; \`mu kill ${ref.id}\` first.`);
+    await this.end({ run: ref.run, agents: [ref.id], whole: false, reason: 'killed' });
+    const agent = mustReadAgent(ref);
+    const { repository } = run.record;
+    const needed = agent.chain !== null || (agent.patch !== null && isPatchApplied(agent));
+    run.write({ ...agent, patch: null, unsaved: false, dropped: true });
+    if (!needed) remove(agentPaths(agent).patch);
+    if (agent.unsaved && agent.worktree && repository) {
+      await releaseWorktree({ repository, home: home(), env: run.env }, agent.worktree, { discard: true });
+    }
+  }
+
+  sweep(options: SweepOptions): Promise<Swept> {
+    return sweep(loadConfig(home(), null).gc, options, (run) => this.#supervisor.runs.has(run));
+  }
+
+  /** Ends every agent, with its work saved. The supervisor exits when it has answered. */
+  async shutdown(_: null): Promise<{ ended: number[] }> {
+    const supervisor = this.#supervisor;
+    supervisor.closing = true;
+    const runs = [...supervisor.runs.values()];
+    const ended = runs.flatMap(({ agents, record }) =>
+      record.finishedAt ? [] : [...agents.values()].filter((agent) => !isFinished(agent)),
+    );
+    const unfinished = runs.filter(({ record }) => record.finishedAt === null);
+    await Promise.all(
+      unfinished.map(({ record }) => this.end({ run: record.id, agents: [], whole: true, reason: 'killed' })),
+    );
+    await supervisor.dismissAll();
+    await supervisor.settled();
+    return { ended: ended.map(({ id }) => id) };
+  }
+}

@@ -1,0 +1,107 @@
+import { Timer } from '../os/timer.ts';
+import { type Recipe, startsEarly } from '../runner/recipe.ts';
+import type { Snapshot } from '../workspace/snapshot.ts';
+import type { RunnerLink } from './runner-link.ts';
+
+const maxWarm = 3;
+/** How long a runner that was started for a request waits for it. */
+const expectedMs = 60_000;
+
+interface Spare {
+  link: RunnerLink;
+  /** Null for a bare runner, which serves any request. */
+  recipe: Recipe | null;
+  key: string | null;
+  idle: Timer;
+  /** Whether it was started for a request that is being planned. */
+  expected: boolean;
+}
+
+export interface SpareView {
+  backend: string | null;
+  role: string | null;
+  repository: string | null;
+}
+
+const keyOf = (recipe: Recipe): string | null => (startsEarly(recipe) ? JSON.stringify(recipe) : null);
+
+/** Runners that wait for a task. Each is used once. */
+export class Spares {
+  readonly #spawn: () => RunnerLink;
+  #spares: Spare[] = [];
+
+  constructor(spawn: () => RunnerLink) {
+    this.#spawn = spawn;
+  }
+
+  get count(): number {
+    return this.#spares.length;
+  }
+
+  view(): SpareView[] {
+    return this.#spares.map(({ recipe }) => ({
+      backend: recipe?.backend.name ?? null,
+      role: recipe?.role.name ?? null,
+      repository: recipe?.repository?.root ?? null,
+    }));
+  }
+
+  take(recipe: Recipe): RunnerLink {
+    const spare = this.#best(this.#spares, recipe);
+    if (spare) this.#remove(spare);
+    return spare?.link ?? this.#spawn();
+  }
+
+  /** Starts runners for agents that are about to be admitted. Gives a function that ends those not taken by then. */
+  expect(recipes: Recipe[]): () => void {
+    const free = this.#spares.filter(({ expected }) => !expected);
+    const added = recipes.flatMap((recipe) => {
+      const spare = this.#best(free, recipe);
+      if (spare) free.splice(free.indexOf(spare), 1);
+      return spare ? [] : this.#add(null, expectedMs, true);
+    });
+    return () => {
+      for (const spare of added) if (this.#spares.includes(spare)) this.#end(spare);
+    };
+  }
+
+  /** Keeps a runner ready for another request like this one. */
+  leave(recipe: Recipe, snapshot: Snapshot | null, idleMs: number): void {
+    const key = snapshot && keyOf(recipe);
+    const present = this.#spares.find((spare) => spare.key === key && !spare.expected);
+    if (present) return present.idle.set(idleMs, () => this.#end(present));
+    if (this.count >= maxWarm) this.reapOldest();
+    const spare = this.#add(key ? recipe : null, idleMs, false);
+    spare.link.call('warm', key && snapshot ? { recipe, snapshot } : null).catch(() => this.#end(spare));
+  }
+
+  reapOldest(): boolean {
+    const [oldest] = this.#spares;
+    if (oldest) this.#end(oldest);
+    return oldest !== undefined;
+  }
+
+  #best(spares: Spare[], recipe: Recipe): Spare | undefined {
+    const wanted = keyOf(recipe);
+    return spares.find(({ key }) => key === wanted) ?? spares.find(({ key }) => key === null);
+  }
+
+  #add(recipe: Recipe | null, idleMs: number, expected: boolean): Spare {
+    const spare = { link: this.#spawn(), recipe, key: recipe && keyOf(recipe), idle: new Timer(), expected };
+    this.#spares.push(spare);
+    spare.idle.set(idleMs, () => this.#end(spare));
+    void spare.link.gone.then(() => this.#remove(spare));
+    return spare;
+  }
+
+  /** A spare that has been taken belongs to its agent. */
+  #end(spare: Spare): void {
+    if (this.#spares.includes(spare)) void spare.link.release();
+    this.#remove(spare);
+  }
+
+  #remove(spare: Spare): void {
+    spare.idle.clear();
+    this.#spares = this.#spares.filter((other) => other !== spare);
+  }
+}

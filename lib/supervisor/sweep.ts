@@ -1,0 +1,48 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import type { Config } from '../config/config.ts';
+import type { AgentRecord } from '../store/agent.ts';
+import { agentsOf } from '../store/agents.ts';
+import { rotateEvents } from '../store/events.ts';
+import { hasUnappliedPatch } from '../store/patches.ts';
+import { home } from '../store/paths.ts';
+import { allRunIds, compactRunList, liveRunIds, readRun, removeRun } from '../store/runs.ts';
+import { sweepPools } from '../workspace/pool.ts';
+
+export interface SweepOptions {
+  dryRun?: boolean;
+  olderThanMs?: number;
+  /** Whether runs with patches that were never applied go too. */
+  unapplied?: boolean;
+}
+
+export interface Swept {
+  runs: string[];
+  worktrees: string[];
+  /** Old runs that stay, for work that has not been applied. */
+  kept: string[];
+}
+
+/** Removes runs that are too old or too many, and idle worktrees. `isHeld` names the runs in use. */
+export async function sweep(gc: Config['gc'], options: SweepOptions, isHeld: (run: string) => boolean): Promise<Swept> {
+  const { dryRun = false, olderThanMs = gc.older_than, unapplied = false } = options;
+  const precious = (agent: AgentRecord): boolean => agent.unsaved || (!unapplied && hasUnappliedPatch(agent));
+  const ids = allRunIds();
+  const swept: Swept = { runs: [], worktrees: [], kept: [] };
+  const projects = new Set<string>();
+  for (const [index, id] of ids.entries()) {
+    if (index % 50 === 0) await breathe();
+    if (isHeld(id)) continue;
+    const run = readRun(id);
+    const surplus = ids.length - index > gc.max_runs;
+    if (run && !surplus && (run.finishedAt ?? Date.now()) > Date.now() - olderThanMs) continue;
+    if (run && agentsOf(id).some(precious)) swept.kept.push(id);
+    else {
+      swept.runs.push(id);
+      if (!dryRun) removeRun(id);
+      if (!dryRun && run) projects.add(run.project);
+    }
+  }
+  for (const project of projects) compactRunList(project);
+  if (!dryRun && liveRunIds().length === 0) rotateEvents();
+  return { ...swept, worktrees: await sweepPools(home(), { keep: gc.worktrees, olderThanMs, dryRun }) };
+}

@@ -1,0 +1,34 @@
+import { stripVTControlCharacters } from 'node:util';
+
+const controls = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text that a terminal only shows: no escape sequences, control characters or direction overrides. */
+export function plain(text: string): string {
+  return stripVTControlCharacters(text).replace(controls, '');
+}
+
+/** Like `plain`, but nothing is hidden: for diffs and for commands that a person is asked to approve. */
+export function visible(text: string): string {
+  return text.replace(controls, (control) => `\\u{${control.codePointAt(0)?.toString(16)}}`);
+}
+
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
+export function oneLine(text: string, length = 200): string {
+  return clip(
+    plain(text.slice(0, length * 20))
+      .replace(/\s+/g, ' ')
+      .trim(),
+    length,
+  );
+}
+
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : plural}`;
+}
+
+export function shellQuote(word: string): string {
+  return /^[\w./:=@%+,-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}

@@ -1,0 +1,105 @@
+import type { AgentView } from '../client/results.ts';
+import type { State } from '../store/agent.ts';
+import { formatDuration } from '../text/duration.ts';
+import { counted, oneLine, plain, visible } from '../text/plain.ts';
+import type { PatchFile } from '../workspace/patch-files.ts';
+import { dotted, indented, type Paint, type Tone, table } from './style.ts';
+
+const filesListed = 30;
+
+export const stateTones: Record<State, Tone> = {
+  queued: 'dim',
+  starting: 'cyan',
+  running: 'cyan',
+  waiting: 'yellow',
+  completed: 'green',
+  failed: 'red',
+  cancelled: 'yellow',
+};
+
+export function stateText({ state, reason }: Pick<AgentView, 'state' | 'reason'>): string {
+  return reason ? `${state} (${reason})` : state;
+}
+
+export function modelText({ backend, model }: Pick<AgentView, 'backend' | 'model'>): string {
+  return oneLine(model ? `${backend}:${model}` : backend);
+}
+
+export function tokenCount(tokens: number): string {
+  if (tokens < 1000) return String(tokens);
+  return tokens < 1e6 ? `${(tokens / 1000).toFixed(1)}k` : `${(tokens / 1e6).toFixed(2)}M`;
+}
+
+export function usageText({ tokens, costUsd }: AgentView['usage']): string {
+  return dotted(tokens !== null && `${tokenCount(tokens)} tokens`, costUsd !== null && `$${costUsd.toFixed(2)}`);
+}
+
+export function lineCounts(files: PatchFile[]): string {
+  const sum = (side: 'added' | 'removed'): number => files.reduce((total, file) => total + (file[side] ?? 0), 0);
+  return `+${sum('added')} -${sum('removed')}`;
+}
+
+export const pathText = (path: string): string => visible(path).replaceAll('\n', '\\n');
+
+export function fileLines(files: PatchFile[], limit = files.length): string[] {
+  const rows = files
+    .slice(0, limit)
+    .map((file) => [file.added === null ? 'binary' : lineCounts([file]), pathText(file.path)]);
+  return [...table(rows), ...(files.length > limit ? [`… and ${files.length - limit} more`] : [])];
+}
+
+export function headline(agent: AgentView, paint: Paint): string {
+  const { id, label, role, thinking, elapsedMs, usage, state } = agent;
+  return dotted(
+    paint('bold', `#${id} ${oneLine(label)}`),
+    paint(stateTones[state], stateText(agent)),
+    `${oneLine(role)} on ${modelText(agent)}`,
+    thinking && `thinking ${thinking}`,
+    elapsedMs !== null && formatDuration(elapsedMs),
+    usageText(usage),
+  );
+}
+
+function patchLines({ id, patch, isolation, dropped, state, cwd }: AgentView, paint: Paint): string[] {
+  if (dropped) return ['Its result was dropped.'];
+  if (!patch) return isolation === 'worktree' && cwd && state === 'completed' ? [paint('dim', 'No patch.')] : [];
+  const status = isolation === 'shared' ? 'Changed in place' : patch.applied ? 'Patch, applied' : 'Patch';
+  return [
+    `${paint('bold', `${status}:`)} ${counted(patch.files.length, 'file')}, ${lineCounts(patch.files)}`,
+    ...fileLines(patch.files, filesListed).map((line) => `  ${line}`),
+    ...(patch.advice ? [paint('dim', `  ${oneLine(patch.advice, 400)}`)] : []),
+    ...(patch.applied ? [] : [`Next: mu diff ${id}, then mu apply ${id}`]),
+  ];
+}
+
+function checkLines({ check, checkOutput }: AgentView, paint: Paint): string[] {
+  if (!check || check.exitCode === null) return [];
+  const verdict =
+    check.exitCode === 0 ? paint('green', 'Check passed:') : paint('red', `Check failed with exit ${check.exitCode}:`);
+  const output = (checkOutput ?? '').split('\n').slice(-12).filter(Boolean);
+  return [`${verdict} ${oneLine(check.command)}`, ...output.map((line) => paint('dim', `  ${plain(line)}`))];
+}
+
+export function questionLines({ question }: Pick<AgentView, 'question'>, paint: Paint): string[] {
+  return question ? [indented(visible(question.title), '    '), paint('dim', `  ${oneLine(question.why, 400)}`)] : [];
+}
+
+/** All that there is to say about one agent. */
+export function describeAgent(agent: AgentView, paint: Paint): string {
+  const { id, report, detail, inPlaceBecause, denied, notices, question, activity, state } = agent;
+  const facts = [
+    ...(detail ? [paint(stateTones[state], plain(detail))] : []),
+    ...(question
+      ? [paint('yellow', 'It asks to:'), ...questionLines(agent, paint), `Next: mu approve ${id}, or mu deny ${id}`]
+      : []),
+    ...(activity && !question ? [`Now: ${activity}`] : []),
+    ...notices.map((notice) => paint('yellow', oneLine(notice, 400))),
+    ...(inPlaceBecause ? [`It works in place, because ${inPlaceBecause}.`] : []),
+    ...(denied.length > 0
+      ? [paint('yellow', 'Denied (--allow PATTERN permits a command):'), ...denied.map((one) => `  ${oneLine(one)}`)]
+      : []),
+    ...checkLines(agent, paint),
+    ...patchLines(agent, paint),
+  ];
+  return [headline(agent, paint), report && plain(report), facts.join('\n')].filter(Boolean).join('\n\n');
+}

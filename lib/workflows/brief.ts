@@ -1,0 +1,29 @@
+import type { AgentSpec } from '../store/agent.ts';
+import { envelope } from '../text/envelope.ts';
+
+/** What every brief of a run carries. */
+export interface Background {
+  constraints: string[];
+  context: { name: string; text: string }[];
+}
+
+function list(heading: string, items: string[]): string {
+  return items.length === 0 ? '' : `${heading}\n${items.map((item) => `- ${item}`).join('\n')}`;
+}
+
+export function paragraphs(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+/** An ACP backend gets its role by its own means. A command has only this file. */
+export function composeBrief(spec: AgentSpec, background: Background, lessons: string[], task: string): string {
+  const brief = paragraphs(
+    spec.backend.kind === 'exec' && spec.role.prompt.trim(),
+    list("The user's constraints, which hold whatever the task says:", background.constraints),
+    list('Lessons from earlier work in this repository:', lessons),
+    ...background.context.map(({ name, text }) => envelope('context', { name }, text)),
+    task,
+    spec.check !== null && spec.backend.kind === 'acp' && `Your work is done when this command passes: ${spec.check}`,
+  );
+  return `${brief}\n`;
+}

@@ -1,0 +1,37 @@
+import type { AgentRecord, AgentSpec, Outcome } from '../store/agent.ts';
+import type { Board } from '../store/board.ts';
+import type { RunRecord } from '../store/run.ts';
+
+/** A run as its files have it. */
+export interface RunState<Plan> {
+  run: RunRecord;
+  plan: Plan;
+  agents: AgentRecord[];
+  board: Board;
+  /** Whether a post is still before the judge. */
+  judging: boolean;
+  now: number;
+  reportOf(agent: AgentRecord): string | null;
+}
+
+export type Action =
+  | { type: 'add'; spec: AgentSpec; brief: string }
+  /** All of them or, while there is no room, none. `sequel` is added to their briefs. */
+  | { type: 'start'; agents: number[]; chain?: number[]; sequel?: string }
+  /** A queued agent ends at once; a working one is asked for its report. */
+  | { type: 'end'; agent: number; outcome: Outcome }
+  | { type: 'mark'; changes: Partial<Pick<RunRecord, 'phase' | 'held'>> }
+  | { type: 'wake'; at: number }
+  | { type: 'finish'; result?: object };
+
+/**
+ * Says what should happen next, from the state alone. It is asked again after every change, so a new supervisor
+ * needs nothing but the files to carry on.
+ */
+export type Workflow<Plan> = (state: RunState<Plan>) => Action[];
+
+export function endAll(agents: AgentRecord[], outcome: Outcome): Action[] {
+  return agents.map(({ id }) => ({ type: 'end', agent: id, outcome }));
+}
+
+export const isQueued = ({ state }: AgentRecord): boolean => state === 'queued';

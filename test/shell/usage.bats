@@ -1,0 +1,83 @@
+load helpers
+
+@test "a sentence that lost its quotes is exit 2" {
+  run -2 mu delegate fix the tests
+  [[ $output == *"put quotes around"* ]]
+}
+
+@test "a misspelt command, flag or role gets a suggestion and exit 2" {
+  run -2 mu delegat
+  [[ $output == *delegate* ]]
+  run -2 mu delegate "do it" --chek true
+  [[ $output == *--check* ]]
+  run -2 mu delegate "do it" --role scuot
+  [[ $output == *scout* ]]
+}
+
+@test "bad values are exit 2 with one line" {
+  for flags in "--timeout 5" "--jobs 0" "--apply --detach" "--model nonesuch" "--cwd nowhere" "--context nothing" "--base nonesuch"; do
+    run -2 mu delegate "do it" $flags
+    [ "${#lines[@]}" = 1 ]
+  done
+  [ -z "$(mu ls --json)" ]
+}
+
+@test "an unknown id is exit 4" {
+  for command in show log wait diff apply kill stop drop board ledger retry; do
+    run -4 mu $command r9
+    run -4 mu $command 9
+  done
+}
+
+@test "with --json an error is an object on stderr" {
+  run -4 --separate-stderr mu show 9 --json
+  [ -z "$output" ]
+  [ "$(jq -r .error.code <<<"$stderr")" = not-found ]
+}
+
+@test "with no agent installed, the error names the fix" {
+  : >"$MU_HOME/config.yaml"
+  run -1 mu delegate "do it"
+  [[ $output == *"mu doctor --install"* ]]
+  [ "$(mu doctor --json | jq -c '[.backends[].ready] | unique')" = '[false]' ]
+}
+
+@test "an endless brief is refused" {
+  run -2 sh -c 'yes | mu delegate - --exec true'
+  [[ $output == *MiB* ]]
+}
+
+@test "wait --timeout is exit 3, and cancels nothing" {
+  id=$(mu delegate "wait a while" --exec "sleep 600" --detach)
+  run -3 mu wait "$id" --timeout 1ms
+  [ "$(mu show "$id" --json | jq .reason)" = null ]
+}
+
+@test "a closed pipe ends the command quietly, and a pipe gets no escapes" {
+  mu delegate "say a lot" --exec 'seq 200000; printf "\033]0;title\007\033[31mred"' >out.txt
+  run -0 --separate-stderr sh -c 'mu log 1 | head -1'
+  [ -z "$stderr" ]
+  [ "$(mu log 1 | cat - out.txt | grep -c $'\033')" = 0 ]
+  [ "$(mu show 1 --json | jq -r .report | tail -2 | xargs)" = "200000 red" ]
+}
+
+@test "roles edit opens a copy of the built-in, and checks the result" {
+  EDITOR="sed -i 's/^description:.*/description: Mine now/'" mu roles edit scout
+  [ "$(mu roles scout --json | jq -r .file)" = "$MU_HOME/agent/agents/scout.yaml" ]
+  EDITOR="sed -i 's/^tools:/tool:/'" run -2 mu roles edit scout
+  [[ $output == *tools* ]]
+}
+
+@test "config prints the settings in force, and MU_HOME is private" {
+  chmod 755 "$MU_HOME"
+  [ "$(mu config --json | jq -r .model)" = scripted ]
+  mu delegate "do it" --exec true
+  [ "$(stat -c %a "$MU_HOME")" = 700 ]
+}
+
+@test "the demo applies a patch, runs a hive and leaves nothing" {
+  mkdir "$root/tmp"
+  TMPDIR="$root/tmp" run -0 mu demo
+  [[ $output == *"shell commands"*"Applied patch 1"*"correction of #1"*"mu delegate"* ]]
+  [ -z "$(ls "$root/tmp")" ]
+}
