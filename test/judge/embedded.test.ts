@@ -31,6 +31,9 @@ describe('hive.relate', () => {
     ['The orders table has no index on user_id', 'The login page loads three web fonts', 'none'],
     ['The login query scans the users table', 'The login page loads a 2 MB font', 'none'],
     ['The login handler does not cache tokens', 'The login page uses a web font', 'none'],
+    ['DNS lookups take 800 ms each', 'The upstream call takes 900 ms', 'none'],
+    ['The cache is enabled in production', 'The upstream call takes 900 ms', 'none'],
+    ['Module alpha guards its queue with a mutex', 'Module beta guards its queue with a mutex', 'none'],
     ['The users table has 2M rows', 'The sessions table has 40M rows', 'none'],
   ])('%s, then %s', (earlier, later, relation) => {
     for (const sameAuthor of [true, false, undefined]) expect(relate(earlier, later, sameAuthor)).toBe(relation);

@@ -30,11 +30,23 @@ export function overlapOf(a: Claim, b: Claim): number {
   return Math.max(repeated(a.content, b), repeated(b.content, a));
 }
 
+/** "The users table has 2M rows" and "the sessions table has 40M rows" are one sentence said of two things. */
+export function haveOtherSubjects(a: Claim, b: Claim): boolean {
+  const differ = (index: number): boolean =>
+    repeated(a.content.slice(index, index + 1), b) + repeated(b.content.slice(index, index + 1), a) === 0;
+  const rejoin = (index: number): boolean =>
+    index < a.content.length && a.content[index]?.terms.join() === b.content[index]?.terms.join();
+  const last = a.content.length - 1;
+  const otherFigureOfOtherThing = b.content.length === a.content.length && differ(last) && figuresDiffer(a, b, 1);
+  return (
+    ([1, 2].some((index) => differ(index - 1) && rejoin(index)) || otherFigureOfOtherThing) && !haveOpposites(a, b)
+  );
+}
+
 /** Why the two cannot both be true, if they are about the same thing. */
 export function clashBetween(earlier: Claim, later: Claim): string | undefined {
   const overlap = overlapOf(earlier, later);
-  const sameSubject = repeated(earlier.content.slice(0, 1), later) + repeated(later.content.slice(0, 1), earlier) > 0;
-  if (overlap < 0.3 || (!sameSubject && overlap >= 0.6 && earlier.content.length === later.content.length)) return;
+  if (overlap < 0.3 || haveOtherSubjects(earlier, later)) return;
 
   const oneNegated = Boolean(earlier.cues.negation) !== Boolean(later.cues.negation);
   const opposed = haveOpposites(earlier, later);

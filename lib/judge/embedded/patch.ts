@@ -26,7 +26,7 @@ const manyFiles = 60;
 const linesOf = (files: File[]): number => files.reduce((sum, { added, removed }) => sum + added + removed, 0);
 
 export function judgePatch({ task, files }: Input<'swarm.patch'>): Opinion<'swarm.patch'> {
-  const tokens = tokenize(clip(task, 1000));
+  const tokens = tokenize(clip(task));
   const [cues, terms] = [findCues(tokens), specificTerms(tokens)];
   // An even sample bounds the time; a patch of more files is judged mostly by its size anyway.
   const stride = Math.ceil(files.length / sampleSize);

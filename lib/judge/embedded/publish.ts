@@ -16,7 +16,7 @@ const evidenceWeights = { result: 1, cause: 0.5, quantity: 0.5, statement: 0.5 }
 
 /** A message is worth sharing if it commits to something, or if a sentence of it states a fact and is not just talk. */
 export function judgePublication({ text }: Input<'hive.publish'>): Opinion<'hive.publish'> {
-  const sentences = sentencesOf(clip(text, 2400)).map((tokens) => ({ tokens, cues: findCues(tokens) }));
+  const sentences = sentencesOf(clip(text, 2000)).map((tokens) => ({ tokens, cues: findCues(tokens) }));
   const firm = sentences.filter(({ cues }) => !cues.guess && !cues.restating);
   const said = (cue: Cue, among = firm): string | undefined => among.find(({ cues }) => cues[cue])?.cues[cue]?.[0];
   const unplanned = firm.filter(({ cues }) => !cues.plan);

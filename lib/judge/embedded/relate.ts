@@ -1,7 +1,7 @@
 import trained from '../../../config/judge/relation-weights.json';
 import type { Relation } from '../decisions.ts';
 import { touches } from '../language/topics.ts';
-import { type Claim, clashBetween, denies, overlapOf, readClaim, repeated } from './claims.ts';
+import { type Claim, clashBetween, denies, haveOtherSubjects, overlapOf, readClaim, repeated } from './claims.ts';
 import type { Input, Opinion } from './opinion.ts';
 import { featuresOf, predict, relations, type Weights } from './relation-model.ts';
 
@@ -21,6 +21,7 @@ export function judgeRelation(input: Input<'hive.relate'>, weights: Weights = tr
 function groundsFor(earlier: Claim, later: Claim, sameAuthor?: boolean): Partial<Record<Relation, string>> {
   const overlap = overlapOf(earlier, later);
   const related = touches(earlier.terms, later.terms);
+  const parallel = haveOtherSubjects(earlier, later);
   const clash = clashBetween(earlier, later);
   // "It cannot run", then "it runs with X unset": the later note shows why the earlier no longer holds.
   const cleared = earlier.cues.unable && later.cues.remedy && !later.cues.trouble && denies(earlier, later);
@@ -34,12 +35,15 @@ function groundsFor(earlier: Claim, later: Claim, sameAuthor?: boolean): Partial
       : related;
   const replaces = update && mayReplace ? `the later note says "${update}"` : undefined;
   if (clash && overlap >= 0.75) return replaces ? { replaces } : { contradicts: clash };
-  const agree = !clash && overlap >= 0.8 && earlier.content.length >= 2 && later.content.length >= 2;
+  const agree = !clash && !parallel && overlap >= 0.8 && earlier.content.length >= 2 && later.content.length >= 2;
   if (agree && !update) return { supports: 'they say much the same' };
   return {
     replaces,
-    contradicts: clash ?? (overlap >= 0.3 ? 'they describe one thing differently' : undefined),
-    supports: related || observation ? 'the later note reads as evidence for it' : undefined,
+    contradicts: clash ?? (overlap >= 0.3 && !parallel ? 'they describe one thing differently' : undefined),
+    supports:
+      !parallel && (related || (observation && earlier.cues.claim))
+        ? 'the later note reads as evidence for it'
+        : undefined,
     none: 'they make different points',
   };
 }
