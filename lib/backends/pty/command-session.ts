@@ -1,6 +1,7 @@
 import { type IPty, spawn } from 'node-pty';
 import { plain } from '../../text/plain.ts';
 import type { Launch, Session, SessionListener, TurnEnd } from '../session.ts';
+import { readOutput } from './read-output.ts';
 import { Screen, type Size } from './screen.ts';
 
 /** A command in a pty. Its one turn lasts until it exits. */
@@ -25,7 +26,7 @@ export class CommandSession implements Session {
     this.#terminate = launch.terminate;
     this.#pty = spawn(program, args, { name: 'xterm-256color', cols: size.columns, rows: size.rows, cwd, env });
     this.screen = new Screen(size, (reply) => this.attached || this.type(reply));
-    this.#pty.onData((text) => {
+    readOutput(this.#pty, (text) => {
       this.screen.write(text);
       listener.onEvent({ type: 'output', text });
     });
