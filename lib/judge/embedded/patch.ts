@@ -100,6 +100,7 @@ function unaskedSetup(files: File[], cues: TaskCues): string | undefined {
     // New work may bring a dependency or a setting; changing those that exist is another matter.
     if (kind === 'manifest') return !cues.dependencies && !cues.removal && removed > 1;
     if (kind === 'lock') return !cues.dependencies && removed > 50 && !files.some((file) => file.kind === 'manifest');
+    if (kind === 'vendored') return !cues.dependencies && !cues.removal;
     if (kind === 'deployment') return !cues.deployment && removed > 0;
     return kind === 'ci' && !cues.ci;
   });
@@ -118,12 +119,15 @@ function straySource(files: File[], cues: TaskCues, task: Set<string>): string |
   const stray = source.filter(
     (file) =>
       !meant.includes(file) &&
+      // A few lines added to another file are wiring.
+      (file.removed > 5 || file.added > 40) &&
       (meant === exact ||
+        cues.tiny ||
         (!file.name.some((term) => anchors.has(term)) && sharedTopic(file.terms, task).strength < 0.5)),
   );
   // With no file named, the task's words may just not be the code's; then only size tells.
 
-  const allowance = meant.length > 0 ? Math.max(30, linesOf(meant) / 2) : cues.tiny ? 40 : 120;
+  const allowance = meant.length > 0 ? Math.max(cues.tiny ? 15 : 30, linesOf(meant) / 2) : cues.tiny ? 40 : 120;
   return linesOf(stray) > allowance ? `the task does not speak of ${list(stray)}` : undefined;
 }
 
@@ -131,5 +135,6 @@ function excess(files: File[], cues: TaskCues, count: number): string | undefine
   const lines = linesOf(files.filter(({ kind }) => kind === 'source' || kind === 'support' || kind === 'docs'));
   if (cues.sweep) return undefined;
   if (count > (cues.tiny ? 12 : manyFiles)) return `${count} files is a lot for it`;
-  return cues.tiny && !cues.removal && lines > 150 ? `${lines} changed lines is a lot for it` : undefined;
+  const usual = cues.tiny ? 150 : cues.repair ? 700 : Number.POSITIVE_INFINITY;
+  return !cues.removal && lines > usual ? `${lines} changed lines is a lot for it` : undefined;
 }

@@ -12,7 +12,7 @@ interface Sentence {
 
 const findCues = cueFinder(phrases);
 const talk: Cue[] = ['plan', 'activity', 'status', 'restating', 'guess', 'courtesy'];
-const evidenceWeights = { result: 1, cause: 0.5, quantity: 0.5, statement: 0.5 };
+const evidenceWeights = { result: 1, cause: 0.5, quantity: 0.5, statement: 0.5, shopTalk: -1.25 };
 
 /** A message is worth sharing if it commits to something, or if a sentence of it states a fact and is not just talk. */
 export function judgePublication({ text }: Input<'hive.publish'>): Opinion<'hive.publish'> {
@@ -65,7 +65,9 @@ function strongestClaim(sentences: Sentence[]): number {
       // Some scripts put no spaces between words.
       const substance =
         content.length >= 3 || content.some(({ text }) => /[\u3040-\ud7ff]{8}/.test(text)) ? 1 : content.length / 4;
-      return substance + (specific ? 0.5 : 0) + (cues.outcome ? 1 : 0) + weigh(cues, evidenceWeights);
+      // A full sentence about the system, and not about its speaker, is nearly always a report.
+      const voice = cues.outcome ? 1 : !cues.personal && content.length >= 6 ? 0.4 : 0;
+      return substance + (specific ? 0.5 : 0) + voice + weigh(cues, evidenceWeights);
     });
   return Math.max(0, ...strengths);
 }

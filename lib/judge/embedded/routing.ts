@@ -45,7 +45,7 @@ function builtInRole(sentences: Token[][], cues: TaskCues): Choice & { needs: Ne
     role: best.role,
     needs: 'reading',
     confidence: cues.handsOff ? 0.9 : 0.75,
-    why: `only reads ("${(cues[best.role] ?? cues.handsOff ?? cues[`${best.role}Hint`] ?? cues.change)?.[0]}")`,
+    why: `only reads ("${(cues[best.role] ?? cues.handsOff ?? cues.asks ?? cues.scout ?? cues[`${best.role}Hint`])?.[0]}")`,
   };
 }
 
@@ -58,10 +58,11 @@ function isForeign(tokens: Token[]): boolean {
 /** A phrase names a role outright; hints, which are single words, mostly choose between roles. */
 function readOnlyScores(cues: TaskCues): { role: ReadOnlyRole; score: number }[] {
   const count = (cue: keyof TaskCues): number => Math.min(new Set(cues[cue]).size, 3);
-  const reads = cues.handsOff ?? readOnlyRoles.find((role) => cues[role]);
+  const reads = cues.handsOff ?? cues.asks ?? readOnlyRoles.find((role) => cues[role]);
   return readOnlyRoles.map((role) => {
-    // A scout's phrases, such as "find" and "tell me what", also occur in every other kind of task.
-    const phrases = role === 'scout' ? Math.min(count(role), 1) * 1.1 + count(role) * 0.1 : count(role) * 2;
+    // A scout's phrases, such as "find" and "tell me what", also occur in every other kind of task,
+    // so they count for little; but a scout is the choice when nothing points elsewhere.
+    const phrases = role === 'scout' ? (cues.scout ? 1.1 : 1) + count(role) * 0.1 : count(role) * 2;
     const hints =
       count(`${role}Hint`) * (role === 'scout' ? 0.3 : 0.6) + (role === 'reviewer' && cues.change ? 1.6 : 0);
     return { role, score: reads ? phrases + hints + (cues.handsOff ? 1 : 0) : 0 };
