@@ -10,7 +10,7 @@ import { opinionFrom } from './answers.ts';
 import type { ModelSettings } from './endpoint.ts';
 import { inquiryAbout } from './questions.ts';
 
-const defaultTimeout = 10_000;
+const defaultTimeout = 5000;
 const longestText = 8000;
 const longestList = 500;
 
