@@ -72,12 +72,18 @@ async function staleEntries(ws: Workspace, source: string, copy: string, stamp: 
   return [...new Set([...touched.flat(), ...missing, ...copied])];
 }
 
+/** An inode's number is not enough: a link that replaces the folder may be given the same one. */
+function identityOf(folder: string): string {
+  const stats = lstatSync(folder, { throwIfNoEntry: false });
+  return stats?.isDirectory() ? `${stats.ino}@${stats.birthtimeMs}` : 'none';
+}
+
 /** Brings one copy up to date. A change to `node_modules/.cache` costs a copy of that entry, not of the folder. */
 export async function refreshCopy(ws: Workspace, slot: Slot, path: string): Promise<void> {
   const [source, copy] = [realpathSync(join(ws.repository.root, path)), join(slot.files, path)];
   const stamp = join(slot.stamps, createHash('sha256').update(path).digest('hex'));
   const isFolder = statSync(source).isDirectory();
-  const identity = () => [source, copy].map((side) => lstatSync(side, { throwIfNoEntry: false })?.ino).join();
+  const identity = () => [source, copy].map(identityOf).join();
   const began = new Date(Date.now() - tickMs);
   const stale = isFolder && readText(stamp) === identity() ? await staleEntries(ws, source, copy, stamp) : undefined;
   if (stale?.length === 0) return;
