@@ -91,6 +91,7 @@ export function cast(situation: Situation, wishes: Wishes, part: Part, defaultTi
     ...route,
     thinking: isAcp ? thinking : null,
     cwd: options.cwd,
+    repository: situation.repository,
     isolation: inPlaceBecause ? 'shared' : 'worktree',
     inPlaceBecause,
     check: wishes.check ?? null,

@@ -2,7 +2,7 @@ import limits from '../../config/limits.json' with { type: 'json' };
 import { BackendError, type BackendEvent, type Session, type TurnEnd } from '../backends/session.ts';
 import { messageOf } from '../os/errors.ts';
 import { Timer } from '../os/timer.ts';
-import { type AgentRecord, type AgentSpec, isFinished, type Outcome } from '../store/agent.ts';
+import { type AgentRecord, type AgentSpec, beginning, isFinished, type Outcome } from '../store/agent.ts';
 import { readBrief, writeReport } from '../store/agents.ts';
 import { readOwnReport } from '../store/mail.ts';
 import type { RunRecord } from '../store/run.ts';
@@ -12,7 +12,7 @@ import type { BackendProcess } from './backend-process.ts';
 import type { Journal } from './journal.ts';
 import { Mailbox } from './mailbox.ts';
 import { Observer } from './observer.ts';
-import { prepareFiles } from './prepare-files.ts';
+import { markStart, prepareFiles } from './prepare-files.ts';
 import { checkFailure, nudge, reportRequest } from './prompts.ts';
 import { policyFor, Questions } from './questions.ts';
 import { runCommand } from './run-command.ts';
@@ -56,7 +56,7 @@ export class Life {
     this.#observer = new Observer(journal, spec.bee, () => void this.#session?.steer(nudge));
     this.#watchdog = new Watchdog({ ...run.settings, timeoutMs: spec.timeoutMs }, (outcome) => this.windDown(outcome));
     this.questions = new Questions(policyFor(run, spec, backend.place), run.settings.attended, journal, this.#watchdog);
-    this.mailbox = new Mailbox(journal, (event) => this.#observer.log(event));
+    this.mailbox = new Mailbox(journal, this.#observer);
   }
 
   start(): void {
@@ -64,7 +64,8 @@ export class Life {
     this.done = this.#live(async () => {
       await prepareFiles(backend.place, run, journal);
       const listener = { onEvent: this.#onEvent, onPermission: this.questions.ask.bind(this.questions) };
-      const session = await this.#unlessKilled(() => backend.open(journal.record, listener, viewers.size));
+      const open = (): Promise<Session> => backend.open(journal.record, listener, viewers.size);
+      const session = await this.#unlessKilled(() => this.#watchdog.during('start', open));
       this.#session = session;
       this.#sessionAlive = true;
       void session.exited.then(() => this.#onBackendExit());
@@ -78,9 +79,11 @@ export class Life {
     const session = this.#session as Session;
     this.#ending = undefined;
     this.#observer.report.forget();
-    const fresh = { reason: null, detail: null, finishedAt: null, retained: false, denied: [] };
-    this.#at.journal.move('resume', { ...fresh, activeSince: Date.now() });
-    this.done = this.#live(() => this.#work(session, prompt));
+    this.#at.journal.move('resume', beginning());
+    this.done = this.#live(async () => {
+      await markStart(this.#at.backend.place, this.#at.journal);
+      return this.#work(session, prompt);
+    });
   }
 
   /** Asks for the report now, and ends the agent after the grace time. */
@@ -175,7 +178,8 @@ export class Life {
     this.#observer.report.nextTurn(source === 'mail');
     this.#answered = false;
     this.#phase = 'turn';
-    const turn = (): Promise<TurnEnd> => this.#watchdog.duringTurn(command, () => this.mailbox.turn(session, text));
+    const turn = (): Promise<TurnEnd> =>
+      this.#watchdog.during(command ? 'command' : 'turn', () => this.mailbox.turn(session, text));
     const end = await this.#unlessKilled(turn);
     this.#phase = 'between';
     this.#answered = end.end === 'done';
@@ -185,9 +189,9 @@ export class Life {
 
   /** The patch is saved first, so that what the check writes stays out of it. */
   async #check(command: string): Promise<{ exitCode: number; output: string }> {
-    const { run, journal, backend } = this.#at;
+    const { journal, backend } = this.#at;
     await backend.endLeftovers();
-    const saved = await saveWork(backend.place.workspace, run, journal.record);
+    const saved = await saveWork(backend.place.workspace, journal.record);
     const pending = { command, exitCode: null, output: null };
     journal.update({ ...saved, checked: true, check: pending, activity: `check: ${command}` });
     const result = await this.#unlessKilled(() => runCommand(backend.place, command));
@@ -197,7 +201,7 @@ export class Life {
   }
 
   async #conclude(proposed: Outcome): Promise<void> {
-    const { run, spec, journal, backend, viewers, advise } = this.#at;
+    const { spec, journal, backend, viewers, advise } = this.#at;
     const { record } = journal;
     const keepSession = spec.resumable && this.#sessionAlive && this.#answered && !this.#killed.signal.aborted;
     await (keepSession ? backend.endLeftovers() : backend.endAll());
@@ -207,7 +211,7 @@ export class Life {
     speech?.flush();
     let outcome = proposed;
     try {
-      Object.assign(record, await saveWork(backend.place.workspace, run, record));
+      Object.assign(record, await saveWork(backend.place.workspace, record));
     } catch (error) {
       record.unsaved = true;
       outcome = { state: 'failed', reason: 'crashed', detail: unsaved(record, messageOf(error)) };

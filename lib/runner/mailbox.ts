@@ -1,28 +1,31 @@
 import type { Session } from '../backends/session.ts';
 import type { LogReader } from '../os/json-lines.ts';
 import { inboxReader, type Message } from '../store/mail.ts';
-import type { TranscriptEvent } from '../store/transcript.ts';
 import type { Journal } from './journal.ts';
+import type { Observer } from './observer.ts';
 import { messageText } from './prompts.ts';
 
 /** Brings an agent's inbox to its backend, in order. A message counts as taken only when the backend has it. */
 export class Mailbox {
   readonly #journal: Journal;
-  readonly #log: (event: TranscriptEvent) => void;
+  readonly #observer: Observer;
   readonly #reader: LogReader<Message>;
   readonly #pending: Message[] = [];
   #session: Session | undefined;
   #steering: Promise<void> = Promise.resolve();
 
-  constructor(journal: Journal, log: (event: TranscriptEvent) => void) {
+  constructor(journal: Journal, observer: Observer) {
     this.#journal = journal;
-    this.#log = log;
+    this.#observer = observer;
     this.#reader = inboxReader(journal.record);
   }
 
   /** Reads what is new, and steers it into the running turn if there is one. */
   collect(): Message[] {
-    for (const message of this.#reader.read()) this.#pending.push(message);
+    for (const message of this.#reader.read()) {
+      this.#pending.push(message);
+      if (message.note) this.#observer.speech?.wasTold(messageText(message));
+    }
     this.#steering = this.#steering.then(() => this.#steer());
     return this.#pending;
   }
@@ -31,6 +34,7 @@ export class Mailbox {
   async turn(session: Session, text: string): ReturnType<Session['prompt']> {
     const messages = this.#journal.record.command ? [] : [...this.collect()];
     const prompt = [text, ...messages.map(messageText)].filter(Boolean).join('\n\n');
+    this.#observer.speech?.wasTold(text);
     let over = false;
     const open = (): void => {
       this.#take(messages);
@@ -63,9 +67,9 @@ export class Mailbox {
     this.#pending.splice(0, messages.length);
     for (const message of messages) {
       const { note } = message;
-      if (!note) this.#log({ type: 'heard', source: 'person', text: message.text });
+      if (!note) this.#observer.log({ type: 'heard', source: 'person', text: message.text });
       else if (!this.#journal.record.command)
-        this.#log({ type: 'heard', source: 'note', from: note.from, text: note.text });
+        this.#observer.log({ type: 'heard', source: 'note', from: note.from, text: note.text });
     }
     this.#journal.glance({ taken: this.#journal.record.taken + messages.length });
   }

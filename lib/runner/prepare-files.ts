@@ -3,18 +3,25 @@ import { BackendError } from '../backends/session.ts';
 import { readAgent } from '../store/agents.ts';
 import type { RunRecord } from '../store/run.ts';
 import { fillWorktree, restoreTree } from '../workspace/checkout.ts';
+import { takeSnapshot } from '../workspace/snapshot.ts';
 import type { Journal } from './journal.ts';
 import { runCommand } from './run-command.ts';
 import { currentTree } from './save.ts';
 import type { Workplace } from './workplace.ts';
 
+/** In place, others may have edited since the agent last worked, so each stretch of work has a patch of its own. */
+export async function markStart({ workspace, worktree, recipe }: Workplace, journal: Journal): Promise<void> {
+  if (!workspace || worktree || recipe.role.readOnly) return;
+  const { tree, head } = await takeSnapshot(workspace);
+  journal.update({ from: tree, head, to: null, patch: null, checked: false });
+}
+
 /** Readies an agent's files, and records the tree that its patch will start from. */
 export async function prepareFiles(place: Workplace, run: RunRecord, journal: Journal): Promise<void> {
   const { workspace, worktree, recipe } = place;
   const { record } = journal;
-  if (!workspace || !run.snapshot) return;
+  if (!workspace || !worktree || !run.snapshot) return markStart(place, journal);
   const makesPatch = !recipe.role.readOnly;
-  if (!worktree) return makesPatch ? journal.update({ from: await currentTree(workspace, record) }) : undefined;
 
   const earlier = record.chain
     ?.map((id) => readAgent({ run: run.id, id }))
@@ -33,5 +40,5 @@ export async function prepareFiles(place: Workplace, run: RunRecord, journal: Jo
     if (earlier) await restoreTree(workspace, worktree, start);
     else if (makesPatch) from = await currentTree(workspace, record);
   }
-  if (makesPatch) journal.update({ from });
+  if (makesPatch) journal.update({ from, head: run.snapshot.head });
 }

@@ -1,13 +1,14 @@
 import { type Environment, withoutVariables } from '../os/environment.ts';
 import type { AgentSpec } from '../store/agent.ts';
 import type { RunRecord, Secrets, Settings } from '../store/run.ts';
-import type { Repository } from '../workspace/repository.ts';
 
 /** All that decides how an agent's process starts. A spare serves only an equal recipe. It holds secrets. */
 export interface Recipe
-  extends Pick<AgentSpec, 'backend' | 'role' | 'model' | 'preferredModel' | 'thinking' | 'cwd' | 'isolation'>,
+  extends Pick<
+      AgentSpec,
+      'backend' | 'role' | 'model' | 'preferredModel' | 'thinking' | 'cwd' | 'repository' | 'isolation'
+    >,
     Pick<Settings, 'permissions' | 'trusted' | 'bubblewrap' | 'additionalDirectories' | 'setup'> {
-  repository: Repository | null;
   env: Environment;
 }
 
@@ -15,14 +16,13 @@ export interface Recipe
 const passing = ['_', 'SHLVL', 'OLDPWD', 'PWD', 'TMUX_PANE', 'COLUMNS', 'LINES', 'WINDOWID', 'SSH_TTY', 'GPG_TTY'];
 
 export function recipeFor(run: RunRecord, spec: AgentSpec, secrets: Secrets): Recipe {
-  const { role, model, preferredModel, thinking, cwd, isolation } = spec;
+  const { role, model, preferredModel, thinking, cwd, repository, isolation } = spec;
   const { permissions, trusted, bubblewrap, additionalDirectories, setup } = run.settings;
   const sorted = Object.entries(withoutVariables(secrets.env, passing)).sort(([a], [b]) => (a < b ? -1 : 1));
   return {
     backend: { ...spec.backend, env: secrets.backendEnv[spec.backend.name] ?? {} },
-    ...{ role, model, preferredModel, thinking, cwd, isolation },
+    ...{ role, model, preferredModel, thinking, cwd, repository, isolation },
     ...{ permissions, trusted, bubblewrap, additionalDirectories, setup },
-    repository: run.repository,
     env: Object.fromEntries(sorted),
   };
 }
@@ -32,5 +32,5 @@ export function recipeFor(run: RunRecord, spec: AgentSpec, secrets: Secrets): Re
  * a setup command may install what the backend needs, and a subdirectory may be replaced under it.
  */
 export function startsEarly({ backend, trusted, setup, repository, isolation }: Recipe): boolean {
-  return backend.kind === 'acp' && isolation === 'worktree' && !trusted && !setup && !repository?.subdirectory;
+  return backend.kind === 'acp' && !trusted && (isolation === 'shared' || (!setup && !repository?.subdirectory));
 }

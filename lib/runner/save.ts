@@ -1,6 +1,5 @@
 import type { AgentRecord } from '../store/agent.ts';
 import { agentPaths } from '../store/paths.ts';
-import type { RunRecord } from '../store/run.ts';
 import { collectTree } from '../workspace/collect.ts';
 import { savePatch } from '../workspace/patch.ts';
 import type { Workspace } from '../workspace/repository.ts';
@@ -12,15 +11,13 @@ export async function currentTree(workspace: Workspace, agent: AgentRecord): Pro
 }
 
 /** Stores the agent's edits as its patch, and gives what that changes in its record. */
-export async function saveWork(
-  workspace: Workspace | null,
-  { snapshot }: RunRecord,
-  agent: AgentRecord,
-): Promise<Partial<AgentRecord>> {
-  if (!workspace || !snapshot || agent.from === null || agent.checked) return {};
+export async function saveWork(workspace: Workspace | null, agent: AgentRecord): Promise<Partial<AgentRecord>> {
+  const { from, head, checked, chain } = agent;
+  if (!workspace || from === null || checked) return {};
   const to = await currentTree(workspace, agent);
-  if (to === (agent.to ?? agent.from)) return { to };
-  const files = await savePatch(workspace, agentPaths(agent).patch, { snapshot, from: agent.from, to });
+  const chained = Boolean(chain?.length);
+  if (to === agent.to || (to === from && agent.to === null && !chained)) return { to };
+  const files = await savePatch(workspace, agentPaths(agent).patch, { snapshot: { head }, from, to, chained });
   return { to, patch: files.length > 0 ? { files, advice: null } : null };
 }
 

@@ -5,7 +5,8 @@ import { LineSplitter } from '../text/lines.ts';
 import { parseHolds, parseMarked } from '../text/marked-lines.ts';
 import { clip, plain } from '../text/plain.ts';
 
-const shortestRemark = 20;
+/** Less than this is not a sentence. */
+const fewestWords = 4;
 /** So that a flood of words cannot fill the outbox or the ledger. */
 const postsPerKind = 200;
 const silentCallsBeforeNudge = 4;
@@ -20,6 +21,8 @@ export class Speech {
   readonly #offered = new Set<string>();
   readonly #counts = { marked: 0, unmarked: 0 };
   readonly #silentCalls = new Set<string>();
+  /** To repeat what it was told, as a command that prints its brief does, is to say nothing. */
+  readonly #told = new Set<string>();
   #passage: Offer | undefined;
   #inCode = false;
 
@@ -38,6 +41,10 @@ export class Speech {
     }
   }
 
+  wasTold(text: string): void {
+    for (const line of text.split('\n')) this.#told.add(plain(line).trim());
+  }
+
   /** The bee has stopped speaking for now. */
   flush(): void {
     for (const line of this.#lines.flush()) this.#hearLine(line, false);
@@ -46,10 +53,11 @@ export class Speech {
   }
 
   #hearLine(raw: string, standsAlone: boolean): void {
-    const line = plain(raw).trim();
+    const said = plain(raw).trim();
+    const line = this.#told.has(said) || said.includes('<hive_note') ? '' : said;
     const marked = parseMarked(line);
     const holds = parseHolds(line);
-    if (line.startsWith('```')) this.#inCode = !this.#inCode;
+    if (said.startsWith('```')) this.#inCode = !this.#inCode;
     if (marked || holds) {
       this.#endPassage();
       this.#passage = { kind: marked?.kind ?? null, text: marked?.text ?? line, said: true };
@@ -68,7 +76,7 @@ export class Speech {
     if (!post?.text) return;
     const marked = post.kind !== null || parseHolds(post.text) !== undefined;
     const identity = `${post.kind} ${post.text}`;
-    if (this.#offered.has(identity) || (!marked && post.text.length < shortestRemark)) return;
+    if (this.#offered.has(identity) || (!marked && post.text.split(/\s+/).length < fewestWords)) return;
     if (++this.#counts[marked ? 'marked' : 'unmarked'] > postsPerKind) return;
     this.#offered.add(identity);
     this.#offer({ ...post, text: clip(post.text, limits.noteBytes / 4) });

@@ -10,6 +10,11 @@ export interface Limits {
   maxTokens: number | null;
 }
 
+type Owing = 'start' | 'turn' | 'command';
+
+/** However short the model's limit is, a backend needs seconds to load. */
+const shortestStartMs = 5000;
+
 /** Watches one stretch of work for its time limit, its token budget and silence. A limit of 0 is none. */
 export class Watchdog {
   readonly #limits: Limits;
@@ -20,7 +25,7 @@ export class Watchdog {
   #heardAt = 0;
   #pausedAt: number | undefined;
   #tokensBefore = 0;
-  #inTurn = false;
+  #owing: Owing | undefined;
   #watching = false;
 
   constructor(limits: Limits, bark: (outcome: Outcome) => void) {
@@ -42,17 +47,17 @@ export class Watchdog {
     this.#timer.clear();
   }
 
-  /** Silence counts only during a turn. A command is one long tool call. */
-  async duringTurn<T>(command: boolean, turn: () => Promise<T>): Promise<T> {
+  /** Silence counts only while the backend owes an answer. A command is one long tool call. */
+  async during<T>(owing: Owing, work: () => Promise<T>): Promise<T> {
     this.#tools.clear();
-    if (command) this.#tools.set('', 'The command');
-    this.#inTurn = true;
+    if (owing === 'command') this.#tools.set('', 'The command');
+    this.#owing = owing;
     this.hear();
     this.#look();
     try {
-      return await turn();
+      return await work();
     } finally {
-      this.#inTurn = false;
+      this.#owing = undefined;
     }
   }
 
@@ -90,14 +95,16 @@ export class Watchdog {
   #look(): void {
     if (!this.#watching || this.#pausedAt !== undefined) return;
     const [tool] = this.#tools.values();
-    const stallMs = tool ? this.#limits.toolStallMs : this.#limits.modelStallMs;
-    const stallsAt = this.#inTurn && stallMs ? this.#heardAt + stallMs : Number.POSITIVE_INFINITY;
+    const { toolStallMs, modelStallMs } = this.#limits;
+    const starting = this.#owing === 'start';
+    const stallMs = tool ? toolStallMs : starting ? Math.max(modelStallMs, shortestStartMs) : modelStallMs;
+    const stallsAt = this.#owing && stallMs ? this.#heardAt + stallMs : Number.POSITIVE_INFINITY;
     const now = performance.now();
     if (now >= this.#deadline) {
       const detail = `Its ${formatDuration(this.#limits.timeoutMs)} were up.`;
       this.#bark({ state: 'failed', reason: 'timeout', detail });
     } else if (now >= stallsAt) {
-      const detail = `${tool ?? 'The model'} was silent for ${formatDuration(stallMs)}.`;
+      const detail = `${tool ?? (starting ? 'The backend' : 'The model')} was silent for ${formatDuration(stallMs)}.`;
       this.#bark({ state: 'failed', reason: 'stalled', detail });
     } else this.#timer.set(Math.min(this.#deadline, stallsAt) - now, () => this.#look());
   }

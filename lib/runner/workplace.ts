@@ -2,10 +2,8 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import type { Launch } from '../backends/session.ts';
 import type { Environment } from '../os/environment.ts';
-import { isInside } from '../os/files.ts';
 import { packageRoot } from '../os/package-root.ts';
 import { markingPrefix } from '../os/process-mark.ts';
-import { writeStored } from '../store/format.ts';
 import { type AgentRef, agentPaths, home, makeFolders, runnerPaths, runPaths } from '../store/paths.ts';
 import { shellQuote } from '../text/plain.ts';
 import { claimWorktree, type Worktree } from '../workspace/pool.ts';
@@ -26,23 +24,20 @@ export class Workplace {
   readonly env: Environment;
 
   static async claim(runner: string, recipe: Recipe): Promise<Workplace> {
-    const { bin, outbox, repository } = runnerPaths(runner);
+    const { bin, outbox } = runnerPaths(runner);
     makeFolders(bin, outbox);
     const launcher = [process.execPath, join(packageRoot, 'bin/mu.js')].map(shellQuote).join(' ');
     writeFileSync(join(bin, 'mu'), `#!/bin/sh\nexec ${launcher} "$@"\n`, { mode: 0o755 });
     const workspace = recipe.repository && { repository: recipe.repository, home: home(), env: recipe.env };
     if (!workspace || recipe.isolation === 'shared') return new Workplace(runner, recipe, workspace, null);
-    // Whoever cleans up after this runner needs it to give the worktree back.
-    writeStored(repository, workspace.repository);
     return new Workplace(runner, recipe, workspace, await claimWorktree(workspace, runner));
   }
 
   private constructor(runner: string, recipe: Recipe, workspace: Workspace | null, worktree: Worktree | null) {
-    const root =
-      recipe.repository && isInside(recipe.repository.root, recipe.cwd) ? recipe.repository.root : recipe.cwd;
+    const root = recipe.repository?.root ?? recipe.cwd;
     this.runner = runner;
     this.recipe = recipe;
-    this.workspace = root === recipe.repository?.root ? workspace : null;
+    this.workspace = workspace;
     this.worktree = worktree;
     this.directory = worktree?.path ?? root;
     this.cwd = join(this.directory, relative(root, recipe.cwd));

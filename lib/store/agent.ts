@@ -3,6 +3,7 @@ import type { Difficulty } from '../judge/decisions.ts';
 import type { Role, Thinking } from '../roles/role.ts';
 import type { PatchFile } from '../workspace/patch.ts';
 import type { Worktree } from '../workspace/pool.ts';
+import type { Repository } from '../workspace/repository.ts';
 
 export type Isolation = 'worktree' | 'shared';
 export type State = 'queued' | 'starting' | 'running' | 'waiting' | 'completed' | 'failed' | 'cancelled';
@@ -31,6 +32,8 @@ export interface AgentSpec {
   /** Set when the judge made a choice for it. */
   difficulty: Difficulty | null;
   cwd: string;
+  /** The one that `cwd` is in. */
+  repository: Repository | null;
   isolation: Isolation;
   inPlaceBecause: string | null;
   check: string | null;
@@ -69,6 +72,8 @@ export interface AgentRecord
   elapsedMs: number | null;
   activeSince: number | null;
   finishedAt: number | null;
+  /** The starts and ends of its latest stretches of work before `activeSince`. */
+  stretches: [start: number, end: number][];
   patch: { files: PatchFile[]; advice: string | null } | null;
   check: { command: string; exitCode: number | null; output: string | null } | null;
   usage: { tokens: number | null; costUsd: number | null };
@@ -90,6 +95,8 @@ export interface AgentRecord
   /** The trees between which its patch lies. `from` is set once its files are ready. */
   from: string | null;
   to: string | null;
+  /** The user's HEAD at `from`. */
+  head: string | null;
   /** Whether its files hold what a check wrote after `to` was saved. */
   checked: boolean;
   /** Whether its worktree is kept, since it may hold edits that are in no patch. */
@@ -108,10 +115,19 @@ export function elapsedMs(agent: AgentRecord, now: number = Date.now()): number 
   return agent.activeSince === null ? agent.elapsedMs : (agent.elapsedMs ?? 0) + now - agent.activeSince;
 }
 
+/** The fields that change when a finished agent goes back to work. */
+export function beginning(): Partial<AgentRecord> {
+  return { reason: null, detail: null, finishedAt: null, retained: false, denied: [], activeSince: Date.now() };
+}
+
 /** The fields that change when an agent ends. */
 export function finishing(agent: AgentRecord, outcome: Outcome, now: number = Date.now()): Partial<AgentRecord> {
   const stillness = { activeSince: null, question: null, activity: null };
-  return { ...outcome, ...stillness, elapsedMs: elapsedMs(agent, now), finishedAt: now };
+  const stretches =
+    agent.activeSince === null
+      ? agent.stretches
+      : [...agent.stretches.slice(-19), [agent.activeSince, now] as [number, number]];
+  return { ...outcome, ...stillness, stretches, elapsedMs: elapsedMs(agent, now), finishedAt: now };
 }
 
 export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRecord {
@@ -123,11 +139,19 @@ export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRec
     command: spec.backend.kind === 'exec',
     state: 'queued',
     ...{ reason: null, detail: null, cwd: null, runner: null, pid: null, retained: false },
-    ...{ elapsedMs: null, activeSince: null, finishedAt: null, patch: null, quota: null, question: null },
+    ...{
+      elapsedMs: null,
+      activeSince: null,
+      finishedAt: null,
+      stretches: [],
+      patch: null,
+      quota: null,
+      question: null,
+    },
     check: spec.check === null ? null : { command: spec.check, exitCode: null, output: null },
     usage: { tokens: null, costUsd: null },
     ...{ denied: [], notices: [], activity: null, recent: '', touched: [], taken: 0, chain: null, dropped: false },
-    ...{ worktree: null, from: null, to: null, checked: false, unsaved: false },
+    ...{ worktree: null, from: null, to: null, head: null, checked: false, unsaved: false },
   };
 }
 

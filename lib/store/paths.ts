@@ -64,7 +64,7 @@ const agentLayout = {
 };
 const runnerLayout = {
   socket: 'socket',
-  repository: 'repository.json',
+
   scratch: 'scratch',
   bin: 'scratch/bin',
   outbox: 'scratch/outbox',

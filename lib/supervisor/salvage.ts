@@ -5,17 +5,14 @@ import { remove } from '../os/files.ts';
 import { Report } from '../runner/report.ts';
 import { saveWork, unsaved } from '../runner/save.ts';
 import { type AgentRecord, finishing, type Outcome } from '../store/agent.ts';
-import { writeReport } from '../store/agents.ts';
-import { readStored } from '../store/format.ts';
+import { readSpec, writeReport } from '../store/agents.ts';
 import { readOwnReport } from '../store/mail.ts';
 import { home, runnerPaths } from '../store/paths.ts';
-import type { RunRecord } from '../store/run.ts';
 import { transcriptReader } from '../store/transcript.ts';
 import { listClaims, releaseWorktree } from '../workspace/pool.ts';
-import type { Repository } from '../workspace/repository.ts';
 
 /** Saves the edits and words of an agent whose runner died, and gives its last record. Its tree must have ended. */
-export async function salvage(run: RunRecord, agent: AgentRecord, env: Environment): Promise<AgentRecord> {
+export async function salvage(agent: AgentRecord, env: Environment): Promise<AgentRecord> {
   const report = new Report();
   let lastSignAt = agent.activeSince ?? Date.now();
   for (const entry of transcriptReader(agent, 4 << 20).read()) {
@@ -26,8 +23,9 @@ export async function salvage(run: RunRecord, agent: AgentRecord, env: Environme
   const outcome: Outcome = { state: 'failed', reason: 'crashed', detail: 'Its runner died.' };
   const ended = { ...agent, ...finishing(agent, outcome, lastSignAt), pid: null, retained: false };
   try {
-    const workspace = run.repository && { repository: run.repository, home: home(), env };
-    return { ...ended, ...(await saveWork(workspace, run, agent)) };
+    const { repository } = readSpec(agent);
+    const workspace = repository && { repository, home: home(), env };
+    return { ...ended, ...(await saveWork(workspace, agent)) };
   } catch (error) {
     return { ...ended, unsaved: true, detail: `${outcome.detail} ${unsaved(agent, messageOf(error))}` };
   }
@@ -35,9 +33,7 @@ export async function salvage(run: RunRecord, agent: AgentRecord, env: Environme
 
 /** Gives back the worktree of a runner that could not, unless it must be kept, and removes the runner's folder. */
 export async function clearRunner(name: string, keepWorktree: boolean, env: Environment): Promise<void> {
-  const paths = runnerPaths(name);
-  const repository = readStored<Repository>(paths.repository);
-  const claim = repository && !keepWorktree && listClaims(home()).find(({ owner }) => owner === name);
-  if (repository && claim) await releaseWorktree({ repository, home: home(), env }, claim.worktree);
-  remove(paths.folder);
+  const claim = !keepWorktree && listClaims(home()).find(({ owner }) => owner === name);
+  if (claim) await releaseWorktree({ repository: claim.repository, home: home(), env }, claim.worktree);
+  remove(runnerPaths(name).folder);
 }

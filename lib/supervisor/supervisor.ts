@@ -114,7 +114,7 @@ export class Supervisor implements Host {
   async #settleAgent(run: LiveRun, id: number): Promise<AgentRecord> {
     let agent = mustReadAgent({ run: run.record.id, id });
     if (isActive(agent)) {
-      agent = await salvage(run.record, agent, run.env);
+      agent = await salvage(agent, run.env);
       if (agent.patch) agent.patch.advice ??= await advise(run, agent);
       run.write(agent);
     } else if (agent.pid !== null) run.write({ ...agent, pid: null, retained: false });

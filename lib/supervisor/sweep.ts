@@ -28,21 +28,29 @@ export async function sweep(gc: Config['gc'], options: SweepOptions, isHeld: (ru
   const precious = (agent: AgentRecord): boolean => agent.unsaved || (!unapplied && hasUnappliedPatch(agent));
   const ids = allRunIds();
   const swept: Swept = { runs: [], worktrees: [], kept: [] };
+  const liveTrees: string[] = [];
   const projects = new Set<string>();
   for (const [index, id] of ids.entries()) {
     if (index % 50 === 0) await breathe();
-    if (isHeld(id)) continue;
     const run = readRun(id);
-    const surplus = ids.length - index > gc.max_runs;
-    if (run && !surplus && (run.finishedAt ?? Date.now()) > Date.now() - olderThanMs) continue;
-    if (run && agentsOf(id).some(precious)) swept.kept.push(id);
-    else {
+    const agents = agentsOf(id);
+    const old = !run || ids.length - index > gc.max_runs || (run.finishedAt ?? Date.now()) <= Date.now() - olderThanMs;
+    const due = old && !isHeld(id);
+    if (due && !agents.some(precious)) {
       swept.runs.push(id);
       if (!dryRun) removeRun(id);
       if (!dryRun && run) projects.add(run.project);
+      continue;
+    }
+    if (due) swept.kept.push(id);
+    // A retry starts from these trees, and a review reads them.
+    if (agents.some((agent) => agent.state !== 'completed' || hasUnappliedPatch(agent))) {
+      liveTrees.push(
+        ...[run?.snapshot?.tree, ...agents.flatMap(({ from, to }) => [from, to])].flatMap((tree) => tree ?? []),
+      );
     }
   }
   for (const project of projects) compactRunList(project);
   if (!dryRun && liveRunIds().length === 0) rotateEvents();
-  return { ...swept, worktrees: await sweepPools(home(), { keep: gc.worktrees, olderThanMs, dryRun }) };
+  return { ...swept, worktrees: await sweepPools(home(), { keep: gc.worktrees, olderThanMs, dryRun, liveTrees }) };
 }

@@ -64,10 +64,10 @@ async function buildPatch(ws: Workspace, folder: string, from: string, to: strin
 export async function savePatch(
   ws: Workspace,
   dir: string,
-  { snapshot, from, to }: { snapshot: Snapshot; from: string; to: string },
+  { snapshot, from, to, chained }: { snapshot: Pick<Snapshot, 'head'>; from: string; to: string; chained?: boolean },
 ): Promise<PatchFile[]> {
   const earlier = readPatch(dir);
-  if (earlier ? earlier.from === from && earlier.to === to : from === to) return changedFiles(ws, from, to);
+  if (earlier ? earlier.from === from && earlier.to === to : from === to && !chained) return changedFiles(ws, from, to);
   return withScratch(ws, async (scratch) => {
     const folder = newChangesFolder(scratch);
     const files = await buildPatch(ws, folder, from, to);
@@ -82,8 +82,8 @@ export async function savePatch(
     await withLock(applyLock(ws.home, ws.repository.root), async () => {
       mkdirSync(dir, { recursive: true });
       renameSync(folder, join(dir, patch.changes));
-      // An agent that takes back what the user has applied leaves an empty patch, whose apply takes it out.
-      if (from === to && !readApplied(dir)) remove(patchFile(dir));
+      // An agent that takes back what the user has applied, or an earlier step's work, leaves an empty patch, whose apply takes it out.
+      if (from === to && !chained && !readApplied(dir)) remove(patchFile(dir));
       else writeJson(patchFile(dir), patch);
       removeUnusedChanges(dir);
     });
