@@ -8,7 +8,7 @@ const common = {
   bundle: true,
   platform: 'node',
   target: 'node20.19',
-  external: ['node-pty'],
+  external: ['node-pty', 'blessed'],
   minifyWhitespace: true,
   minifySyntax: true,
   logLevel: 'warning',
