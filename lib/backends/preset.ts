@@ -2,7 +2,6 @@ import claude from '../../config/backends/claude.json' with { type: 'json' };
 import codex from '../../config/backends/codex.json' with { type: 'json' };
 import gemini from '../../config/backends/gemini.json' with { type: 'json' };
 import opencode from '../../config/backends/opencode.json' with { type: 'json' };
-import type { Thinking } from '../roles/role.ts';
 
 /** Holds when every fact of `when` does; `!fact` is its negation. docs/backends.md lists facts and `{placeholders}`. */
 export interface Layer {
@@ -60,8 +59,8 @@ export interface Behaviour {
   cancelsToRefuse?: boolean;
   /** What a cancel erases from its memory. The default is steering text that the model has not read yet. */
   cancelErases?: 'nothing' | 'turn';
-  /** The thinking levels that the layers set, for want of a session option. */
-  thinkingByLayers?: Thinking[];
+  /** Whether the layers set the thinking level, for want of a session option. */
+  thinkingByLayers?: boolean;
   /** Read by mu for `{instructions}`: in each folder, the first group of which a file exists. */
   instructionFiles?: string[][];
   /** Files of the repository that it rewrites when a session opens. */

@@ -1,6 +1,6 @@
+import { existsSync } from 'node:fs';
 import type { Environment } from '../os/environment.ts';
 import { MuError } from '../os/errors.ts';
-import { isInside } from '../os/files.ts';
 import { findProgram } from '../os/find-program.ts';
 import { adapterFolder, commandFor, findPresetProgram } from './locate.ts';
 import { type Preset, presetOf, presets } from './preset.ts';
@@ -70,8 +70,7 @@ export function resolveBackend(name: string, context: BackendContext): Backend {
     const others = backendNames(context).filter((other) => other !== name);
     throw new MuError('usage', `There is no backend "${name}"; use ${others.join(', ')}, or define it in config.yaml.`);
   }
-  const isInstalledByMu = !acp && preset && isInside(folder, findPresetProgram(preset, folder, searchEnv) ?? '/');
-  const readable = isInstalledByMu ? [folder] : [];
+  const readable = !acp && existsSync(folder) ? [folder] : [];
   return { kind: 'acp', name, argv, env, readable, keepProcesses: preset?.keepProcesses ?? [] };
 }
 

@@ -27,9 +27,9 @@ export type BackendEvent =
   /** Something that the user should know, such as a model that the backend does not offer. */
   | { type: 'notice'; text: string };
 
-/** `exit`: the backend or command said that it failed. `crashed`: its process ended without saying. */
+/** `exit`: it said that it failed. `crashed`: its process ended without saying. `stalled`: it never got started. */
 export interface Failure {
-  reason: 'auth' | 'quota' | 'exit' | 'crashed';
+  reason: 'auth' | 'quota' | 'exit' | 'crashed' | 'stalled';
   detail: string;
 }
 

@@ -3,7 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { MuError, messageOf } from '../os/errors.ts';
 import { remove } from '../os/files.ts';
-import { type AcpProcess, startAcp } from './acp/start.ts';
+import { markVariable, newMark } from '../os/process-mark.ts';
+import { endTree } from '../os/process-tree.ts';
+import { startAcp } from './acp/start.ts';
 import { presetOf } from './preset.ts';
 import { type AcpBackend, type BackendContext, installCommand, resolveBackend } from './resolve.ts';
 import { BackendError, type Launch, type SessionListener } from './session.ts';
@@ -25,10 +27,11 @@ const bystander: SessionListener = {
 /** Opens a session in an empty folder and sends no prompt: only that shows whether a login is there. */
 async function trySession(backend: AcpBackend, context: BackendContext): Promise<string> {
   const folder = mkdtempSync(join(tmpdir(), 'mu-doctor-'));
+  const mark = newMark();
   const launch: Launch = {
     cwd: join(folder, 'work'),
     scratch: join(folder, 'scratch'),
-    env: context.env,
+    env: { ...context.env, [markVariable]: mark },
     role: { prompt: '', tools: ['read'], readOnly: true },
     model: null,
     preferredModel: null,
@@ -40,14 +43,13 @@ async function trySession(backend: AcpBackend, context: BackendContext): Promise
     mcpServers: [],
     wrap: (argv) => argv,
   };
-  let agent: AcpProcess | undefined;
   try {
     for (const path of [launch.cwd, launch.scratch]) mkdirSync(path);
-    agent = await startAcp(backend, launch, bystander, patienceMs);
+    const agent = await startAcp(backend, launch, bystander, patienceMs);
     const { model } = await agent.open();
     return [agent.version, model && `model ${model}`].filter(Boolean).join(', ') || backend.argv.join(' ');
   } finally {
-    await agent?.kill();
+    await endTree(mark);
     remove(folder);
   }
 }

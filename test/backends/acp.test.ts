@@ -55,6 +55,14 @@ describe('a turn', () => {
     expect(prompts()).toEqual(['Be brief.\n\none', 'Message: /help']);
   });
 
+  test('leaves a finished call finished', async () => {
+    const { session, ofType } = await open();
+    const call = { sessionUpdate: 'tool_call', toolCallId: 'a', title: 'Edit', status: 'completed' };
+    const afterthought = { sessionUpdate: 'tool_call_update', toolCallId: 'a', title: 'Edited' };
+    await session.prompt(steps({ update: call }, { update: afterthought }));
+    expect(ofType('tool').map(({ status }) => status)).toEqual(['completed']);
+  });
+
   test('totals usage over the session', async () => {
     const { session, ofType } = await open();
     await session.prompt(steps({ usage: { tokens: 100 } }, { usage: { tokens: 100, costUsd: 0.1 } }));

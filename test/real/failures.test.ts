@@ -2,20 +2,35 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { presets } from '../../lib/backends/preset.ts';
 import { backendStatus } from '../../lib/backends/status.ts';
-import { listTree, markVariable } from '../../lib/os/process-tree.ts';
+import { listTree, signalAll } from '../../lib/os/process-tree.ts';
+import { processesWith } from '../support/sandbox.ts';
 import { geminiSettings, loggedOutEnvironment, realBackends, writeFiles } from './support/agents.ts';
 import { cache } from './support/install.ts';
+import { gate } from './support/model-server.ts';
 import { realSetting } from './support/setting.ts';
 
 describe.each(realBackends)('%s', (name) => {
   test('is ready with a login and not without, with no model request and no process left', async () => {
-    const { env, folder, mark, model } = await realSetting(name);
+    const { env, folder, model } = await realSetting(name);
     const status = (env: Record<string, string>) => backendStatus(name, { home: cache, env, configured: {} });
     expect(await status(env)).toMatchObject({ ready: true, fix: null });
-    const loggedOut = { ...loggedOutEnvironment(join(folder, 'stranger')), [markVariable]: mark };
+    const loggedOut = loggedOutEnvironment(join(folder, 'stranger'));
     const detail = expect.stringContaining('no valid login');
     expect(await status(loggedOut)).toEqual({ name, ready: false, detail, fix: presets[name]?.login });
-    expect([model.requests, listTree(mark)]).toEqual([[], []]);
+    expect([model.requests, processesWith(folder)]).toEqual([[], []]);
+  });
+
+  test('has crashed when its worker process is killed in mid-turn', async () => {
+    const { open, model, mark } = await realSetting(name);
+    const { session } = await open();
+    const talk = model.script([{ hold: gate().opened }]);
+    const turn = session.prompt(talk.marker);
+    await talk.request(0);
+    signalAll(
+      listTree(mark).filter(({ command }) => !/(claude-agent|codex)-acp\/dist/.test(command)),
+      'SIGKILL',
+    );
+    expect(await turn).toMatchObject({ end: 'failed', reason: 'crashed' });
   });
 
   test("fails with the cause when the model's server does, and shows its retries", async () => {

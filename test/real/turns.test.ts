@@ -11,6 +11,7 @@ import { realSetting } from './support/setting.ts';
 
 const done = { end: 'done' };
 const highThinking = /"(effort|reasoning_effort|thinkingLevel)":"high"/i;
+const leastThinking = /"(effort|reasoning_effort|thinkingLevel)":"(low|none)"|"thinking":\{"type":"disabled"/i;
 const subagentTool = /"name":"(Agent|Task|task|invoke_agent)"|spawn_agent/;
 
 describe.each(realBackends)('%s', (name) => {
@@ -45,6 +46,42 @@ describe.each(realBackends)('%s', (name) => {
     await until(() => ofType('usage').at(-1)?.tokens === total);
     expect(ofType('usage')[0]?.tokens).toBeLessThan(total / 2);
     expect(Boolean(ofType('usage').at(-1)?.costUsd)).toBe(reportsCost(backend));
+  });
+
+  test.each([
+    ['auto', true],
+    ['yolo', true],
+    ['yolo', false],
+  ] as const)(
+    'in %s mode, confined: %s, commits its work and reaches an additional directory',
+    async (permissions, inside) => {
+      const { open, confined, model, git, folder } = await realSetting(name);
+      const extra = join(folder, 'extra');
+      writeFiles(extra, { 'facts.txt': 'from elsewhere\n' });
+      const { session } = await open({
+        permissions,
+        additionalDirectories: [extra],
+        ...(inside && (await confined())),
+      });
+      const talk = model.script([
+        { read: join(extra, 'facts.txt') },
+        { write: 'new.txt', content: 'new\n' },
+        { shell: 'git add -A && git commit -qm Work' },
+      ]);
+      expect(await session.prompt(talk.marker)).toEqual(done);
+      expect(talk.requests[1]?.body).toContain('from elsewhere');
+      expect(git('show', '--format=%s', '--name-only')).toBe('Work\n\nnew.txt\n');
+    },
+  );
+
+  test('takes a 200 KB prompt whole, with as little thinking as it can', async () => {
+    const { open, model } = await realSetting(name);
+    const { session } = await open({ model: otherModel[name], thinking: 'off' });
+    const talk = model.script([]);
+    const brief = `it's "$(quoted)" `.repeat(12_000).trim();
+    expect(await session.prompt(`${talk.marker} ${brief}`)).toEqual(done);
+    expect(talk.requests[0]?.body.includes(JSON.stringify(brief).slice(1, -1))).toBe(true);
+    expect(talk.requests[0]?.body).toMatch(leastThinking);
   });
 
   test('is told why it was refused, and goes on in the same turn', async () => {

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// A small ACP agent that does what a script says. It has no imports beyond Node's, so it starts at once.
+// A small ACP agent that does what a script says. It loads no library, so it starts at once.
 //
 // For each prompt it runs the steps of every line `@do <JSON array>`. With no such line it runs the first matching
 // rule in the JSON file named by SCRIPTED_RULES: [{match: regex, steps, times?}], where `times` counts per process.
@@ -27,10 +27,10 @@
 //
 // SCRIPTED_LOG names a JSONL file that gets {type, pid, at, ...} for each `session` (cwd, mcpServers), `prompt` (text),
 // `steer` (text), `option` (id, value) and `cancel`.
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, existsSync, mkdirSync, readFileSync, watch, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { appearanceOf, callMcp, shell, textOf } from '../backends/scripted-tools.js';
 
 const flag = (name) => process.argv.includes(`--${name}`);
 const models = process.argv.find((word) => word.startsWith('--models='))?.slice(9);
@@ -52,7 +52,6 @@ const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0
 const update = (update) => send({ method: 'session/update', params: { sessionId, update } });
 const chunk = (sessionUpdate, text) => update({ sessionUpdate, content: { type: 'text', text } });
 const say = (text) => chunk('agent_message_chunk', text);
-const textOf = (prompt) => prompt.map((block) => block.text ?? '').join('\n');
 const never = () => new Promise(() => {});
 
 function log(type, fields) {
@@ -118,43 +117,6 @@ async function tool(call, work, step) {
   if (text) say(text);
 }
 
-async function shell(command) {
-  const child = spawn('sh', ['-c', command], { cwd: session.cwd, stdio: ['ignore', 'pipe', 'pipe'] });
-  turn.signal.addEventListener('abort', () => child.kill());
-  let text = '';
-  for (const stream of [child.stdout, child.stderr]) stream.on('data', (data) => (text += data));
-  // Not `close`: a process left in the background keeps the pipes open.
-  const [code] = await once(child, 'exit');
-  await new Promise(setImmediate);
-  return { text, failed: code !== 0 };
-}
-
-async function appearanceOf(path) {
-  while (!existsSync(path)) {
-    let folder = dirname(path);
-    while (!existsSync(folder)) folder = dirname(folder);
-    const next = resolve(folder, path.slice(folder.length).split('/').find(Boolean));
-    const watcher = watch(folder);
-    if (!existsSync(next)) await once(watcher, 'change');
-    watcher.close();
-  }
-}
-
-async function callMcp({ mcp: name, arguments: input = {}, server: wanted }) {
-  const server = session.mcpServers.find((each) => !wanted || each.name === wanted);
-  const load = (path) => import(`@modelcontextprotocol/sdk/client/${path}.js`);
-  const pairs = (list) => Object.fromEntries(list.map((pair) => [pair.name, pair.value]));
-  const transport = server.url
-    ? new (await load('streamableHttp')).StreamableHTTPClientTransport(new URL(server.url), {
-        requestInit: { headers: pairs(server.headers) },
-      })
-    : new (await load('stdio')).StdioClientTransport({ ...server, env: { ...process.env, ...pairs(server.env) } });
-  const client = new (await load('index')).Client({ name: 'scripted-agent', version: '1' });
-  await client.connect(transport);
-  const result = await client.callTool({ name, arguments: input }).finally(() => client.close());
-  return { text: `${textOf(result.content)}\n`, failed: result.isError };
-}
-
 const wait = (step, until) => (step.tool ? tool({ kind: 'execute', title: 'wait' }, until) : until());
 
 /** An action that returns a stop reason ends the turn. */
@@ -186,8 +148,13 @@ const actions = {
     return tool({ kind: 'edit', title: `Write ${step.write}`, locations: [{ path }], content }, write, step);
   },
   run: (step) =>
-    tool({ kind: 'execute', title: step.run, rawInput: { command: step.run } }, () => shell(step.run), step),
-  mcp: (step) => tool({ kind: 'other', title: step.mcp, rawInput: step.arguments }, () => callMcp(step)),
+    tool(
+      { kind: 'execute', title: step.run, rawInput: { command: step.run } },
+      () => shell(step.run, session.cwd, turn.signal),
+      step,
+    ),
+  mcp: (step) =>
+    tool({ kind: 'other', title: step.mcp, rawInput: step.arguments }, () => callMcp(session.mcpServers, step)),
   waitFor: (step) => wait(step, () => appearanceOf(resolve(session.cwd, step.waitFor))),
   hang(step) {
     turn.ignoreCancel = step.ignoreCancel;

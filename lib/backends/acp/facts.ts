@@ -47,6 +47,7 @@ export function launchValues(behaviour: Behaviour, launch: Launch): Values {
     hosted: facts.hosted || launch.model?.startsWith(behaviour.hostedPrefix ?? ''),
     trusted,
     confined,
+    linux: process.platform === 'linux',
     cwd,
     scratch,
     root: projectFolders(cwd)[0],

@@ -9,6 +9,8 @@ const authSigns =
   /(?<![\w.:/-])(?:-32000|401)\b|unauthori[sz]ed|authenticat|(?:invalid|incorrect)\W+(?:x-)?api.key|api.key (?:is )?(?:missing|not valid)/i;
 const quotaSigns =
   /(?<![\w.:/-])(?:-32003|429)\b|rate.?limit|usage.?limit|quota|too many requests|resource.exhausted|credit balance/i;
+/** An adapter outlives the agent's own process, and reports its end as an error. */
+const crashSigns = /process exited unexpectedly|app-server (was killed|exited|crashed)/i;
 const maxDetail = 2000;
 
 export function loginFailure(name: string, cause: string): Failure {
@@ -21,6 +23,7 @@ export function loginFailure(name: string, cause: string): Failure {
 export function reportedFailure(name: string, message: string, evidence = ''): Failure {
   const cause = message.trim().slice(0, maxDetail);
   const all = `${cause} ${evidence}`;
+  if (crashSigns.test(cause)) return { reason: 'crashed', detail: `${name} crashed: ${cause}` };
   if (authSigns.test(all)) return loginFailure(name, cause);
   if (quotaSigns.test(all)) {
     return { reason: 'quota', detail: `${name} is out of quota (${cause}); wait, or choose another model.` };

@@ -66,6 +66,8 @@ export class Observer {
         return;
       case 'tool_call':
       case 'tool_call_update':
+        // An afterthought must not make a finished call look stuck.
+        if (update.sessionUpdate !== 'tool_call' && !update.status && !this.tools.isOpen(update.toolCallId)) return;
         if (update.status === 'completed' || update.status === 'failed') this.usage.nextRequest();
         this.lastError = '';
         this.emit(this.tools.toEvent(update));

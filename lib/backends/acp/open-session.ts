@@ -116,17 +116,17 @@ async function chooseModel(setting: Setting | undefined, { name, launch, notice 
 /** A model that cannot stop thinking gets its lowest level. */
 async function chooseThinking(setting: Setting | undefined, opening: Opening): Promise<Thinking | null> {
   const { thinking } = opening.launch;
-  if (opening.behaviour.thinkingByLayers?.includes(thinking as Thinking)) return thinking;
   const names = thinking === 'off' ? ['off', 'none', 'minimal', 'low'] : [thinking];
   const value = names.find((level) => level && setting?.offered.includes(level));
   if (value) await setting?.set(value);
+  if (opening.behaviour.thinkingByLayers && !setting) return thinking;
   const inForce = thinkingLevels.find((level) => level === (value ?? setting?.current));
   return inForce ?? (value ? thinking : null);
 }
 
 export async function openSession(opening: Opening): Promise<OpenSession> {
   const { name, behaviour, launch, agent, hello } = opening;
-  const plan = prepare(behaviour, launch);
+  const plan = prepare(name, behaviour, launch);
   if (plan.refusal) throw new BackendError('exit', plan.refusal);
   if (plan.notice) opening.notice(plan.notice);
   const { cwd, additionalDirectories } = launch;

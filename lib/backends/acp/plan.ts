@@ -4,13 +4,14 @@ import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import stripJsonComments from 'strip-json-comments';
 import type { Environment } from '../../os/environment.ts';
+import { messageOf } from '../../os/errors.ts';
 import { listFolder, readText } from '../../os/files.ts';
 import type { Behaviour, HomeOverlay, Layer } from '../preset.ts';
-import type { Launch, McpServer } from '../session.ts';
+import { BackendError, type Launch, type McpServer } from '../session.ts';
 import { launchValues, serverValues, userPath } from './facts.ts';
 import { fill, isRecord, merge, type Values } from './template.ts';
 
-export interface Plan
+interface Plan
   extends Required<Pick<Layer, 'args' | 'session' | 'options'>>,
     Pick<Layer, 'feed' | 'notice' | 'refusal'> {
   env: Environment;
@@ -61,8 +62,7 @@ function writeFiles(files: Values, scratch: string, originals?: Map<string, stri
   }
 }
 
-/** Called at the start and again on opening, since a warm process starts before its files are final. */
-export function prepare(behaviour: Behaviour, launch: Launch, port?: number): Plan {
+function applyLayers(behaviour: Behaviour, launch: Launch, port?: number): Plan {
   const { scratch } = launch;
   const values: Values = { ...launchValues(behaviour, launch), port, secret: randomUUID() };
   const layer = combine(behaviour.layers ?? [], values, launch.mcpServers);
@@ -73,4 +73,13 @@ export function prepare(behaviour: Behaviour, launch: Launch, port?: number): Pl
     env[name] = isRecord(value) ? JSON.stringify(merge(parseSettings(env[name]), value)) : String(value);
   }
   return { args: [], session: {}, options: {}, ...layer, env, mayUseHosted: Boolean(values.hosted) };
+}
+
+/** Called at the start and again on opening, since a warm process starts before its files are final. */
+export function prepare(name: string, behaviour: Behaviour, launch: Launch, port?: number): Plan {
+  try {
+    return applyLayers(behaviour, launch, port);
+  } catch (error) {
+    throw new BackendError('exit', `The settings of ${name} could not be prepared (${messageOf(error)}); check them.`);
+  }
 }

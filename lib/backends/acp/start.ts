@@ -1,5 +1,4 @@
 import { client, PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
-import { messageOf } from '../../os/errors.ts';
 import { within } from '../../os/timer.ts';
 import { type Behaviour, presetOf } from '../preset.ts';
 import type { AcpBackend } from '../resolve.ts';
@@ -10,7 +9,7 @@ import { followFeed, freePort } from './feed.ts';
 import { Memory } from './memory.ts';
 import { Observer } from './observer.ts';
 import { openSession } from './open-session.ts';
-import { type Plan, prepare } from './plan.ts';
+import { prepare } from './plan.ts';
 import { valueAt } from './template.ts';
 import { ToolCalls } from './tool-calls.ts';
 import { dismissed, type Line, Turn } from './turn.ts';
@@ -22,14 +21,6 @@ export interface AcpProcess extends Pick<Child, 'close' | 'kill' | 'exited'> {
   open(): Promise<Session>;
 }
 
-async function planStart(name: string, behaviour: Behaviour, launch: Launch): Promise<Plan> {
-  try {
-    return prepare(behaviour, launch, behaviour.layers?.some(({ feed }) => feed) ? await freePort() : undefined);
-  } catch (error) {
-    throw new BackendError('exit', `The settings of ${name} could not be prepared (${messageOf(error)}); check them.`);
-  }
-}
-
 type Starting = Pick<Line, 'name' | 'child' | 'observer'> & { patienceMs: number };
 
 /** Runs a step of the start. Whatever goes wrong, the process is ended and the error is a BackendError. */
@@ -38,7 +29,7 @@ async function startStep<T>({ name, child, observer, patienceMs }: Starting, ste
     const result = await within(patienceMs, step);
     if (result) return result;
     const next = 'run it by hand to see what it is waiting for';
-    throw new BackendError('exit', `${name} did not answer within ${patienceMs / 1000} s; ${next}.`);
+    throw new BackendError('stalled', `${name} did not answer within ${patienceMs / 1000} s; ${next}.`);
   } catch (error) {
     const { reason, detail } = observer.lastError
       ? reportedFailure(name, observer.lastError)
@@ -73,7 +64,8 @@ export async function startAcp(
       ? { allow: true }
       : listener.onPermission(request, signal);
 
-  const { args, env, feed } = await planStart(name, behaviour, launch);
+  const port = behaviour.layers?.some(({ feed }) => feed) ? await freePort() : undefined;
+  const { args, env, feed } = prepare(name, behaviour, launch, port);
   // The known agents take their directory from the session, and would cache the settings of the one they start in.
   const elsewhere = preset ? ['/bin/sh', '-c', 'cd "$0" && exec "$@"', launch.scratch] : [];
   const argv = launch.wrap([...elsewhere, ...backend.argv, ...args]);

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk';
 import type { PermissionRequest } from '../../permissions/request.ts';
+import { shellQuote } from '../../text/plain.ts';
 import type { Behaviour } from '../preset.ts';
 import type { Launch, ToolEvent } from '../session.ts';
 import { textAt, valueAt } from './template.ts';
@@ -18,12 +19,11 @@ const kinds: Partial<Record<ToolKind, PermissionRequest['kind']>> = {
   fetch: 'fetch',
 };
 
-const quote = (word: string): string => (/^[\w./=:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 const diffsOf = (call: ToolCallUpdate) => (call.content ?? []).filter((item) => item.type === 'diff');
 
 function outputOf(call: ToolCallUpdate): string | undefined {
   const texts = (call.content ?? []).flatMap((item) => textAt(item, 'content.text') ?? []);
-  const raw = textAt(call, 'rawOutput') ?? textAt(call, '_meta.terminal_output_delta.data');
+  const raw = textAt(call, 'rawOutput') ?? textAt(call, '_meta.streamed');
   return (texts.join('\n') || raw)?.slice(-maxOutput);
 }
 
@@ -36,6 +36,10 @@ export class ToolCalls {
   constructor(behaviour: Behaviour, launch: Launch) {
     this.paths = behaviour.toolCall ?? {};
     this.launch = launch;
+  }
+
+  isOpen(id: string): boolean {
+    return this.open.has(id);
   }
 
   toRequest(piece: ToolCallUpdate): PermissionRequest {
@@ -69,7 +73,9 @@ export class ToolCalls {
       ...Object.fromEntries(Object.entries(piece).filter(([, v]) => v != null)),
     };
     call.rawInput = { ...(known.rawInput as object), ...(piece.rawInput as object) };
-    call._meta = { ...known._meta, ...piece._meta };
+    const streamed =
+      (textAt(known, '_meta.streamed') ?? '') + (textAt(piece, '_meta.terminal_output_delta.data') ?? '');
+    call._meta = { ...known._meta, ...piece._meta, streamed: streamed.slice(-maxOutput) };
     if (diffsOf(call).length === 0) call.content = [...diffsOf(known), ...(call.content ?? [])];
     this.open.set(call.toolCallId, call);
     for (const id of this.open.keys()) if (this.open.size > maxOpenCalls) this.open.delete(id);
@@ -90,7 +96,11 @@ export class ToolCalls {
     const paths = [...new Set([...(call.locations ?? []), ...diffsOf(call)].map(({ path }) => absolute(path)))];
     const kind = kinds[call.kind ?? 'other'] ?? 'other';
     const given = kind === 'execute' && valueAt(call, this.paths.command ?? 'rawInput.command');
-    const command = Array.isArray(given) ? given.map(String).map(quote).join(' ') : given ? String(given) : undefined;
+    const command = Array.isArray(given)
+      ? given.map(String).map(shellQuote).join(' ')
+      : given
+        ? String(given)
+        : undefined;
     const title = (command ?? call.title ?? kind).replace(/\s+/g, ' ').slice(0, maxTitle);
     const cwd = textAt(call, 'rawInput.cwd') ?? textAt(call, 'rawInput.workdir');
     return { kind, title, paths, ...(command && { command }), ...(command && cwd && { cwd: absolute(cwd) }) };

@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { adapterFolder } from '../../../lib/backends/locate.ts';
 import type { Environment } from '../../../lib/os/environment.ts';
+import { cleanPath } from '../../support/clean-path.js';
 import { cache, nodeFolder } from './install.ts';
 
 export const realBackends = ['claude', 'codex', 'gemini', 'opencode'] as const;
@@ -33,7 +34,7 @@ export function loggedOutEnvironment(home: string): Environment {
   const agents = realBackends.map((name) => join(adapterFolder(cache, name), 'node_modules/.bin'));
   return {
     HOME: home,
-    PATH: [...agents, nodeFolder, '/usr/bin', '/bin'].join(':'),
+    PATH: [...agents, nodeFolder, cleanPath()].join(':'),
     SHELL: '/bin/bash',
     LANG: 'C.UTF-8',
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
@@ -41,6 +42,7 @@ export function loggedOutEnvironment(home: string): Environment {
     OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
     // opencode would fetch its plugin library into every new HOME.
     npm_config_offline: 'true',
+    npm_config_update_notifier: 'false',
   };
 }
 

@@ -3,7 +3,9 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { type AcpBackend, resolveBackend } from '../../../lib/backends/resolve.ts';
-import { endTree, markVariable, newMark } from '../../../lib/os/process-tree.ts';
+import { markVariable, newMark } from '../../../lib/os/process-mark.ts';
+import { endTree } from '../../../lib/os/process-tree.ts';
+import { confiningPrefix, findConfinement } from '../../../lib/runner/confinement.ts';
 import { type ProbeOptions, startProbe, temporaryFolder } from '../../backends/probe.ts';
 import { agentEnvironment, type RealBackend, writeFiles } from './agents.ts';
 import { cache } from './install.ts';
@@ -27,5 +29,14 @@ export async function realSetting(name: RealBackend) {
     const probe = await start(options);
     return { ...probe, session: await probe.agent.open() };
   }
-  return { folder, home, cwd, env, mark, model, backend, git, start, open };
+  /** Launch options that put the agent in mu's bubblewrap. */
+  async function confined(): Promise<ProbeOptions> {
+    const { bubblewrap, problem } = await findConfinement(env);
+    if (!bubblewrap) throw new Error(`The real suite needs confinement, but ${problem}.`);
+    const hide = join(folder, 'mu');
+    const scratch = join(hide, 'scratch');
+    const prefix = confiningPrefix(bubblewrap, { protect: [], hide, readable: [], writable: [scratch] }, cwd, env);
+    return { confined: true, scratch, wrap: (argv) => [...prefix, ...argv] };
+  }
+  return { confined, folder, home, cwd, env, mark, model, backend, git, start, open };
 }
