@@ -1,11 +1,14 @@
 import { createReadStream, realpathSync, statSync } from 'node:fs';
 import limits from '../../config/limits.json' with { type: 'json' };
+import { remote } from '../client/remote-caller.ts';
 import { MuError, messageOf } from '../os/errors.ts';
 
 let stdinTaken = false;
 
 /** The text of a file or, for `-`, of stdin. An endless pipe is refused when it passes the limit. */
 export async function readInput(path: string): Promise<string> {
+  const sent = remote.caller?.inputs.get(path);
+  if (sent !== undefined) return sent;
   const name = path === '-' ? 'stdin' : path;
   if (path === '-' && stdinTaken)
     throw new MuError('usage', 'stdin can be read only once; give one of the two as a file.');

@@ -1,5 +1,7 @@
 // Waiting for work, and printing what came of it.
+
 import { endWork } from '../client/control.ts';
+import { remote } from '../client/remote-caller.ts';
 import { hiveSucceeded, viewHive, viewWithReport } from '../client/results.ts';
 import type { Target } from '../client/targets.ts';
 import type { Waiting } from '../client/wait.ts';
@@ -55,6 +57,7 @@ export async function seeThrough(start: () => Promise<Target>): Promise<{ target
   try {
     // These load while the supervisor works.
     const [target] = await Promise.all([started, import('../client/wait.ts'), import('./progress.ts')]);
+    remote.caller?.started(target.whole ? target.run.id : String(target.agents[0]?.id));
     await waitWithProgress([target], {});
     return { target, wasInterrupted };
   } finally {

@@ -1,3 +1,4 @@
+import { withShownIdFields, withShownIds } from '../text/ids.ts';
 import { plain } from '../text/plain.ts';
 import { type Paint, paintFor } from '../ui/style.ts';
 
@@ -5,7 +6,8 @@ export interface CommonOptions {
   json?: boolean;
 }
 
-export const paint: Paint = paintFor(process.stdout);
+/** Decided at each use, since a command that came over ssh gets its streams after this has loaded. */
+export const paint: Paint = (tone, text) => paintFor(process.stdout)(tone, text);
 
 export function print(text: string | string[]): void {
   if (text.length > 0) process.stdout.write(`${Array.isArray(text) ? text.join('\n') : text}\n`);
@@ -13,7 +15,7 @@ export function print(text: string | string[]): void {
 
 /** Also escapes what a terminal would obey, or a line reader would take for a line's end. */
 export function toJson(value: unknown): string {
-  return JSON.stringify(value).replace(
+  return JSON.stringify(withShownIdFields(value)).replace(
     /[\x7f-\x9f\u2028\u2029]/g,
     (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
@@ -26,5 +28,5 @@ export function emit(options: CommonOptions, values: readonly object[], text: ()
 
 /** For progress and remarks, which are not results. */
 export function remark(text: string): void {
-  process.stderr.write(`${plain(text)}\n`);
+  process.stderr.write(`${withShownIds(plain(text))}\n`);
 }

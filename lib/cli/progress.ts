@@ -4,6 +4,7 @@ import { messageOf } from '../os/errors.ts';
 import { type AgentRecord, isActive } from '../store/agent.ts';
 import { readAgent } from '../store/agents.ts';
 import type { RunEvent } from '../store/events.ts';
+import { showId } from '../text/ids.ts';
 import { oneLine } from '../text/plain.ts';
 import { questionLines } from '../ui/agent-text.ts';
 import { noteText } from '../ui/board-text.ts';
@@ -42,7 +43,10 @@ export class Progress {
       const question = agent.question?.id ?? '';
       if (this.#asking || this.#closed || this.#raised.has(question)) continue;
       this.#raised.add(question);
-      this.#say([paint('yellow', `#${agent.id} ${oneLine(agent.label)} asks to:`), ...questionLines(agent, paint)]);
+      this.#say([
+        paint('yellow', `#${showId(agent.id)} ${oneLine(agent.label)} asks to:`),
+        ...questionLines(agent, paint),
+      ]);
       if (this.#canAsk) void this.#ask(agent, question);
       else remark(`Answer with \`mu approve ${agent.id}\` or \`mu deny ${agent.id}\`.`);
     }

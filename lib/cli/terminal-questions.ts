@@ -1,8 +1,10 @@
 import { closeSync, openSync } from 'node:fs';
 import { ReadStream } from 'node:tty';
+import { remote } from '../client/remote-caller.ts';
 
 /** Through /dev/tty, a person can answer even while stdin is a pipe. */
 export function hasTerminal(): boolean {
+  if (remote.caller) return remote.caller.hasTerminal;
   try {
     if (process.stderr.isTTY) closeSync(openSync('/dev/tty', 'r'));
     return process.stderr.isTTY === true;
@@ -13,6 +15,7 @@ export function hasTerminal(): boolean {
 
 /** One line from the terminal; `undefined` at its end of input, or when `signal` aborts. */
 export async function askLine(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
+  if (remote.caller) return remote.caller.askLine(prompt, signal);
   const terminal = new ReadStream(openSync('/dev/tty', 'r'));
   process.stderr.write(prompt);
   const line = await new Promise<string | undefined>((resolve) => {

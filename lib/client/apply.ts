@@ -4,12 +4,14 @@ import { type AgentRecord, isFinished } from '../store/agent.ts';
 import { readSpec } from '../store/agents.ts';
 import { chainFolders } from '../store/patches.ts';
 import { agentPaths, home } from '../store/paths.ts';
+import { isMirror } from '../store/remote-paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { oneLine } from '../text/plain.ts';
 import { applyPatch } from '../workspace/apply.ts';
 import { readPatch } from '../workspace/patch-files.ts';
 import { findRepository, type Workspace } from '../workspace/repository.ts';
 import { refuseAgents } from './caller.ts';
+import { remote } from './remote-caller.ts';
 import { agentsWithPatches, type Target } from './targets.ts';
 
 export interface ApplyRequest {
@@ -32,6 +34,8 @@ export interface Application {
 }
 
 async function workspaceOf({ repository, project }: RunRecord): Promise<Workspace> {
+  if (isMirror(project))
+    throw new MuError('failure', 'This work came over ssh; apply it where it was started, with `mu apply HOST:ID`.');
   const env = currentEnvironment();
   const present = repository && (await findRepository(repository.root, env));
   if (present && present.root === repository.root) return { repository: present, home: home(), env };
@@ -40,7 +44,7 @@ async function workspaceOf({ repository, project }: RunRecord): Promise<Workspac
 
 async function applyOne(run: RunRecord, agent: AgentRecord, request: ApplyRequest): Promise<Application> {
   const { id } = agent;
-  const { dryRun = false, undo, markers, branch } = request;
+  const { dryRun = false, undo, branch } = request;
   const base = { id, dryRun, root: run.repository?.root ?? null, files: [], conflicts: [] };
   if (!isFinished(agent))
     throw new MuError('failure', `Agent ${id} is still ${agent.state}; \`mu wait ${id}\` waits for it.`);
@@ -56,22 +60,33 @@ async function applyOne(run: RunRecord, agent: AgentRecord, request: ApplyReques
   if (agent.isolation === 'shared' && branch === undefined) return { ...base, outcome: 'in-place' };
   if (!undo && (branch === undefined ? !readPatch(agentPaths(agent).patch) : !agent.patch))
     return { ...base, outcome: 'empty' };
-  const [workspace, folder, chain] = [await workspaceOf(run), agentPaths(agent).patch, chainFolders(agent)];
+  const { focus } = readSpec(agent);
+  if (remote.caller) return { ...base, ...(await remote.caller.takePatch(run, agent, focus)) };
+  const patch = { folder: agentPaths(agent).patch, chain: chainFolders(agent), focus };
+  return { ...base, ...(await takePatch(await workspaceOf(run), patch, request)) };
+}
+
+export type Taken = Pick<Application, 'outcome' | 'files'> & Partial<Application>;
+
+/** Does with a patch folder what `request` says. `focus` is the agent's task. */
+export async function takePatch(
+  workspace: Workspace,
+  { folder, chain, focus }: { folder: string; chain: string[]; focus: string },
+  { dryRun, undo, markers, branch }: ApplyRequest,
+): Promise<Taken> {
   if (branch !== undefined) {
     const { commitToBranch } = await import('../workspace/branch.ts');
-    const { focus } = readSpec(agent);
     const subject = oneLine(focus.split('\n')[0] ?? '', 72);
     const message = subject === focus.trim() ? subject : `${subject}\n\n${focus}`;
     return {
-      ...base,
       ...(await commitToBranch(workspace, folder, { name: branch, message, dryRun })),
       branch,
       outcome: 'branched',
     };
   }
-  if (!undo) return { ...base, ...(await applyPatch(workspace, folder, { chain, dryRun, markers })) };
+  if (!undo) return applyPatch(workspace, folder, { chain, dryRun, markers });
   const undone = await (await import('../workspace/undo.ts')).undoPatch(workspace, folder, { chain, dryRun });
-  return { ...base, ...undone, outcome: undone.outcome === 'already' ? 'already' : 'undone' };
+  return { ...undone, outcome: undone.outcome === 'already' ? 'already' : 'undone' };
 }
 
 function agentsToApply(target: Target, { undo, branch }: ApplyRequest): AgentRecord[] {

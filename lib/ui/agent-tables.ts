@@ -1,12 +1,13 @@
 import type { AgentView } from '../client/results.ts';
 import { formatDuration } from '../text/duration.ts';
+import { showId } from '../text/ids.ts';
 import { oneLine } from '../text/plain.ts';
 import { lineCounts, modelText, stateText, stateTones, tokenCount } from './agent-text.ts';
 import { type Paint, table } from './style.ts';
 
 const columns = {
-  ID: ({ id }) => String(id),
-  RUN: ({ run }) => run,
+  ID: ({ id }) => showId(id),
+  RUN: ({ run }) => showId(run),
   STATE: stateText,
   ROLE: ({ role }) => oneLine(role),
   MODEL: modelText,

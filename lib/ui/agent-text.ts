@@ -1,6 +1,7 @@
 import type { AgentView } from '../client/results.ts';
 import type { State } from '../store/agent.ts';
 import { formatDuration } from '../text/duration.ts';
+import { showId } from '../text/ids.ts';
 import { counted, oneLine, plain, visible } from '../text/plain.ts';
 import type { PatchFile } from '../workspace/patch-files.ts';
 import { dotted, indented, type Paint, type Tone, table } from './style.ts';
@@ -51,7 +52,7 @@ export function fileLines(files: PatchFile[], limit = files.length): string[] {
 export function headline(agent: AgentView, paint: Paint): string {
   const { id, label, role, thinking, elapsedMs, usage, state } = agent;
   return dotted(
-    paint('bold', `#${id} ${oneLine(label)}`),
+    paint('bold', `#${showId(id)} ${oneLine(label)}`),
     paint(stateTones[state], stateText(agent)),
     `${oneLine(role)} on ${modelText(agent)}`,
     thinking && `thinking ${thinking}`,
@@ -68,7 +69,7 @@ function patchLines({ id, patch, isolation, dropped, state, cwd }: AgentView, pa
     `${paint('bold', `${status}:`)} ${counted(patch.files.length, 'file')}, ${lineCounts(patch.files)}`,
     ...fileLines(patch.files, filesListed).map((line) => `  ${line}`),
     ...(patch.advice ? [paint('dim', `  ${oneLine(patch.advice, 400)}`)] : []),
-    ...(patch.applied ? [] : [`Next: mu diff ${id}, then mu apply ${id}`]),
+    ...(patch.applied ? [] : [`Next: mu diff ${showId(id)}, then mu apply ${showId(id)}`]),
   ];
 }
 
@@ -90,7 +91,11 @@ export function describeAgent(agent: AgentView, paint: Paint): string {
   const facts = [
     ...(detail ? [paint(stateTones[state], plain(detail))] : []),
     ...(question
-      ? [paint('yellow', 'It asks to:'), ...questionLines(agent, paint), `Next: mu approve ${id}, or mu deny ${id}`]
+      ? [
+          paint('yellow', 'It asks to:'),
+          ...questionLines(agent, paint),
+          `Next: mu approve ${showId(id)}, or mu deny ${showId(id)}`,
+        ]
       : []),
     ...(activity && !question ? [`Now: ${activity}`] : []),
     ...notices.map((notice) => paint('yellow', oneLine(notice, 400))),

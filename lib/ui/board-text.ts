@@ -1,6 +1,7 @@
 import type { HiveResult } from '../client/results.ts';
 import type { NoteKind } from '../judge/decisions.ts';
 import type { LedgerLine, Note } from '../store/board.ts';
+import { showId } from '../text/ids.ts';
 import { oneLine, plain } from '../text/plain.ts';
 import { headline } from './agent-text.ts';
 import { dotted, indented, type Paint, type Tone } from './style.ts';
@@ -65,7 +66,7 @@ export function describeHive(hive: HiveResult, paint: Paint): string {
     ...[bee.detail, bee.report].flatMap((text) => (text ? indented(plain(text)) : [])),
   ]);
   return [
-    paint('bold', `Hive ${run}: ${oneLine(question, 400)}`),
+    paint('bold', `Hive ${showId(run)}: ${oneLine(question, 400)}`),
     ...beeLines.map((lines) => lines.join('\n')),
     ...section(
       'Notes that stand',
@@ -82,7 +83,7 @@ export function describeHive(hive: HiveResult, paint: Paint): string {
         `${counts.judged} judged`,
         `${counts.published} published`,
         `${counts.delivered} delivered`,
-        `mu ledger ${run} says why`,
+        `mu ledger ${showId(run)} says why`,
       ),
     ),
   ].join('\n\n');

@@ -1,5 +1,6 @@
 import { type AgentRecord, elapsedMs, isActive, isFinished } from '../store/agent.ts';
 import { formatDuration } from '../text/duration.ts';
+import { showId } from '../text/ids.ts';
 import { oneLine } from '../text/plain.ts';
 import { modelText, stateText, stateTones, usageText } from './agent-text.ts';
 import { dotted, type Paint, spinner } from './style.ts';
@@ -14,7 +15,7 @@ function row(agent: AgentRecord, now: number, paint: Paint): string {
   const { id, label, role, state, usage, activity } = agent;
   const elapsed = elapsedMs(agent, now);
   return dotted(
-    `${paint(stateTones[state], stateSign(agent, now))} ${paint('bold', `#${id} ${oneLine(label)}`)}`,
+    `${paint(stateTones[state], stateSign(agent, now))} ${paint('bold', `#${showId(id)} ${oneLine(label)}`)}`,
     `${oneLine(role)} on ${modelText(agent)}`,
     elapsed !== null && formatDuration(elapsed),
     usageText(usage),

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync } from 'node:fs';
-import { remove, writeJson } from '../os/files.ts';
+import { join } from 'node:path';
+import { isInside, remove, writeJson } from '../os/files.ts';
 import { erase } from './erase.ts';
 import type { Workspace } from './repository.ts';
 import {
@@ -32,7 +33,9 @@ export function claimWorktree(ws: Workspace, owner: string): Promise<Worktree> {
   const repo = repositoryFolder(ws);
   return withPool(repo, () => {
     const slot = idleSlots(repo)[0] ?? newSlot(repo);
-    const worktree: Worktree = { path: slot.files, writable: [slot.files], readable: [], claimId: randomUUID() };
+    // The history of a repository that came over ssh lies under MU_HOME, which confinement hides.
+    const readable = isInside(ws.home, ws.repository.commonDir) ? [join(ws.repository.commonDir, 'objects')] : [];
+    const worktree: Worktree = { path: slot.files, writable: [slot.files], readable, claimId: randomUUID() };
     mkdirSync(slot.files, { recursive: true });
     remove(slot.filling);
     writeJson(slot.claim, { owner, worktree, repository: ws.repository, at: Date.now() } satisfies Claim);

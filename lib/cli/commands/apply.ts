@@ -5,12 +5,14 @@ import { findTarget, type Target } from '../../client/targets.ts';
 import { MuError } from '../../os/errors.ts';
 import { isInside } from '../../os/files.ts';
 import { isFinished } from '../../store/agent.ts';
+import { showId } from '../../text/ids.ts';
 import { counted } from '../../text/plain.ts';
 import { pathText } from '../../ui/agent-text.ts';
 import { type CommonOptions, emit, remark } from '../output.ts';
 
 function applicationText(application: Application, undo = false): string {
-  const { id, outcome, dryRun, root, files, conflicts, branch, commit } = application;
+  const { outcome, dryRun, root, files, conflicts, branch, commit } = application;
+  const id = showId(application.id);
   const what = `${counted(files.length, 'file')}${root && !isInside(root, process.cwd()) ? ` in ${pathText(root)}` : ''}`;
   const marked = `conflict markers in:\n${conflicts.map((path) => `  ${pathText(path)}`).join('\n')}`;
   const undoLine = `To take it out again: mu apply ${id} --undo`;

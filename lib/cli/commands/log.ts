@@ -7,6 +7,7 @@ import { eventReader, type RunEvent } from '../../store/events.ts';
 import { agentPaths, homePaths, runPaths } from '../../store/paths.ts';
 import { prepareHome } from '../../store/runs.ts';
 import { type TranscriptEntry, transcriptReader } from '../../store/transcript.ts';
+import { showId } from '../../text/ids.ts';
 import { oneLine } from '../../text/plain.ts';
 import { stateText, stateTones } from '../../ui/agent-text.ts';
 import { noteText } from '../../ui/board-text.ts';
@@ -25,7 +26,7 @@ export async function log([id = '']: string[], options: Options): Promise<void> 
     if (options.json) return `${toJson({ ...entry, at: new Date(entry.at).toISOString(), agent: agent.id })}\n`;
     const heading =
       target.whole && speaker !== agent.id
-        ? `${text.endLine()}${paint('bold', `#${agent.id} ${oneLine(agent.label)}`)}\n`
+        ? `${text.endLine()}${paint('bold', `#${showId(agent.id)} ${oneLine(agent.label)}`)}\n`
         : '';
     speaker = agent.id;
     return heading + text.render(entry);
@@ -58,11 +59,11 @@ export async function log([id = '']: string[], options: Options): Promise<void> 
 }
 
 function eventText(event: RunEvent & { at: string }): string {
-  const start = paint('dim', `${new Date(event.at).toTimeString().slice(0, 8)} ${event.run}`);
+  const start = paint('dim', `${new Date(event.at).toTimeString().slice(0, 8)} ${showId(event.run)}`);
   if (event.type === 'note') return `${start} note ${noteText(event, paint)}`;
   const what =
     event.type === 'state' ? paint(stateTones[event.state], stateText(event)) : `asks: ${oneLine(event.question)}`;
-  return `${start} #${event.agent} ${oneLine(event.label)} ${what}`;
+  return `${start} #${showId(event.agent)} ${oneLine(event.label)} ${what}`;
 }
 
 export async function events(_: string[], options: Options): Promise<void> {

@@ -2,6 +2,7 @@ import limits from '../../../config/limits.json' with { type: 'json' };
 import { callingAgent } from '../../client/caller.ts';
 import { postNotes } from '../../client/notes.ts';
 import { MuError, toMuError } from '../../os/errors.ts';
+import { showId } from '../../text/ids.ts';
 import { LineSplitter } from '../../text/lines.ts';
 import type { MarkedKind } from '../../text/marked-lines.ts';
 import { type CommonOptions, emit, remark } from '../output.ts';
@@ -18,7 +19,7 @@ export async function post(
   const run = caller ? '' : (await import('../../client/targets.ts')).findRunId(options.run);
   const send = async (texts: string[]): Promise<void> => {
     const notes = texts.length > 0 ? await postNotes(run, texts, options.kind) : [];
-    emit(options, notes, () => notes.map(({ id }) => `Note ${id} is on the board of ${run}.`));
+    emit(options, notes, () => notes.map(({ id }) => `Note ${id} is on the board of ${showId(run)}.`));
   };
   if (words.join(' ') !== '-') {
     if (!words.join('').trim()) throw new MuError('usage', 'The note is empty; say what you have found.');

@@ -5,6 +5,7 @@ import { findOneAgent, findRunId, findTarget, type Target } from '../../client/t
 import type { BeeInput, TaskInput } from '../../config/task-files.ts';
 import { MuError } from '../../os/errors.ts';
 import type { StartOptions, Work } from '../../planning/request.ts';
+import { showId } from '../../text/ids.ts';
 import { oneLine } from '../../text/plain.ts';
 import { readInput, realFolder, wordsOrStdin } from '../input.ts';
 import { interrupted, printResults, seeThrough } from '../outcome.ts';
@@ -67,7 +68,7 @@ async function launch(start: () => Promise<Target>, flags: WaitFlags): Promise<n
   if (flags.detach) {
     const { run, agents } = await withAdapter(start);
     const ids = run.kind === 'delegation' ? agents.map(({ id }) => String(id)) : [run.id];
-    emit(flags, agents.map(viewWithReport), () => ids);
+    emit(flags, agents.map(viewWithReport), () => ids.map(showId));
     if (!flags.json) remark(`${run.id} has started; \`mu wait ${run.id}\` prints its results.`);
     return 0;
   }

@@ -5,6 +5,7 @@ import { findTarget } from '../../client/targets.ts';
 import type { PermissionAnswer } from '../../permissions/request.ts';
 import { type AgentRecord, isFinished } from '../../store/agent.ts';
 import { mustReadAgent } from '../../store/agents.ts';
+import { showId } from '../../text/ids.ts';
 import { oneLine } from '../../text/plain.ts';
 import { stateText } from '../../ui/agent-text.ts';
 import { wordsOrStdin } from '../input.ts';
@@ -19,7 +20,7 @@ async function agentsThatFit(id: string, fits: (agent: AgentRecord) => boolean):
 
 function tell(options: CommonOptions, agent: AgentRecord, text: (now: AgentRecord) => string): void {
   const now = mustReadAgent(agent);
-  emit(options, [viewAgent(now)], () => `#${now.id} ${oneLine(now.label)}: ${text(now)}`);
+  emit(options, [viewAgent(now)], () => `#${showId(now.id)} ${oneLine(now.label)}: ${text(now)}`);
 }
 
 export async function send([id = '', ...words]: string[], options: CommonOptions): Promise<void> {
@@ -57,7 +58,7 @@ async function end(ids: string[], reason: 'stopped' | 'killed', options: CommonO
   for (const group of [queued, others]) await Promise.all((group ?? []).map((target) => endWork(target, reason)));
   for (const agent of targets.flatMap(({ agents }) => agents)) {
     tell(options, agent, (now) =>
-      isFinished(now) ? stateText(now) : `stopping; \`mu wait ${now.id}\` prints its report`,
+      isFinished(now) ? stateText(now) : `stopping; \`mu wait ${showId(now.id)}\` prints its report`,
     );
   }
 }

@@ -1,0 +1,34 @@
+// A command that came over ssh prints ids as its caller must type them: `HOST:7` and `HOST:r3`.
+let prefix = '';
+
+export function prefixIds(host: string): void {
+  prefix = `${host}:`;
+}
+
+export const showId = (id: number | string): string => prefix + id;
+
+/** The host and its own id, if `word` is an id on another machine. */
+export function splitId(word: string): { host: string; id: string } | undefined {
+  const [, host, id] = /^#?(.+):(r?\d+)$/s.exec(word) ?? [];
+  return host && id ? { host, id } : undefined;
+}
+
+const agentIds = /(?<=`mu [a-z]+ |\b[Aa]gents? (?:\d+, )*|^(?=\d+ (?:is|has) ))\d+\b(?!\S*:r?\d)/g;
+const runIds = /(?<=^|[ (])r\d+\b(?!\S*:r?\d)/g;
+
+/** Only for mu's own sentences, such as errors: an agent's text is never rewritten. */
+export function withShownIds(sentence: string): string {
+  return prefix ? sentence.replace(agentIds, showId).replace(runIds, showId) : sentence;
+}
+
+/** For a result that is printed as JSON. A note, which has a `kind`, keeps its number. */
+export function withShownIdFields(result: unknown): unknown {
+  if (!prefix || typeof result !== 'object' || result === null) return result;
+  if (Array.isArray(result)) return result.map(withShownIdFields);
+  const fields = Object.entries(result).map(([key, value]) => {
+    if (key === 'bees' || key === 'notes') return [key, withShownIdFields(value)];
+    const isAgent = key === 'agent' || key === 'answeredBy' || (key === 'id' && !('kind' in result));
+    return [key, typeof value === (key === 'run' ? 'string' : isAgent && 'number') ? showId(value) : value];
+  });
+  return Object.fromEntries(fields);
+}
