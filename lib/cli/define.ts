@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../os/errors.ts';
 import { parseDuration } from '../text/duration.ts';
+import { splitId } from '../text/ids.ts';
 
 /** It gets the arguments as one list, and may give an exit code. */
 type Handler = (words: string[], options: never) => unknown;
@@ -53,6 +54,21 @@ export function dollars(text: string): number {
   throw new Error('It must be an amount of US dollars above 0, such as 2.50.');
 }
 
+export const onFlag = (): Option => flag('--on <host>', 'hand this to the mu on an ssh destination', nonEmpty);
+
+/** Arguments and options with these names hold ids, so `HOST:7` in them sends the command to that host. */
+export const holdsIds = (name: string | undefined): boolean => name === 'id' || name === 'run';
+
+export function argumentAt({ registeredArguments: all }: Command, index: number): string | undefined {
+  return (all[index] ?? all.find(({ variadic }) => variadic))?.name();
+}
+
+function isRemote(command: Command): boolean {
+  const { on, run = '' } = command.opts<{ on?: string; run?: string }>();
+  const ids = command.args.filter((_, index) => holdsIds(argumentAt(command, index)));
+  return on !== undefined || [run, ...ids].some(splitId);
+}
+
 export function define(
   parent: Command,
   definition: Definition,
@@ -62,7 +78,9 @@ export function define(
   const command = parent.command(usage).description(summary).addHelpText('after', `\nExample:\n  ${example}`);
   for (const option of options?.() ?? []) command.addOption(option);
   command.option('--json', 'print one JSON object a line');
-  command.action(() => run(async () => (await load())(command.args, command.optsWithGlobals() as never)));
+  const here = async (): Promise<unknown> => (await load())(command.args, command.optsWithGlobals() as never);
+  const there = async (): Promise<unknown> => (await import('./commands/forward.ts')).forward(command);
+  command.action(() => run(isRemote(command) ? there : here));
   for (const subcommand of subcommands) define(command, subcommand, run);
   return command;
 }

@@ -65,4 +65,11 @@ const program = new Command('mu')
 for (const [heading, definitions] of Object.entries(groups)) {
   for (const definition of definitions) define(program, definition, run).helpGroup(heading);
 }
+// What ssh runs on a host, and what the completion scripts call.
+program.command('ssh-session', { hidden: true }).action(async () => {
+  (await import('./commands/ssh-session.ts')).serve(Object.values(groups).flat());
+});
+program.command('complete [word...]', { hidden: true }).action(async (words: string[]) => {
+  await (await import('./commands/complete.ts')).complete(program, words);
+});
 program.parseAsync().catch(fail);

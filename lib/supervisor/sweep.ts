@@ -1,5 +1,6 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Config } from '../config/config.ts';
+import { sweepRemote } from '../remote/sweep.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import { agentsOf } from '../store/agents.ts';
 import { rotateEvents } from '../store/events.ts';
@@ -51,6 +52,7 @@ export async function sweep(gc: Config['gc'], options: SweepOptions, isHeld: (ru
     }
   }
   for (const project of projects) compactRunList(project);
+  if (!dryRun) await sweepRemote(olderThanMs);
   if (!dryRun && liveRunIds().length === 0) rotateEvents();
   return { ...swept, worktrees: await sweepPools(home(), { keep: gc.worktrees, olderThanMs, dryRun, liveTrees }) };
 }

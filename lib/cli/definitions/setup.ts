@@ -1,4 +1,4 @@
-import { type Definition, duration, flag } from '../define.ts';
+import { type Definition, duration, flag, onFlag } from '../define.ts';
 
 const roles = () => import('../commands/roles.ts');
 const lessons = () => import('../commands/lessons.ts');
@@ -69,7 +69,7 @@ export const setupCommands: Definition[] = [
     usage: 'doctor',
     summary: 'say what is ready, and how to fix the rest',
     example: 'mu doctor --install claude',
-    options: () => [flag('--install <backend>', 'install the tested version under MU_HOME')],
+    options: () => [flag('--install <backend>', 'install the tested version under MU_HOME'), onFlag()],
     load: async () => (await import('../commands/doctor.ts')).doctor,
   },
   {
@@ -80,6 +80,7 @@ export const setupCommands: Definition[] = [
       flag('--dry-run', 'only say what would go'),
       flag('--older-than <duration>', 'by default 30d', duration),
       flag('--unapplied', 'also runs with patches that were never applied'),
+      onFlag(),
     ],
     load: async () => (await import('../commands/upkeep.ts')).gc,
   },
@@ -87,7 +88,14 @@ export const setupCommands: Definition[] = [
     usage: 'shutdown',
     summary: 'end every agent and every process of mu; edits are kept as patches',
     example: 'mu shutdown',
+    options: () => [onFlag()],
     load: async () => (await import('../commands/upkeep.ts')).shutdown,
+  },
+  {
+    usage: 'completion <shell>',
+    summary: 'print the completion script for bash, zsh or fish',
+    example: 'source <(mu completion bash)',
+    load: async () => (await import('../commands/completion.ts')).completion,
   },
   {
     usage: 'demo',

@@ -1,7 +1,7 @@
 import type { Option } from 'commander';
 import { permissionModes } from '../../permissions/request.ts';
 import { thinkingLevels } from '../../roles/role.ts';
-import { count, type Definition, dollars, duration, flag, nonEmpty, repeatable } from '../define.ts';
+import { count, type Definition, dollars, duration, flag, nonEmpty, onFlag, repeatable } from '../define.ts';
 
 export const waitFlags = (): Option[] => [
   flag('--apply', "apply each completed agent's patch, in order").conflicts('detach'),
@@ -31,6 +31,7 @@ export const startFlags = (): Option[] => [
   flag('--jobs <n>', 'how many agents run at once', count),
   flag('--chain', 'run the tasks in order, each from the report and files of the one before'),
   flag('--no-panes', 'inside tmux, open no panes'),
+  onFlag(),
   ...waitFlags(),
 ];
 

@@ -1,11 +1,11 @@
-import { type Definition, duration, flag } from '../define.ts';
+import { type Definition, duration, flag, onFlag } from '../define.ts';
 
 export const watchCommands: Definition[] = [
   {
     usage: 'ls',
     summary: "list this repository's live and recent agents",
     example: `mu ls --json | jq 'select(.state == "waiting")'`,
-    options: () => [flag('--all', 'every stored agent')],
+    options: () => [flag('--all', 'every stored agent'), onFlag()],
     load: async () => (await import('../commands/list.ts')).ls,
   },
   {
@@ -25,7 +25,7 @@ export const watchCommands: Definition[] = [
     usage: 'events',
     summary: 'print the state changes, questions and notes of all runs',
     example: `mu events --follow --json | jq -r 'select(.type == "question") | .question'`,
-    options: () => [flag('-f, --follow', 'go on until interrupted')],
+    options: () => [flag('-f, --follow', 'go on until interrupted'), onFlag()],
     load: async () => (await import('../commands/log.ts')).events,
   },
   {

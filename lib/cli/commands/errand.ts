@@ -1,0 +1,144 @@
+// One command on one host: this terminal, stdin and checkout serve it until it ends.
+import { isatty } from 'node:tty';
+import { ChannelClosed } from '../../os/channel.ts';
+import { MuError } from '../../os/errors.ts';
+import {
+  type CallerCalls,
+  type Forwarded,
+  type Handlers,
+  type HostCalls,
+  Link,
+  type Screen,
+  untilClosed,
+} from '../../remote/protocol.ts';
+import type { Parcel } from '../../remote/push.ts';
+import { connect } from '../../remote/ssh.ts';
+import { mirrorName } from '../../store/remote-paths.ts';
+import { plain } from '../../text/plain.ts';
+import { projectRoot } from '../../workspace/project-root.ts';
+import { interrupted } from '../outcome.ts';
+import { askLine, hasTerminal } from '../terminal-questions.ts';
+
+export interface Errand extends Pick<Forwarded, 'host' | 'name' | 'words' | 'options' | 'inputs'> {
+  /** Takes the snapshot that the command starts from. */
+  pack?(): Promise<Parcel>;
+}
+
+/** Given when several hosts share the terminal: stdout is gathered in `output`, and no progress is drawn. */
+interface Sharing {
+  output: Buffer[];
+  signal: AbortSignal;
+}
+
+/** Questions from several hosts take turns. */
+let lastQuestion: Promise<unknown> = Promise.resolve();
+
+function screenOf({ isTTY, columns, rows }: Partial<Screen>): Screen {
+  return { isTTY: isTTY === true && process.env.TERM !== 'dumb', columns, rows };
+}
+
+function show(stream: NodeJS.WriteStream, bytes: Buffer): void {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: colours are escape sequences
+  stream.write(stream.isTTY && process.env.NO_COLOR ? bytes.toString().replace(/\x1b\[[\d;]*m/g, '') : bytes);
+}
+
+function callerHandlers(
+  errand: Errand,
+  link: () => Link<HostCalls>,
+  started: (id: string) => void,
+): Handlers<CallerCalls> {
+  const { host, name, options } = errand;
+  let withdraw = new AbortController();
+  let reading = false;
+  return {
+    started,
+    askLine(prompt) {
+      withdraw = new AbortController();
+      const { signal } = withdraw;
+      void link().closed.then(() => withdraw.abort());
+      const question = `${host ? `${host}: ` : ''}${plain(prompt)}`;
+      const answer = lastQuestion.then(() => (signal.aborted ? undefined : askLine(question, signal)));
+      lastQuestion = answer;
+      return answer;
+    },
+    withdrawQuestion: () => withdraw.abort(),
+    useStdin({ flowing, raw }) {
+      if (raw !== undefined && process.stdin.isTTY) process.stdin.setRawMode(raw);
+      if (!flowing || reading) return;
+      reading = true;
+      process.stdin.pipe(link().writer('stdin'));
+      void link().closed.then(() => process.stdin.destroy());
+    },
+    async takePatch(offer) {
+      if (!host || (name !== 'apply' && !options.apply))
+        throw new MuError(
+          'failure',
+          `${host} sent a patch that was not asked for, and it was refused; check that host.`,
+        );
+      return (await import('../../remote/fetch-patch.ts')).takeOffer(link(), host, offer, options);
+    },
+  };
+}
+
+/** Pushes the snapshot, if there is one, and gives the command as the host is to run it. */
+async function prepare(link: Link<HostCalls>, errand: Errand, parcel?: Parcel, sharing?: Sharing): Promise<Forwarded> {
+  const { pack: _, ...command } = errand;
+  const screens = {
+    stdin: { isTTY: isatty(0) },
+    stdout: screenOf(process.stdout),
+    stderr: screenOf(sharing ? {} : process.stderr),
+  };
+  const mirror = mirrorName(parcel?.ws.repository.root ?? projectRoot(process.cwd()));
+  const forwarded = { ...command, mirror, screens, hasTerminal: hasTerminal() };
+  if (!parcel) return forwarded;
+  await (await import('../../remote/push.ts')).pushParcel(link, errand.host ?? '', parcel);
+  const { head, branch } = parcel.snapshot;
+  const checkout = { head, branch, subdirectory: parcel.ws.repository.subdirectory };
+  return { ...forwarded, checkout, options: { ...errand.options, ...(parcel.compared && { base: parcel.compared }) } };
+}
+
+export async function runErrand(errand: Errand, sharing?: Sharing): Promise<number> {
+  const { host, options } = errand;
+  const hangUp = new AbortController();
+  let running: Link<HostCalls> | undefined;
+  let started: string | undefined;
+  let interrupts = 0;
+  const interrupt = (): void => (++interrupts === 1 && running ? running.notify('interrupt', null) : hangUp.abort());
+  const resize = (): void =>
+    running?.notify('resize', screenOf(process.stdout.isTTY ? process.stdout : process.stderr));
+  process.on('SIGINT', interrupt).on('SIGWINCH', resize);
+  sharing?.signal.addEventListener('abort', () => hangUp.abort());
+  try {
+    // The snapshot is taken while ssh logs in.
+    const [ssh, parcel] = await Promise.all([connect(host, hangUp.signal), errand.pack?.()]);
+    const link: Link<HostCalls> = new Link(
+      ssh.stdout,
+      ssh.stdin,
+      callerHandlers(
+        errand,
+        () => link,
+        (id) => {
+          started = id;
+        },
+      ),
+    );
+    link.onBytes('stdout', (bytes) => bytes && (sharing ? sharing.output.push(bytes) : show(process.stdout, bytes)));
+    link.onBytes('stderr', (bytes) => bytes && show(process.stderr, bytes));
+    const command = await prepare(link, errand, parcel, sharing);
+    running = link;
+    return await link.call('run', command, untilClosed);
+  } catch (error) {
+    if (interrupts > 0 && (!running || error instanceof ChannelClosed)) {
+      // An ssh that shares a master connection dies of Ctrl-C whatever it is told, so the cancel needs another.
+      if (started && interrupts === 1)
+        await runErrand({ host, name: 'kill', words: [started], options: { json: options.json }, inputs: [] });
+      return interrupted;
+    }
+    if (!(error instanceof ChannelClosed)) throw error;
+    const next = started ? `\`mu wait ${host}:${started}\` prints its results` : `see \`mu ls --on ${host}\``;
+    throw new MuError('failure', `The connection to ${host} was lost, and any work there goes on; ${next}.`);
+  } finally {
+    process.off('SIGINT', interrupt).off('SIGWINCH', resize);
+    hangUp.abort();
+  }
+}

@@ -1,0 +1,106 @@
+// Sends a parsed command to the hosts that its `--on` or its ids name. It knows no command's behaviour.
+import type { Command } from 'commander';
+import { refuseAgents } from '../../client/caller.ts';
+import { MuError, toMuError } from '../../os/errors.ts';
+import { checkHost } from '../../remote/ssh.ts';
+import { splitId } from '../../text/ids.ts';
+import { argumentAt, holdsIds } from '../define.ts';
+import { readInput, realFolder } from '../input.ts';
+import { interrupted } from '../outcome.ts';
+import { type CommonOptions, remark } from '../output.ts';
+import { type Errand, runErrand } from './errand.ts';
+
+interface Options extends CommonOptions {
+  [key: string]: unknown;
+  on?: string;
+  run?: string;
+  cwd?: string;
+  base?: string;
+  file?: string;
+  context?: string[];
+}
+
+/** The first of these that any host gives is the command's exit code. */
+const exitPrecedence = [interrupted, 5, 6, 2, 4, 3, 1];
+
+/** Each host's words, with its own ids. The host `null` is this machine. */
+function wordsByHost(command: Command, fallback: string | null): Map<string | null, string[]> {
+  const placed = command.args.map((word, index): { host?: string | null; id: string } =>
+    holdsIds(argumentAt(command, index)) ? (splitId(word) ?? { host: fallback, id: word }) : { id: word },
+  );
+  const named = placed.flatMap(({ host }) => (host === undefined ? [] : [host]));
+  const wordsFor = (host: string | null) =>
+    placed.filter((word) => [undefined, host].includes(word.host)).map(({ id }) => id);
+  return new Map((named.length > 0 ? named : [fallback]).map((host) => [host, wordsFor(host)]));
+}
+
+/** These are read before the host's mirror is locked: the command that feeds a pipe may need that lock. */
+async function readInputs(words: string[], { file, context = [] }: Options): Promise<Errand['inputs']> {
+  const inputs: Errand['inputs'] = [];
+  for (const path of [...(file ? [file] : []), ...words.filter((word) => word === '-'), ...context])
+    inputs.push([path, await readInput(path)]);
+  return inputs;
+}
+
+async function refuseWorkInPlace(name: string, { file, isolation }: Options, inputs: Errand['inputs']): Promise<void> {
+  const text = name === 'delegate' && file ? new Map(inputs).get(file) : undefined;
+  const tasks = text ? (await import('../../config/task-files.ts')).parseTasksFile(text, file ?? '') : [];
+  if (isolation !== 'shared' && !tasks.some((task) => task.isolation === 'shared')) return;
+  throw new MuError(
+    'usage',
+    'An agent on another machine cannot edit your files in place; leave out shared isolation.',
+  );
+}
+
+/** Work starts from a snapshot of this machine's files, to which `--cwd` and `--base` refer. */
+async function withSnapshot(errand: Errand): Promise<Errand> {
+  const { cwd = '.', base, ...options } = errand.options as Options;
+  const inputs = await readInputs(errand.words, options);
+  await refuseWorkInPlace(errand.name, options, inputs);
+  const folder = realFolder(cwd);
+  // A review compares the files with its base, where other work starts from it.
+  const refs = errand.name === 'review' ? { compared: base } : { base };
+  const pack = async () => (await import('../../remote/push.ts')).packParcel(folder, refs);
+  return { ...errand, options, inputs, pack };
+}
+
+/** Results come out host by host, in the order of the ids. With `--any`, the first host to answer ends the rest. */
+async function runTogether(errands: Errand[], any: boolean): Promise<number> {
+  const enough = new AbortController();
+  const runOne = async (errand: Errand) => {
+    const output: Buffer[] = [];
+    const outcome = await runErrand(errand, { output, signal: enough.signal }).catch(toMuError);
+    if (enough.signal.aborted) return [];
+    if (any) enough.abort();
+    return [{ output, outcome, exitCode: typeof outcome === 'number' ? outcome : outcome.exitCode }];
+  };
+  const results = (await Promise.all(errands.map(runOne))).flat();
+  const texts = results.map(({ output }) => Buffer.concat(output).toString()).filter(Boolean);
+  process.stdout.write(texts.join(errands[0]?.options.json ? '' : '\n'));
+  const exitCode = exitPrecedence.find((code) => results.some((result) => result.exitCode === code)) ?? 0;
+  const errors = results.flatMap(({ outcome }) => (typeof outcome === 'number' ? [] : outcome));
+  const deciding = errors.find((error) => error.exitCode === exitCode);
+  for (const message of new Set(errors.map((error) => error.message)))
+    if (message !== deciding?.message) remark(`mu: ${message}`);
+  if (deciding) throw deciding;
+  return exitCode;
+}
+
+export async function forward(command: Command): Promise<number> {
+  refuseAgents();
+  const { on, ...options } = command.optsWithGlobals<Options>();
+  const run = splitId(options.run ?? '');
+  if (run) options.run = run.id;
+  const errands = [...wordsByHost(command, run?.host ?? on ?? null)].map(([host, words]): Errand => {
+    if (host !== null) checkHost(host);
+    return { host, name: command.name(), words, options, inputs: [] };
+  });
+  const [errand, ...others] = errands;
+  if (!errand || others.length > 0) return runTogether(errands, options.any === true);
+  if (!command.options.some((option) => option.name() === 'cwd')) return runErrand(errand);
+  // Work on an agent's patch needs none of this machine's files.
+  const namesAgent = command.args.some((_, index) => holdsIds(argumentAt(command, index)));
+  return runErrand(
+    namesAgent ? { ...errand, inputs: await readInputs(errand.words, options) } : await withSnapshot(errand),
+  );
+}

@@ -1,0 +1,107 @@
+// The host's side of a forwarded command. It runs as it would here, with the caller's streams in place of its own.
+import { existsSync } from 'node:fs';
+import { finished } from 'node:stream/promises';
+import { remote } from '../../client/remote-caller.ts';
+import { MuError, toMuError } from '../../os/errors.ts';
+import type { Unlock } from '../../os/lock.ts';
+import {
+  type CallerCalls,
+  type Forwarded,
+  greeting,
+  type Handlers,
+  type HostCalls,
+  Link,
+  untilClosed,
+} from '../../remote/protocol.ts';
+import { mirrorRoot } from '../../store/remote-paths.ts';
+import { prefixIds, withShownIds } from '../../text/ids.ts';
+import type { Definition } from '../define.ts';
+import { interrupted } from '../outcome.ts';
+
+const mirrors = () => import('../../remote/mirror.ts');
+const patches = () => import('../../remote/offer-patch.ts');
+
+function useCallersStreams(link: Link<CallerCalls>, { screens }: Forwarded): void {
+  const stdin = link.reader('stdin');
+  const setRawMode = (raw: boolean): unknown => {
+    link.notify('useStdin', { raw });
+    return Object.assign(stdin, { isRaw: raw });
+  };
+  // The caller reads its stdin only for a command that does, as a shell loop around it expects.
+  stdin.on('newListener', (event) => /^(data|readable)$/.test(event) && link.notify('useStdin', { flowing: true }));
+  const streams = {
+    stdin: Object.assign(stdin, { setRawMode }),
+    stdout: link.writer('stdout'),
+    stderr: link.writer('stderr'),
+  };
+  for (const name of ['stdin', 'stdout', 'stderr'] as const)
+    Object.defineProperty(process, name, { value: Object.assign(streams[name], screens[name]) });
+}
+
+/** An option that this version lacks would otherwise be ignored in silence. */
+function findDefinition(definitions: Definition[], { host, name, options }: Forwarded): Definition {
+  const definition = definitions.find(({ usage }) => usage.split(' ')[0] === name);
+  const known = ['json', ...(definition?.options?.() ?? []).map((option) => option.attributeName())];
+  const unknown = definition ? Object.keys(options).find((key) => !known.includes(key)) : name;
+  if (definition && !unknown) return definition;
+  throw new MuError(
+    'failure',
+    `The mu on ${host} does not know "${unknown}"; upgrade it to the version that you have here.`,
+  );
+}
+
+export function serve(definitions: Definition[]): void {
+  let unlock: Unlock | undefined;
+
+  async function run(command: Forwarded): Promise<unknown> {
+    const { host, mirror, checkout } = command;
+    if (host) prefixIds(host);
+    useCallersStreams(link, command);
+    remote.caller = {
+      inputs: new Map(command.inputs),
+      hasTerminal: command.hasTerminal,
+      async askLine(prompt, signal) {
+        signal?.addEventListener('abort', () => link.notify('withdrawQuestion', null));
+        return link.call('askLine', prompt, untilClosed);
+      },
+      started(id) {
+        unlock?.();
+        link.notify('started', id);
+      },
+      takePatch: async (...args) => (await patches()).offerPatch(link, ...args),
+    };
+    const [handler, cwd] = await Promise.all([
+      findDefinition(definitions, command).load(),
+      checkout ? (await mirrors()).checkOutPush(mirror, checkout) : mirrorRoot(mirror),
+    ]);
+    if (host && existsSync(cwd)) process.chdir(cwd);
+    return handler(command.words, command.options as never);
+  }
+
+  const link: Link<CallerCalls> = new Link(process.stdin, process.stdout, {
+    async receive(mirror) {
+      const from = link.reader('git');
+      unlock = await (await mirrors()).receivePush(mirror, from, link.writer('git'));
+    },
+    async run(command) {
+      try {
+        const exitCode = await run(command);
+        return typeof exitCode === 'number' ? exitCode : 0;
+      } catch (error) {
+        const { code, message, detail } = toMuError(error);
+        throw new MuError(code, withShownIds(message), detail);
+      } finally {
+        await Promise.all([process.stdout, process.stderr].map((stream) => finished(stream.end())));
+      }
+    },
+    interrupt: () => void (process.emit('SIGINT') || process.exit(interrupted)),
+    resize: (screen) => {
+      for (const stream of [process.stdout, process.stderr])
+        if (stream.isTTY) Object.assign(stream, screen).emit('resize');
+    },
+    fetchPatch: async () => (await patches()).sendOffered(link),
+  } satisfies Handlers<HostCalls>);
+  // Losing the caller cancels nothing: the work belongs to the supervisor.
+  process.stdin.once('end', () => process.exit());
+  link.socket.write(`${greeting}\n`);
+}

@@ -1,0 +1,92 @@
+// The caller's end of an apply. Whatever the host sends is checked, and none of it chooses a file or an action here.
+
+import { createWriteStream, existsSync, renameSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import * as z from 'zod/mini';
+import { type ApplyRequest, takePatch } from '../client/apply.ts';
+import { MuError } from '../os/errors.ts';
+import { readText, writeJson } from '../os/files.ts';
+import { makeFolders } from '../store/paths.ts';
+import { fetchedRuns, mirrorName, originsFolder } from '../store/remote-paths.ts';
+import { newChangesFolder } from '../workspace/changes.ts';
+import { git } from '../workspace/git.ts';
+import { patchFile, readApplied, type StoredPatch } from '../workspace/patch-files.ts';
+import type { Workspace } from '../workspace/repository.ts';
+import { openStore, withScratch } from '../workspace/store.ts';
+import { withCheckout } from '../workspace/transaction.ts';
+import { type CallerCalls, type HostCalls, type Link, untilClosed } from './protocol.ts';
+import { workspaceAt } from './push.ts';
+
+const matching = (pattern: RegExp) => z.string().check(z.regex(pattern));
+const hash = matching(/^[0-9a-f]{40}$/);
+const entry = z.nullable(matching(/^(100644|100755|120000) [0-9a-f]{40}$/));
+// A path has one character per byte. A wider one would be cut to a byte, perhaps a dot, after the merge has checked it.
+const changesSchema = z.array(z.object({ path: matching(/^[^\0\u0100-\uffff]+$/), before: entry, after: entry }));
+const offerSchema = z.object({
+  runKey: matching(/^[\w-]{1,80}$/),
+  mirror: z.nullable(matching(/^[^/\0]*-\w+$/)),
+  id: z.int(),
+  chain: z.array(z.int()),
+  focus: z.string(),
+  patch: z.nullable(
+    z.object({
+      format: z.literal(1),
+      changes: matching(/^changes-[\w-]{1,80}$/),
+      ...{ from: hash, to: hash, head: z.nullable(hash), savedAt: z.number() },
+    }),
+  ),
+});
+
+function checked<T>(schema: z.ZodMiniType<T>, value: unknown): T {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  throw new MuError('failure', 'The host sent a malformed patch, so nothing was changed; drop it.');
+}
+
+async function fetchInto(link: Link<HostCalls>, ws: Workspace, dir: string, patch: StoredPatch): Promise<void> {
+  const kept = join(dir, patch.changes);
+  await withScratch(ws, async (scratch) => {
+    const draft = newChangesFolder(scratch);
+    if (!existsSync(kept)) {
+      const pack = join(draft, 'objects/pack/pack-fetched.pack');
+      const [sent] = await Promise.all([
+        link.call('fetchPatch', null, untilClosed),
+        pipeline(link.reader(patch.changes), createWriteStream(pack)),
+      ]);
+      writeJson(join(draft, 'changes.json'), checked(changesSchema, sent));
+      // Indexing it here proves that each blob is what its name says.
+      if (sent.length > 0) await git(openStore(ws), ['index-pack', pack]);
+    }
+    await withCheckout(ws, async () => {
+      if (!existsSync(kept)) renameSync(draft, kept);
+      writeJson(patchFile(dir), patch);
+    });
+  });
+}
+
+/** Merges into the repository that the work was sent from. Work that began on the host goes into the one at hand. */
+export async function takeOffer(
+  link: Link<HostCalls>,
+  host: string,
+  offer: unknown,
+  request: ApplyRequest,
+): Promise<ReturnType<CallerCalls['takePatch']>> {
+  const { runKey, mirror, id, chain, focus, patch } = checked(offerSchema, offer);
+  const ws = await workspaceAt((mirror && readText(join(originsFolder(host), mirror))) || process.cwd());
+  const { root } = ws.repository;
+  if (mirror !== null && mirror !== mirrorName(root))
+    throw new MuError(
+      'usage',
+      `This work was not sent to ${host} from ${root}; apply it in the repository that it came from.`,
+    );
+  const runFolder = join(fetchedRuns(), `${mirrorName(root)}-${runKey}`);
+  const folderOf = (step: number): string => join(runFolder, String(step));
+  const folder = folderOf(id);
+  makeFolders(folder);
+  // The sweep goes by this time.
+  utimesSync(runFolder, new Date(), new Date());
+  if (patch && !request.undo) await fetchInto(link, ws, folder, patch);
+  const taken = await takePatch(ws, { folder, chain: chain.map(folderOf), focus }, request);
+  return { taken: { ...taken, root }, applied: readApplied(folder)?.patch ?? null };
+}

@@ -1,0 +1,45 @@
+// The host's end of an apply. The caller merges; the host only notes the outcome, for `mu ls` and the sweep.
+
+import { createReadStream } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { Taken } from '../client/apply.ts';
+import { listFolder, remove, writeJson } from '../os/files.ts';
+import type { AgentRecord } from '../store/agent.ts';
+import { agentIdsOf } from '../store/agents.ts';
+import { agentPaths } from '../store/paths.ts';
+import { isMirror } from '../store/remote-paths.ts';
+import type { RunRecord } from '../store/run.ts';
+import { type Change, readChanges } from '../workspace/changes.ts';
+import { type Applied, appliedFile, readPatch } from '../workspace/patch-files.ts';
+import { type CallerCalls, type Link, untilClosed } from './protocol.ts';
+
+let offered = '';
+
+export async function offerPatch(
+  link: Link<CallerCalls>,
+  run: RunRecord,
+  agent: AgentRecord,
+  focus: string,
+): Promise<Taken> {
+  const dir = agentPaths(agent).patch;
+  const patch = readPatch(dir) ?? null;
+  const mirror = isMirror(run.project) ? basename(run.project) : null;
+  const chain = agent.chain ? agentIdsOf(run.id) : [];
+  offered = join(dir, patch?.changes ?? '');
+  const offer = { runKey: run.key, mirror, id: agent.id, chain, focus, patch };
+  const { taken, applied } = await link.call('takePatch', offer, untilClosed);
+  // Work that began in a checkout on this machine is still missing from that checkout.
+  if (mirror === null) return taken;
+  if (applied) writeJson(appliedFile(dir), { patch: applied, undo: [] } satisfies Applied);
+  else remove(appliedFile(dir));
+  return taken;
+}
+
+export function sendOffered(link: Link<CallerCalls>): Change[] {
+  const packs = join(offered, 'objects/pack');
+  const pack = listFolder(packs).find((name) => name.endsWith('.pack'));
+  const stream = link.writer(basename(offered));
+  if (pack) createReadStream(join(packs, pack)).pipe(stream);
+  else stream.end();
+  return readChanges(offered);
+}

@@ -1,0 +1,87 @@
+// Reaching the mu on a host, with the user's own ssh and its configuration.
+import { type ChildProcessWithoutNullStreams, execFile, spawn } from 'node:child_process';
+import { promisify } from 'node:util';
+import manifest from '../../package.json' with { type: 'json' };
+import { MuError } from '../os/errors.ts';
+import { within } from '../os/timer.ts';
+import { oneLine } from '../text/plain.ts';
+import { greeting } from './protocol.ts';
+
+/** The same in every login shell. A mail indexer is also called `mu`, so `mu-hive` is tried first. */
+const remoteCommand = `sh -c 'command -v mu-hive >/dev/null && exec mu-hive ssh-session; exec mu ssh-session'`;
+/** What scp sets too: these settings are meant for logins. */
+const notALogin = ['-T', '-oRemoteCommand=none', '-oClearAllForwardings=yes', '-oPermitLocalCommand=no'];
+/** Used only where the user's configuration leaves ssh waiting without end. */
+const deadlines = { 'connecttimeout none': '-oConnectTimeout=20', 'serveraliveinterval 0': '-oServerAliveInterval=20' };
+/** As long as sshd gives a person to log in. */
+const loginMs = 120_000;
+
+const installAdvice = `run \`npm install -g ${manifest.name}@${manifest.version}\` there`;
+
+export function checkHost(host: string): void {
+  if (/^[\w:[][\w.@:%+/[\]-]*$/.test(host) && !/[@/]-/.test(host)) return;
+  throw new MuError(
+    'usage',
+    `"${oneLine(host, 40)}" is not an ssh destination; give an alias, user@host or ssh://host:port.`,
+  );
+}
+
+async function startSsh(host: string): Promise<ChildProcessWithoutNullStreams> {
+  // Whatever makes this fail makes the connection fail too, which reports it.
+  const { stdout } = await promisify(execFile)('ssh', ['-G', '--', host]).catch(() => ({ stdout: '' }));
+  const unset = Object.entries(deadlines).flatMap(([line, option]) => (stdout.includes(`\n${line}\n`) ? option : []));
+  // ssh stays at the terminal for passwords and host keys, and must outlive the Ctrl-C that it is to pass on.
+  return spawn('sh', ['-c', 'trap "" INT; exec ssh "$@"', 'sh', ...notALogin, ...unset, '--', host, remoteCommand]);
+}
+
+/** Gives the host's greeting, after whatever its shell's start-up files print. */
+function greetingOf({ stdout }: ChildProcessWithoutNullStreams): Promise<string> {
+  let said = '';
+  return new Promise((resolve) => {
+    stdout.on('data', function listen(chunk: Buffer) {
+      said = said.slice(-100) + chunk.toString('latin1');
+      const [, line] = /(mu-hive session \d+)\n/.exec(said) ?? [];
+      if (!line) return;
+      stdout.off('data', listen).pause();
+      resolve(line);
+    });
+  });
+}
+
+function explain(host: string, exitCode: number | null | undefined, complaints: string): MuError {
+  const cause = oneLine(complaints.trim().split('\n').at(-1) ?? '').replace(/\.$/, '');
+  const failure = (message: string): MuError => new MuError('failure', message);
+  if (exitCode === 127 && /\bssh\b.*not found/.test(cause)) return failure('ssh is not on the PATH; install OpenSSH.');
+  if (exitCode === 255 || exitCode === undefined)
+    return failure(`Cannot reach ${host} (${cause || 'no answer'}); make \`ssh ${host}\` work, then try again.`);
+  const check = `until \`ssh ${host} mu-hive --version\` works`;
+  if (exitCode === 127)
+    return failure(`${host} lacks mu or Node.js on its PATH for ssh commands; ${installAdvice}, ${check}.`);
+  return failure(`The mu on ${host} is another program or an incompatible version; ${installAdvice}.`);
+}
+
+/** A process that speaks the protocol on its stdin and stdout. Without a host, it is the mu on this machine. */
+export async function connect(host: string | null, signal: AbortSignal): Promise<ChildProcessWithoutNullStreams> {
+  const child = host ? await startSsh(host) : spawn(process.execPath, [process.argv[1] ?? '', 'ssh-session']);
+  const hangUp = (): void => {
+    child.kill();
+    for (const stream of child.stdio) stream?.destroy();
+  };
+  child.stdin.on('error', () => {});
+  process.once('exit', hangUp);
+  if (signal.aborted) hangUp();
+  signal.addEventListener('abort', hangUp);
+  let complaints = '';
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    complaints = complaints.slice(-2000) + text;
+    // It may be asking the person to touch a key, or to open a link.
+    if (process.stderr.isTTY) process.stderr.write(text);
+  });
+  const ended = new Promise<number | null>((resolve) =>
+    child.once('close', resolve).once('error', () => resolve(null)),
+  );
+  const answer = await within(loginMs, Promise.race([greetingOf(child), ended]));
+  if (answer === greeting) return child;
+  hangUp();
+  throw explain(host ?? 'localhost', typeof answer === 'string' ? 1 : answer, complaints);
+}
