@@ -28,7 +28,7 @@ await Promise.all([
   // One file each, so that an upgrade cannot take code away from a running process.
   build({
     ...common,
-    entryPoints: { supervisor: 'lib/supervisor/main.ts', runner: 'lib/runner/main.ts' },
+    entryPoints: { supervisor: 'lib/supervisor/main.ts', runner: 'lib/runner/main.ts', tools: 'lib/mcp/main.ts' },
     format: 'cjs',
     outExtension: { '.js': '.cjs' },
     define: { 'import.meta.dirname': '__dirname' },

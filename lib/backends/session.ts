@@ -78,6 +78,9 @@ export interface SessionListener {
 }
 
 export interface Session {
+  /** The backend's own id for it, and whether it is an earlier one that was reopened. */
+  readonly id: string | null;
+  readonly resumed: boolean;
   /** The model and thinking level in force, where known. */
   readonly model: string | null;
   readonly thinking: Thinking | null;

@@ -5,6 +5,7 @@ import { home } from '../store/paths.ts';
 import { hasInterruptedApply } from '../workspace/journal.ts';
 import { type Definition, define } from './define.ts';
 import { boardCommands } from './definitions/board.ts';
+import { chatCommand, mcpCommand } from './definitions/chat.ts';
 import { resultCommands } from './definitions/result.ts';
 import { setupCommands } from './definitions/setup.ts';
 import { startCommands } from './definitions/start.ts';
@@ -13,7 +14,7 @@ import { watchCommands } from './definitions/watch.ts';
 import { remark, toJson } from './output.ts';
 
 const groups: Record<string, Definition[]> = {
-  'Start work:': startCommands,
+  'Start work:': [chatCommand, ...startCommands, mcpCommand],
   'Watch:': watchCommands,
   'Steer:': steerCommands,
   'Take the result:': resultCommands,
@@ -72,4 +73,7 @@ program.command('ssh-session', { hidden: true }).action(async () => {
 program.command('complete [word...]', { hidden: true }).action(async (words: string[]) => {
   await (await import('./commands/complete.ts')).complete(program, words);
 });
-program.parseAsync().catch(fail);
+// `mu` alone, or with options but no command, is the chat.
+const words = process.argv.slice(2);
+const isChat = /^(-(?!h$|V$|-help$|-version$)|$)/.test(words[0] ?? '');
+program.parseAsync(isChat ? ['chat', ...words] : words, { from: 'user' }).catch(fail);

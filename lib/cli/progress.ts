@@ -36,14 +36,14 @@ export class Progress {
 
   update(events: RunEvent[]): void {
     const notes = events.flatMap((event) => (event.type === 'note' && this.#draws ? noteText(event, paint) : []));
-    if (notes.length > 0 && !this.#asking) this.#say(notes);
+    if (notes.length > 0 && !this.#asking) this.say(notes);
     const waiting = this.#agents.filter(({ question }) => question);
     if (!waiting.some(({ question }) => question?.id === this.#asking?.question)) this.#asking?.withdraw.abort();
     for (const agent of waiting) {
       const question = agent.question?.id ?? '';
       if (this.#asking || this.#closed || this.#raised.has(question)) continue;
       this.#raised.add(question);
-      this.#say([
+      this.say([
         paint('yellow', `#${showId(agent.id)} ${oneLine(agent.label)} asks to:`),
         ...questionLines(agent, paint),
       ]);
@@ -74,7 +74,7 @@ export class Progress {
     this.update([]);
   }
 
-  #say(lines: string[]): void {
+  say(lines: string[]): void {
     this.#show([]);
     process.stderr.write(`${lines.join('\n')}\n`);
   }

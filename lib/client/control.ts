@@ -12,7 +12,7 @@ import { findTarget, type Target } from './targets.ts';
 
 const refOf = ({ run, id }: AgentRef): AgentRef => ({ run, id });
 
-function checkBrief(text: string, name: string, extraBytes = 0): void {
+export function checkBrief(text: string, name: string, extraBytes = 0): void {
   if (!text.trim()) throw new MuError('usage', `The ${name} is empty; say what is to be done.`);
   if (Buffer.byteLength(text) + extraBytes <= limits.briefBytes) return;
   throw new MuError(
@@ -24,7 +24,8 @@ function checkBrief(text: string, name: string, extraBytes = 0): void {
 export async function startWork(work: Work, options: StartOptions): Promise<Target> {
   const contextBytes = (options.context ?? []).reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
   if (work.kind === 'hive') checkBrief(work.question, 'question', contextBytes);
-  else for (const { instructions } of work.tasks) checkBrief(instructions, 'task', contextBytes);
+  if (work.kind === 'delegation')
+    for (const { instructions } of work.tasks) checkBrief(instructions, 'task', contextBytes);
   const request = { key: newKey(), work, options, env: currentEnvironment() };
   return findTarget(await ask('start', { request, repeated: false }, { request, repeated: true }));
 }

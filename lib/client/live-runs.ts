@@ -1,20 +1,19 @@
 // Runs and their agents, kept up to date from the files. Only what can still change is watched.
+import { existsSync } from 'node:fs';
 import { type Watch, watchFolders } from '../os/watch.ts';
 import { type AgentRecord, isActive } from '../store/agent.ts';
 import { readAgent } from '../store/agents.ts';
+import { primaryOf, type RunWithAgents } from '../store/chat.ts';
 import { keepSupervisor } from '../store/daemons.ts';
 import { eventReader } from '../store/events.ts';
-import { agentPaths, homePaths, runPaths } from '../store/paths.ts';
+import { type AgentRef, agentPaths, homePaths, runPaths } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { liveRunIds, prepareHome, readRun } from '../store/runs.ts';
 import { callingAgent } from './caller.ts';
 import { settle } from './supervisor.ts';
 import { currentAgents } from './targets.ts';
 
-export interface RunWithAgents {
-  run: RunRecord;
-  agents: AgentRecord[];
-}
+export type { RunWithAgents };
 
 export interface Following {
   /** Runs to begin with, besides those that are live. */
@@ -93,13 +92,16 @@ class LiveRuns {
       const lively = agents.filter((agent) => isActive(agent) || agent.retained);
       if (run.finishedAt === null || lively.length > 0)
         add(runPaths(run.id).folder, (file = 'run.json') => file === 'run.json' && this.#readRun(run.id));
+      const primary = run.chat?.hasPrimary && run.finishedAt === null && primaryOf(run.id);
+      if (primary && existsSync(agentPaths(primary).folder))
+        folders.set(agentPaths(primary).folder, (file) => this.#lookAtAgent(primary, file));
       for (const agent of lively.filter(closely))
         folders.set(agentPaths(agent).folder, (file) => this.#lookAtAgent(agent, file));
     }
     return folders;
   }
 
-  #lookAtAgent({ run, id }: AgentRecord, file = 'state.json'): void {
+  #lookAtAgent({ run, id }: AgentRef, file = 'state.json'): void {
     if (file === 'events.jsonl') this.#following.onChange([...this.#runs.values()], id);
     if (file !== 'state.json') return;
     this.#readAgent(run, id);

@@ -5,7 +5,10 @@ import type { Service } from '../supervisor/service.ts';
 import { callingAgent, refuseAgents } from './caller.ts';
 
 /** Sent twice, these could act twice. */
-const unrepeatable: (keyof Service)[] = ['resume', 'answer', 'retry'];
+const unrepeatable: (keyof Service)[] = ['resume', 'answer', 'retry', 'permit'];
+/** These wait for a person or an agent. */
+const unhurried: (keyof Service)[] = ['permit', 'awaitNews'];
+const dayMs = 24 * 60 * 60 * 1000;
 const attempts = 6;
 
 async function callOnce<K extends keyof Service>(
@@ -14,7 +17,7 @@ async function callOnce<K extends keyof Service>(
   params: ParamsOf<Service, K>,
 ): Promise<ResultOf<Service, K>> {
   try {
-    return await channel.call(method, params);
+    return await channel.call(method, params, unhurried.includes(method) ? dayMs : undefined);
   } finally {
     channel.close();
   }

@@ -1,12 +1,12 @@
-import { type Backend, backendNames, defaultBackend, reportsCost, resolveBackend } from '../backends/resolve.ts';
+import { backendNames, defaultBackend, reportsCost } from '../backends/resolve.ts';
 import type { TaskInput } from '../config/task-files.ts';
 import type { Difficulty } from '../judge/decisions.ts';
-import { MuError } from '../os/errors.ts';
+import { MuError, messageOf, toMuError } from '../os/errors.ts';
 import { findRole } from '../roles/load.ts';
 import type { Role, Thinking } from '../roles/role.ts';
-import type { AgentSpec } from '../store/agent.ts';
+import type { AgentSpec, Route } from '../store/agent.ts';
 import { home } from '../store/paths.ts';
-import type { Situation } from './situation.ts';
+import { resolveRoute, type Situation } from './situation.ts';
 
 /** What a task or a bee states for itself. */
 export type Wishes = Omit<TaskInput, 'title' | 'instructions'>;
@@ -41,25 +41,35 @@ export function withoutEdits(role: Role): Role {
   return { ...role, tools: role.tools.filter((tool) => tool !== 'edit'), readOnly: true };
 }
 
-type Route = Pick<AgentSpec, 'backend' | 'model' | 'preferredModel'>;
+type Choice = Pick<AgentSpec, keyof Route | 'preferredModel' | 'notice'>;
 
-function routeFor(situation: Situation, wishes: Wishes, { role, difficulty }: Part): Route {
+function routeFor(situation: Situation, wishes: Wishes, { role, difficulty }: Part): Choice {
   const { config, backends } = situation;
   if (wishes.exec !== undefined) {
     return {
       backend: { kind: 'exec', name: 'exec', command: wishes.exec, env: {} },
       model: null,
       preferredModel: null,
+      notice: null,
     };
   }
   const roleNamesBackend = backendNames(backends).includes(role.model?.split(':')[0] ?? '');
   const { models } = config.features.swarm;
   const tier = difficulty && models[Math.round(tierFor[difficulty] * (models.length - 1))];
   const stated = wishes.model ?? (roleNamesBackend ? role.model : null);
-  const [name = '', ...model] = (stated ?? tier ?? config.model ?? defaultBackend(backends)).split(':');
-  // The configured environment may hold keys, so it travels with the run's secrets.
-  const backend: Backend = { ...resolveBackend(name, backends), env: {} };
-  return { backend, model: model.join(':') || null, preferredModel: stated ? null : role.model };
+  const wanted = stated ?? tier ?? config.model ?? defaultBackend(backends);
+  const preferredModel = stated ? null : role.model;
+  try {
+    return { ...resolveRoute(wanted, backends), preferredModel, notice: null };
+  } catch (error) {
+    const [next] = situation.settings.failover;
+    if (!next || toMuError(error).code === 'usage') throw error;
+    return {
+      ...next,
+      preferredModel,
+      notice: `${wanted} cannot start, so this agent runs on ${next.backend.name}. ${messageOf(error)}`,
+    };
+  }
 }
 
 function placeFor({ repository, ignored, options }: Situation, wishes: Wishes, role: Role): string | null {
@@ -97,6 +107,7 @@ export function cast(situation: Situation, wishes: Wishes, part: Part, defaultTi
     check: wishes.check ?? null,
     timeoutMs: wishes.timeout ?? defaultTimeoutMs,
     bee: false,
-    resumable: isAcp && settings.warmMs > 0,
+    resumable: isAcp && (settings.warmMs > 0 || options.parent !== undefined),
+    tools: null,
   };
 }

@@ -7,7 +7,9 @@ import { ledgerLine } from '../store/board.ts';
 import { home } from '../store/paths.ts';
 import { clip, oneLine } from '../text/plain.ts';
 import { redact } from '../text/redact.ts';
+import { paragraphs } from '../workflows/brief.ts';
 import type { DelegationPlan } from '../workflows/delegation.ts';
+import { debriefRequest } from '../workflows/envelopes.ts';
 import { cast, roleNamed, type Wishes, withOptions } from './cast.ts';
 import type { Situation } from './situation.ts';
 
@@ -23,6 +25,10 @@ export function labelFrom(task: string): string {
   const joined = words.join('-');
   const wholeWords = joined.slice(0, joined.lastIndexOf('-', labelLength) + 1 || labelLength).replace(/-$/, '');
   return (joined.length <= labelLength ? joined : wholeWords) || 'task';
+}
+
+export async function focusOf({ env }: Situation, task: string): Promise<string> {
+  return clip(await redact(task.slice(0, 2 * focusLength), env), focusLength);
 }
 
 async function route(situation: Situation, focus: string, label: string): Promise<Ruling<'swarm.routing'>['verdict']> {
@@ -44,7 +50,7 @@ async function planTask(
   label: string,
 ): Promise<DelegationPlan['tasks'][number]> {
   const { instructions } = task;
-  const focus = clip(await redact(instructions.slice(0, 2 * focusLength), situation.env), focusLength);
+  const focus = await focusOf(situation, instructions);
   const routed = wishes.exec === undefined ? await route(situation, focus, label) : null;
   const castAs = (role: string) => {
     const own = { part, label, focus, role: roleNamed(situation, role), difficulty: routed?.difficulty ?? null };
@@ -54,7 +60,11 @@ async function planTask(
   // A command is a worker unless named otherwise, and so is whoever has a check to pass.
   const mustEdit = spec.backend.kind === 'exec' || (spec.check !== null && spec.role.readOnly);
   if (!wishes.role && mustEdit && spec.role.name !== 'worker') spec = castAs('worker');
-  return { spec, instructions, lessons: situation.lessonsFor(focus) };
+  return {
+    spec,
+    instructions: paragraphs(instructions, situation.options.parent && debriefRequest),
+    lessons: situation.lessonsFor(focus),
+  };
 }
 
 export async function planDelegation(situation: Situation, tasks: TaskInput[]): Promise<DelegationPlan> {

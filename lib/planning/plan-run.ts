@@ -4,6 +4,7 @@ import type { RunRecord } from '../store/run.ts';
 import { oneLine } from '../text/plain.ts';
 import { redact } from '../text/redact.ts';
 import { takeSnapshot } from '../workspace/snapshot.ts';
+import { planChat } from './plan-chat.ts';
 import { planDelegation } from './plan-delegation.ts';
 import { planHive } from './plan-hive.ts';
 import type { StartRequest, Work } from './request.ts';
@@ -18,6 +19,8 @@ interface Planned {
 }
 
 async function planWork(situation: Situation, work: Work): Promise<Planned> {
+  if (work.kind === 'chat')
+    return { plan: planChat(situation, work.hasPrimary), first: [], title: work.title, phase: 'idle' };
   if (work.kind === 'hive') {
     const plan = planHive(situation, work.question, work.bees);
     const first = typeof plan.bees === 'number' ? [plan.template] : plan.bees;
@@ -35,7 +38,8 @@ export async function planRun(
   expect: (run: RunRecord, first: AgentSpec[]) => void,
 ): Promise<{ run: RunRecord; plan: object }> {
   const { options, env, project, repository, settings } = situation;
-  const snapshot = repository && takeSnapshot({ repository, home: home(), env }, { base: options.base });
+  const snapshot =
+    repository && work.kind !== 'chat' ? takeSnapshot({ repository, home: home(), env }, { base: options.base }) : null;
   // If planning fails first, its error is the one to tell.
   snapshot?.catch(() => {});
   const { plan, title, phase, first } = await planWork(situation, work);
@@ -45,6 +49,7 @@ export async function planRun(
     parent: options.parent ?? null,
     comparison: (options.models?.length ?? 0) > 1,
     ...{ createdAt: Date.now(), finishedAt: null, ending: null, held: null, allowed: [], retried: [] },
+    chat: work.kind === 'chat' ? { hasPrimary: work.hasPrimary, children: [], muted: false, pending: [] } : undefined,
   };
   expect(run, first);
   return { run: { ...run, snapshot: await snapshot }, plan };

@@ -3,6 +3,7 @@ import type { Environment } from '../os/environment.ts';
 import type { PermissionMode } from '../permissions/request.ts';
 import type { Thinking } from '../roles/role.ts';
 import type { Isolation } from '../store/agent.ts';
+import type { RunRecord } from '../store/run.ts';
 import type { Background } from '../workflows/brief.ts';
 
 /** The options of the commands that start work. Paths are real and absolute, and durations are milliseconds. */
@@ -29,12 +30,17 @@ export interface StartOptions {
   maxCost?: number;
   jobs?: number;
   chain?: boolean;
+  subagentModel?: string;
+  /** A chat's own model, which takes the place of the configured one. */
+  sessionModel?: string;
   /** The chat that asks. */
   parent?: string;
 }
 
 export type Work =
-  { kind: 'delegation'; tasks: TaskInput[] } | { kind: 'hive'; question: string; bees: BeeInput[] | number };
+  | { kind: 'delegation'; tasks: TaskInput[] }
+  | { kind: 'hive'; question: string; bees: BeeInput[] | number }
+  | { kind: 'chat'; title: string; hasPrimary: boolean };
 
 export interface StartRequest {
   /** Lets a request be sent again when the supervisor died before it answered. */
@@ -42,4 +48,11 @@ export interface StartRequest {
   work: Work;
   options: StartOptions;
   env: Environment;
+}
+
+/** What a chat passes on to the work that it starts: its options, with its mode and constraints as they now stand. */
+export function inheritedOptions({ id, settings }: RunRecord, options: StartOptions): StartOptions {
+  const { permissions, constraints, attended } = settings;
+  const { models, role, thinking, ...same } = options;
+  return { ...same, sessionModel: models?.[0], permissions, constraints, attended, parent: id };
 }

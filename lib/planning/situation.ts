@@ -1,10 +1,11 @@
-import type { BackendContext } from '../backends/resolve.ts';
+import { type BackendContext, resolveBackend } from '../backends/resolve.ts';
 import { type Config, loadConfig } from '../config/config.ts';
 import type { Judge } from '../judge/decisions.ts';
 import { createJudge } from '../judge/judge.ts';
 import { rankRelevant } from '../judge/similarity.ts';
 import type { Environment } from '../os/environment.ts';
 import { findConfinement } from '../runner/confinement.ts';
+import type { Route } from '../store/agent.ts';
 import type { LedgerLine } from '../store/board.ts';
 import { readLessons } from '../store/lessons.ts';
 import { home } from '../store/paths.ts';
@@ -40,7 +41,24 @@ export function secretsFor(config: Config, env: Environment): Secrets {
   return { env, backendEnv: Object.fromEntries(backendEnv) };
 }
 
-function settingsFor(options: StartOptions, config: Config, bubblewrap: string | null): Settings {
+/** From a name such as `claude:haiku`. */
+export function resolveRoute(route: string, backends: BackendContext): Route {
+  const [name = '', ...model] = route.split(':');
+  // The configured environment may hold keys, so it travels with the run's secrets.
+  return { backend: { ...resolveBackend(name, backends), env: {} }, model: model.join(':') || null };
+}
+
+function launchable({ subagents, features }: Config, backends: BackendContext): Route[] {
+  return (subagents.auto_failover ? features.swarm.models : []).flatMap((route) => {
+    try {
+      return resolveRoute(route, backends);
+    } catch {
+      return [];
+    }
+  });
+}
+
+function settingsFor(options: StartOptions, config: Config, bubblewrap: string | null, failover: Route[]): Settings {
   const { limits } = config;
   return {
     permissions: options.permissions ?? config.permissions.mode,
@@ -60,6 +78,8 @@ function settingsFor(options: StartOptions, config: Config, bubblewrap: string |
     toolStallMs: limits.tool_stall,
     warmMs: config.spares.idle,
     judge: config.judge,
+    // Rivals in a comparison must run on their own models.
+    failover: (options.models?.length ?? 0) > 1 ? [] : failover,
   };
 }
 
@@ -68,20 +88,25 @@ async function isIgnored({ subdirectory }: Repository, cwd: string, env: Environ
   return subdirectory !== '' && (await git(userGit(cwd, env), ['check-ignore', '.'], { answers: [1] })) !== '';
 }
 
-export async function assess(options: StartOptions, env: Environment): Promise<Situation> {
-  const project = projectRoot(options.cwd);
-  const config = loadConfig(home(), project);
+export async function assess(
+  options: StartOptions,
+  env: Environment,
+  project = projectRoot(options.cwd),
+): Promise<Situation> {
+  const loaded = loadConfig(home(), project);
+  const config = { ...loaded, model: options.sessionModel ?? loaded.model };
+  const backends = { home: home(), env, configured: config.backends };
   const [found, confinement] = await Promise.all([
     findRepository(options.cwd, env),
     config.confinement === 'off' ? null : findConfinement(env),
   ]);
   const ignored = found !== null && (await isIgnored(found, options.cwd, env));
   const repository = ignored ? null : found;
-  const settings = settingsFor(options, config, confinement?.bubblewrap ?? null);
+  const settings = settingsFor(options, config, confinement?.bubblewrap ?? null, launchable(config, backends));
   const lessons = readLessons(project);
   return {
     ...{ options, env, project, config, repository, ignored, settings },
-    backends: { home: home(), env, configured: config.backends },
+    backends,
     background: { constraints: settings.constraints, context: options.context ?? [] },
     judge: createJudge(config.judge, env),
     ledger: [],

@@ -2,7 +2,9 @@ import { type AcpProcess, startAcp } from '../backends/acp/start.ts';
 import type { Size } from '../backends/pty/screen.ts';
 import type { Session, SessionListener } from '../backends/session.ts';
 import { endTree, listTree, type Member, signalAll } from '../os/process-tree.ts';
-import { type AgentRef, agentPaths } from '../store/paths.ts';
+import type { AgentRecord } from '../store/agent.ts';
+import { agentPaths } from '../store/paths.ts';
+import { startToolServer } from './tool-server.ts';
 import type { Workplace } from './workplace.ts';
 
 const deaf: SessionListener = {
@@ -23,18 +25,20 @@ export class BackendProcess {
 
   /** Starts an ACP backend without opening its session, which is when it looks at the files. */
   warm(): Promise<AcpProcess> | undefined {
-    const { backend } = this.place.recipe;
+    const { backend, tools, cwd, env } = this.place.recipe;
     if (backend.kind !== 'acp' || this.#acp) return this.#acp;
-    this.#acp = startAcp(backend, this.place.launch(), {
+    const listener: SessionListener = {
       onEvent: (event) => this.#listener.onEvent(event),
       onPermission: (request, signal) => this.#listener.onPermission(request, signal),
-    });
+    };
+    const servers = Promise.all(tools ? [startToolServer(tools.set, tools.run, cwd, env)] : []);
+    this.#acp = servers.then((mcpServers) => startAcp(backend, this.place.launch(mcpServers), listener));
     // Whoever opens it gets the error.
     this.#acp.catch(() => {});
     return this.#acp;
   }
 
-  async open(agent: AgentRef, listener: SessionListener, size: Size): Promise<Session> {
+  async open(agent: AgentRecord, listener: SessionListener, size: Size): Promise<Session> {
     this.#listener = listener;
     const { place } = this;
     const { backend } = place.recipe;
@@ -47,7 +51,7 @@ export class BackendProcess {
       const terminate = (): void => signalAll(listTree(place.runner), 'SIGTERM');
       return new CommandSession(backend.command, { cwd: place.cwd, env, wrap, size, terminate }, listener);
     }
-    const session = await (await (this.warm() as Promise<AcpProcess>)).open();
+    const session = await (await (this.warm() as Promise<AcpProcess>)).open(agent.session);
     this.#own = new Set(listTree(place.runner).map(({ pid }) => pid));
     return session;
   }

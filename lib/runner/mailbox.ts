@@ -11,18 +11,22 @@ export class Mailbox {
   readonly #observer: Observer;
   readonly #reader: LogReader<Message>;
   readonly #pending: Message[] = [];
+  /** What an earlier process of this agent has had. */
+  #takenBefore: number;
   #session: Session | undefined;
   #steering: Promise<void> = Promise.resolve();
 
   constructor(journal: Journal, observer: Observer) {
     this.#journal = journal;
     this.#observer = observer;
+    this.#takenBefore = journal.record.taken;
     this.#reader = inboxReader(journal.record);
   }
 
   /** Reads what is new, and steers it into the running turn if there is one. */
   collect(): Message[] {
     for (const message of this.#reader.read()) {
+      if (this.#takenBefore-- > 0) continue;
       this.#pending.push(message);
       if (message.note) this.#observer.speech?.wasTold(messageText(message));
     }
@@ -31,14 +35,14 @@ export class Mailbox {
   }
 
   /** Runs a turn that starts with `text` and all that is pending, and steers later messages into it. */
-  async turn(session: Session, text: string): ReturnType<Session['prompt']> {
+  async turn(session: Session, text: string, { steers }: { steers: boolean }): ReturnType<Session['prompt']> {
     const messages = this.#journal.record.command ? [] : [...this.collect()];
     const prompt = [text, ...messages.map(messageText)].filter(Boolean).join('\n\n');
     this.#observer.speech?.wasTold(text);
     let over = false;
     const open = (): void => {
       this.#take(messages);
-      if (!over) this.#session = session;
+      if (steers && !over) this.#session = session;
       this.collect();
     };
     const ended = session.prompt(prompt, open);
@@ -67,7 +71,7 @@ export class Mailbox {
     this.#pending.splice(0, messages.length);
     for (const message of messages) {
       const { note } = message;
-      if (!note) this.#observer.log({ type: 'heard', source: 'person', text: message.text });
+      if (!note) this.#observer.log({ type: 'heard', source: message.source ?? 'person', text: message.text });
       else if (!this.#journal.record.command)
         this.#observer.log({ type: 'heard', source: 'note', from: note.from, text: note.text });
     }

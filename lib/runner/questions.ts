@@ -26,29 +26,28 @@ interface OpenQuestion extends Question {
 
 /** Answers an agent's permission requests by its policy, and puts the rest to a person, one at a time. */
 export class Questions {
-  /** Whether there is a person to ask. */
-  attended: boolean;
   readonly #policy: Policy;
   readonly #journal: Journal;
   readonly #watchdog: Watchdog;
   readonly #patience = new Timer();
   #open: OpenQuestion[] = [];
 
-  constructor(policy: Policy, attended: boolean, journal: Journal, watchdog: Watchdog) {
-    this.attended = attended;
+  constructor(policy: Policy, journal: Journal, watchdog: Watchdog) {
     this.#policy = policy;
     this.#journal = journal;
     this.#watchdog = watchdog;
   }
 
   async ask(request: PermissionRequest, signal: AbortSignal): Promise<PermissionAnswer> {
-    const decision = decide(request, this.#policy);
+    // A chat's mode can change while its agents work.
+    const { settings, allowed } = mustReadRun(this.#journal.record.run);
+    const decision = decide(request, { ...this.#policy, mode: settings.permissions });
     if (decision.verdict === 'allow') return { allow: true };
     const title = request.command ?? request.title;
     if (decision.verdict === 'deny') return this.#deny(title, decision.why);
     const key = alwaysKey(request);
-    if (mustReadRun(this.#journal.record.run).allowed.includes(key)) return { allow: true };
-    if (!this.attended) return this.#deny(title, `It needs approval, and nobody can be asked: ${decision.why}`);
+    if (allowed.includes(key)) return { allow: true };
+    if (!settings.attended) return this.#deny(title, `It needs approval, and nobody can be asked: ${decision.why}`);
     const id = newKey();
     this.#journal.log({ type: 'permission', title, answer: 'asked', why: decision.why });
     return new Promise((resolve) => {

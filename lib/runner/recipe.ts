@@ -1,5 +1,5 @@
 import { type Environment, withoutVariables } from '../os/environment.ts';
-import type { AgentSpec } from '../store/agent.ts';
+import type { AgentSpec, ToolSet } from '../store/agent.ts';
 import type { RunRecord, Secrets, Settings } from '../store/run.ts';
 
 /** All that decides how an agent's process starts. A spare serves only an equal recipe. It holds secrets. */
@@ -10,6 +10,7 @@ export interface Recipe
     >,
     Pick<Settings, 'permissions' | 'trusted' | 'bubblewrap' | 'additionalDirectories' | 'setup'> {
   env: Environment;
+  tools: { set: ToolSet; run: string } | null;
 }
 
 /** These differ between two commands in one shell, or two panes, and mean nothing to an agent. */
@@ -22,7 +23,10 @@ export function recipeFor(run: RunRecord, spec: AgentSpec, secrets: Secrets): Re
   return {
     backend: { ...spec.backend, env: secrets.backendEnv[spec.backend.name] ?? {} },
     ...{ role, model, preferredModel, thinking, cwd, repository, isolation },
-    ...{ permissions, trusted, bubblewrap, additionalDirectories, setup },
+    // A backend that is started in yolo may never ask, and a chat's mode can be tightened later.
+    permissions: permissions === 'yolo' && (run.chat || run.parent) ? 'auto' : permissions,
+    tools: spec.tools && { set: spec.tools, run: run.id },
+    ...{ trusted, bubblewrap, additionalDirectories, setup },
     env: Object.fromEntries(sorted),
   };
 }

@@ -2,19 +2,24 @@ import type { Size } from '../backends/pty/screen.ts';
 import type { Channel } from '../os/channel.ts';
 import { MuError, messageOf } from '../os/errors.ts';
 import { within } from '../os/timer.ts';
-import type { PermissionAnswer } from '../permissions/request.ts';
+import type { PermissionAnswer, PermissionRequest } from '../permissions/request.ts';
 import { type AgentRecord, isFinished, type Outcome } from '../store/agent.ts';
 import { mustReadAgent, readSpec } from '../store/agents.ts';
+import { primaryId } from '../store/chat.ts';
 import type { AgentRef } from '../store/paths.ts';
 import type { Secrets } from '../store/run.ts';
 import { mustReadRun } from '../store/runs.ts';
 import { fillWorktree } from '../workspace/checkout.ts';
+import { changedFiles, type PatchFile } from '../workspace/patch.ts';
 import { releaseWorktree } from '../workspace/pool.ts';
 import type { Snapshot } from '../workspace/snapshot.ts';
 import { BackendProcess } from './backend-process.ts';
+import { Conversation } from './conversation.ts';
 import { Journal } from './journal.ts';
 import { Life } from './life.ts';
 import { type Recipe, recipeFor, startsEarly } from './recipe.ts';
+import { currentTree } from './save.ts';
+import type { Tenant } from './tenant.ts';
 import { type ViewerMethods, Viewers } from './viewers.ts';
 import { Workplace } from './workplace.ts';
 
@@ -35,7 +40,7 @@ export class Runner {
   #supervisor: Peer | undefined;
   #onAdopted: (() => void) | undefined;
   #backend: Promise<BackendProcess> | undefined;
-  #assignment: { journal: Journal; secrets: Secrets; life: Promise<Life | undefined> } | undefined;
+  #assignment: { journal: Journal; secrets: Secrets; life: Promise<Tenant | undefined> } | undefined;
   #cleared: Promise<void> | undefined;
 
   constructor(name: string) {
@@ -52,7 +57,7 @@ export class Runner {
 
   /** The methods that a supervisor, or an attached terminal, calls. */
   methodsFor(peer: () => Peer) {
-    const withLife = async <T>(use: (life: Life) => T): Promise<T | undefined> => {
+    const withLife = async <T>(use: (life: Tenant) => T): Promise<T | undefined> => {
       const life = await this.#assignment?.life;
       return life && use(life);
     };
@@ -63,19 +68,23 @@ export class Runner {
         this.#onAdopted?.();
         return this.#assignment ? { record: this.#assignment.journal.record, secrets: this.#assignment.secrets } : null;
       },
-      warm: (order: { recipe: Recipe; snapshot: Snapshot } | null): Promise<void> => this.#warm(order),
+      warm: (order: { recipe: Recipe; snapshot: Snapshot | null } | null): Promise<void> => this.#warm(order),
       assign: ({ agent, secrets }: { agent: AgentRef; secrets: Secrets }): void => this.#assign(agent, secrets),
-      mail: (_: null): Promise<unknown> => withLife((life) => void life.mailbox.collect()),
+      mail: (_: null): Promise<unknown> => withLife((life) => life.hearMail()),
       windDown: (outcome: Outcome): Promise<unknown> => withLife((life) => life.windDown(outcome)),
       kill: (_: null): Promise<unknown> => withLife((life) => life.kill(killed)),
       answer: ({ question, answer }: { question: string; answer: PermissionAnswer }): Promise<boolean | undefined> =>
         withLife((life) => life.questions.answer(question, answer)),
-      resume: ({ prompt, attended }: { prompt: string; attended: boolean }): Promise<unknown> =>
+      resume: (prompt: string): Promise<unknown> =>
         withLife((life) => {
-          if (!this.record?.retained) throw new MuError('failure', 'That agent is no longer retained; delegate anew.');
-          life.questions.attended = attended;
+          if (!(life instanceof Life && this.record?.retained))
+            throw new MuError('failure', 'That agent is no longer retained; delegate anew.');
           life.resume(prompt);
         }),
+      interrupt: (_: null): Promise<unknown> => withLife((life) => life instanceof Conversation && life.interrupt()),
+      ask: async (request: PermissionRequest): Promise<PermissionAnswer | undefined> =>
+        withLife((life) => life.questions.ask(request, new AbortController().signal)),
+      progress: (_: null): Promise<PatchFile[] | null> => this.#progress(),
       attach: (size: Size): Promise<void> => {
         this.#viewers.resize(size);
         return this.#viewers.attach(peer());
@@ -86,13 +95,13 @@ export class Runner {
     };
   }
 
-  async #warm(order: { recipe: Recipe; snapshot: Snapshot } | null): Promise<void> {
+  async #warm(order: { recipe: Recipe; snapshot: Snapshot | null } | null): Promise<void> {
     if (!order) return void (await import('../backends/pty/command-session.ts'));
     const backend = this.#claim(order.recipe);
     // Filling it now leaves only the user's latest edits to copy when the task comes.
     this.#backend = backend.then(async (claimed) => {
       const { workspace, worktree } = claimed.place;
-      if (workspace && worktree) await fillWorktree(workspace, worktree, order.snapshot, {});
+      if (workspace && worktree && order.snapshot) await fillWorktree(workspace, worktree, order.snapshot, {});
       return claimed;
     });
     await (await this.#backend).warm();
@@ -108,15 +117,32 @@ export class Runner {
     const [run, spec] = [mustReadRun(agent.run), readSpec(agent)];
     const journal = new Journal({ ...mustReadAgent(agent), pid: process.pid }, (record) => this.#onWrite(record));
     this.#backend ??= this.#claim(recipeFor(run, spec, secrets));
-    const begin = (backend: BackendProcess): Life => {
+    const begin = (backend: BackendProcess): Tenant => {
       journal.update({ cwd: backend.place.cwd, worktree: backend.place.worktree });
-      const life = new Life({ run, spec, journal, backend, viewers: this.#viewers, advise: () => this.#advise() });
+      const life = new (agent.id === primaryId ? Conversation : Life)({
+        run,
+        spec,
+        journal,
+        backend,
+        viewers: this.#viewers,
+        advise: () => this.#advise(),
+      });
       life.start();
       return life;
     };
     const fail = (error: unknown): undefined =>
       void journal.finish({ state: 'failed', reason: 'crashed', detail: messageOf(error) }, { pid: null });
     this.#assignment = { journal, secrets, life: this.#backend.then(begin, fail) };
+  }
+
+  /** What the agent has changed so far. */
+  async #progress(): Promise<PatchFile[] | null> {
+    const workspace = (await this.#backend)?.place.workspace;
+    const { record } = this;
+    if (!workspace || !record?.from) return null;
+    return record.checked
+      ? (record.patch?.files ?? [])
+      : changedFiles(workspace, record.from, await currentTree(workspace, record));
   }
 
   #onWrite(record: AgentRecord): void {

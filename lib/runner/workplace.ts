@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import type { Launch } from '../backends/session.ts';
+import type { Launch, McpServer } from '../backends/session.ts';
 import type { Environment } from '../os/environment.ts';
 import { packageRoot } from '../os/package-root.ts';
 import { markingPrefix } from '../os/process-mark.ts';
@@ -56,7 +56,7 @@ export class Workplace {
     return [...markingPrefix(this.runner, env), ...confinement, ...argv];
   }
 
-  launch(): Launch {
+  launch(mcpServers: McpServer[]): Launch {
     const { role, model, preferredModel, thinking, permissions, trusted, additionalDirectories } = this.recipe;
     const scratch = join(runnerPaths(this.runner).scratch, 'backend');
     makeFolders(scratch);
@@ -65,7 +65,7 @@ export class Workplace {
       cwd: this.cwd,
       env: this.env,
       confined: this.recipe.bubblewrap !== null,
-      mcpServers: [],
+      mcpServers,
       wrap: (argv) => this.wrap(argv),
     };
   }

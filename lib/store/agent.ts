@@ -17,16 +17,22 @@ export type Outcome = { detail: string | null } & (
     }
 );
 
-/** What an agent is to be. It never changes. */
-export interface AgentSpec {
+export interface Route {
+  backend: Backend;
+  model: string | null;
+}
+
+/** The tools of mu's own that an agent is given. */
+export type ToolSet = 'subagents';
+
+/** What an agent is to be. Only a failover changes it, before it starts. */
+export interface AgentSpec extends Route {
   /** Its place in the workflow, such as `task:0` or `bee:db`. A workflow adds each part once. */
   part: string;
   label: string;
   /** The start of its task, or a bee's angle: what the judge knows of it. */
   focus: string;
   role: Role;
-  backend: Backend;
-  model: string | null;
   preferredModel: string | null;
   thinking: Thinking | null;
   /** Set when the judge made a choice for it. */
@@ -42,6 +48,9 @@ export interface AgentSpec {
   bee: boolean;
   /** Whether its session may be kept for `resume`. */
   resumable: boolean;
+  tools: ToolSet | null;
+  /** Why it is not on the route that it would have taken. */
+  notice: string | null;
 }
 
 export interface Question {
@@ -68,6 +77,10 @@ export interface AgentRecord
   runner: string | null;
   pid: number | null;
   retained: boolean;
+  /** The backend's own id for its session. */
+  session: string | null;
+  /** Whether its backend could not be started. */
+  unlaunchable: boolean;
   /** Time before `activeSince`. */
   elapsedMs: number | null;
   activeSince: number | null;
@@ -138,7 +151,16 @@ export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRec
     backend: spec.backend.name,
     command: spec.backend.kind === 'exec',
     state: 'queued',
-    ...{ reason: null, detail: null, cwd: null, runner: null, pid: null, retained: false },
+    ...{
+      reason: null,
+      detail: null,
+      cwd: null,
+      runner: null,
+      pid: null,
+      retained: false,
+      session: null,
+      unlaunchable: false,
+    },
     ...{
       elapsedMs: null,
       activeSince: null,
@@ -150,7 +172,16 @@ export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRec
     },
     check: spec.check === null ? null : { command: spec.check, exitCode: null, output: null },
     usage: { tokens: null, costUsd: null },
-    ...{ denied: [], notices: [], activity: null, recent: '', touched: [], taken: 0, chain: null, dropped: false },
+    ...{
+      denied: [],
+      notices: spec.notice ? [spec.notice] : [],
+      activity: null,
+      recent: '',
+      touched: [],
+      taken: 0,
+      chain: null,
+      dropped: false,
+    },
     ...{ worktree: null, from: null, to: null, head: null, checked: false, unsaved: false },
   };
 }

@@ -9,8 +9,8 @@ import { type AgentRef, agentPaths, homePaths, makeFolders, runPaths } from './p
 export function createAgent(ref: AgentRef, spec: AgentSpec, brief: string): AgentRecord {
   const paths = agentPaths(ref);
   makeFolders(paths.inbox, paths.outbox);
-  symlinkSync(`../runs/${ref.run}/agents/${ref.id}`, join(homePaths().agents, String(ref.id)));
-  writeStored(paths.spec, spec);
+  if (ref.id > 0) symlinkSync(`../runs/${ref.run}/agents/${ref.id}`, join(homePaths().agents, String(ref.id)));
+  writeSpec(ref, spec);
   writeBrief(ref, brief);
   const record = queuedRecord(ref.run, ref.id, spec);
   writeAgent(record);
@@ -20,6 +20,7 @@ export function createAgent(ref: AgentRef, spec: AgentSpec, brief: string): Agen
 export const writeAgent = (record: AgentRecord): void => writeStored(agentPaths(record).state, record);
 export const readAgent = (ref: AgentRef): AgentRecord | undefined => readStored(agentPaths(ref).state);
 export const mustReadAgent = (ref: AgentRef): AgentRecord => mustReadStored(agentPaths(ref).state);
+export const writeSpec = (ref: AgentRef, spec: AgentSpec): void => writeStored(agentPaths(ref).spec, spec);
 export const readSpec = (ref: AgentRef): AgentSpec => mustReadStored(agentPaths(ref).spec);
 export const writeBrief = (ref: AgentRef, brief: string): void => replaceFile(agentPaths(ref).brief, brief);
 export const readBrief = (ref: AgentRef): string => readText(agentPaths(ref).brief) ?? '';
@@ -31,10 +32,11 @@ export function findAgent(id: number): AgentRecord | undefined {
   return run === undefined ? undefined : readAgent({ run, id });
 }
 
+/** Without a chat's primary. */
 export function agentIdsOf(run: string): number[] {
   return listFolder(runPaths(run).agents)
     .map(Number)
-    .filter(Number.isInteger)
+    .filter((id) => id > 0)
     .sort((a, b) => a - b);
 }
 

@@ -8,7 +8,7 @@ import type { AgentRecord } from './agent.ts';
 import type { Note, Post } from './board.ts';
 import { type AgentRef, agentPaths, runnerPaths } from './paths.ts';
 
-export type Message = { id: string } & ({ text: string; note?: undefined } | { note: Note });
+export type Message = { id: string } & ({ text: string; source?: 'mu'; note?: undefined } | { note: Note });
 
 export const inboxReader = (ref: AgentRef): LogReader<Message> => new LogReader(agentPaths(ref).messages);
 export const addToInbox = (ref: AgentRef, message: Message): void =>

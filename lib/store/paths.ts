@@ -26,6 +26,7 @@ function layout<K extends string>(folder: string, names: Record<K, string>): Rec
 
 const homeLayout = {
   counters: 'counters.json',
+  routes: 'routes.json',
   runs: 'runs',
   agents: 'agents',
   live: 'live',
@@ -44,6 +45,7 @@ const runLayout = {
   plan: 'plan.json',
   result: 'result.json',
   ledger: 'ledger.jsonl',
+  told: 'told.jsonl',
   agents: 'agents',
   board: 'board',
   notes: 'board/notes.jsonl',

@@ -3,8 +3,10 @@ import type { Environment } from '../os/environment.ts';
 import type { PermissionMode } from '../permissions/request.ts';
 import type { Repository } from '../workspace/repository.ts';
 import type { Snapshot } from '../workspace/snapshot.ts';
+import type { Route } from './agent.ts';
+import type { ChatRecord } from './chat.ts';
 
-export type RunKind = 'delegation' | 'hive';
+export type RunKind = 'delegation' | 'hive' | 'chat';
 
 /** What holds for every agent of a run: the options and the configuration at its start. */
 export interface Settings {
@@ -27,6 +29,8 @@ export interface Settings {
   toolStallMs: number;
   warmMs: number;
   judge: Config['judge'];
+  /** With `auto_failover`, the routes that can be launched. */
+  failover: Route[];
 }
 
 /** A run as it stands. The supervisor writes it. */
@@ -55,6 +59,7 @@ export interface RunRecord {
   allowed: string[];
   /** Agents whose tasks were started again. */
   retried: number[];
+  chat?: ChatRecord;
 }
 
 /** What a run needs and no file may hold. */

@@ -99,6 +99,7 @@ export class LiveBoard {
     const { record, agents, judge, env } = this.#run;
     const hears = (agent: AgentRecord): boolean =>
       agent.id !== author?.id &&
+      agent.part !== 'primary' &&
       !isVerifier(agent) &&
       (record.kind === 'hive' ? agent.part.startsWith('bee:') : isActive(agent));
     const { entry, ledger } = await weighPost(judge, this.notes, {

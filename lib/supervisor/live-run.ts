@@ -1,21 +1,43 @@
 import type { Judge } from '../judge/decisions.ts';
 import { createJudge } from '../judge/judge.ts';
 import { currentEnvironment, type Environment } from '../os/environment.ts';
+import { MuError } from '../os/errors.ts';
 import { Timer } from '../os/timer.ts';
 import { type Recipe, recipeFor } from '../runner/recipe.ts';
-import { type AgentRecord, finishing, isActive, isFinished, type Outcome } from '../store/agent.ts';
-import { agentsOf, createAgent, readBrief, readReport, readSpec, writeAgent, writeBrief } from '../store/agents.ts';
+import {
+  type AgentRecord,
+  type AgentSpec,
+  finishing,
+  isActive,
+  isFinished,
+  type Outcome,
+  queuedRecord,
+} from '../store/agent.ts';
+import {
+  agentsOf,
+  createAgent,
+  readBrief,
+  readReport,
+  readSpec,
+  writeAgent,
+  writeBrief,
+  writeSpec,
+} from '../store/agents.ts';
+import { primaryId } from '../store/chat.ts';
 import { addQuestionEvent, addStateEvent } from '../store/events.ts';
 import { addToInbox, type Message } from '../store/mail.ts';
 import type { RunRecord, Secrets } from '../store/run.ts';
 import { markLive, nextNumber, readPlan, writeResult, writeRun } from '../store/runs.ts';
 import { TranscriptWriter } from '../store/transcript.ts';
 import { nextActions } from '../workflows/next-actions.ts';
-import type { Action } from '../workflows/workflow.ts';
+import type { Action, RunState } from '../workflows/workflow.ts';
 import { LiveBoard } from './live-board.ts';
+import { failOver, hasOpenRoute, noteRoute } from './routes.ts';
 import type { RunnerLink } from './runner-link.ts';
 
 export interface Host {
+  readonly runs: Map<string, LiveRun>;
+  dismiss(runner: RunnerLink): Promise<void>;
   /** Makes room for so many more agents, if there can be any. */
   admit(count: number, maxAgents: number): boolean;
   runnerFor(recipe: Recipe): RunnerLink;
@@ -38,17 +60,22 @@ export class LiveRun {
   readonly board: LiveBoard;
   /** Undefined after a restart, until a runner hands them back. */
   secrets: Secrets | undefined;
-  readonly #plan: unknown;
-  readonly #host: Host;
+  readonly plan: unknown;
+  protected readonly host: Host;
   readonly #alarm = new Timer();
 
   constructor(record: RunRecord, host: Host, secrets?: Secrets) {
     this.record = record;
     this.secrets = secrets;
-    this.#plan = readPlan(record.id);
-    this.#host = host;
+    this.plan = readPlan(record.id);
+    this.host = host;
     for (const agent of agentsOf(record.id)) this.agents.set(agent.id, agent);
     this.board = new LiveBoard(this, () => host.stir());
+  }
+
+  /** Its agents, without a chat's primary and those whose tasks were started again. */
+  get subagents(): AgentRecord[] {
+    return [...this.agents.values()].filter(({ id }) => id !== primaryId && !this.record.retried.includes(id));
   }
 
   get env(): Environment {
@@ -79,8 +106,12 @@ export class LiveRun {
       this.board.listenTo(agent);
     }
     if (question?.id !== before?.question?.id) addQuestionEvent(agent);
+    const tellsOfRoute =
+      agent.quota?.percentLeft !== before?.quota?.percentLeft || (state === 'failed' && state !== before?.state);
+    if (tellsOfRoute && this.record.settings.failover.length > 0) noteRoute(readSpec(agent), agent);
     if (isFinished(agent) && !agent.retained) void this.runners.get(agent.id)?.release();
-    if (state !== before?.state || agent.usage.costUsd !== before.usage.costUsd) this.#host.stir();
+    if (state !== before?.state || agent.retained !== before.retained || agent.usage.costUsd !== before.usage.costUsd)
+      this.host.stir();
   }
 
   /** Only for an agent that has no runner. */
@@ -104,36 +135,54 @@ export class LiveRun {
     else runner?.tell('kill', null);
   }
 
+  add(spec: AgentSpec, brief: string): AgentRecord {
+    const id = spec.part === 'primary' ? primaryId : nextNumber('agent');
+    const agent = createAgent({ run: this.record.id, id }, spec, brief);
+    this.observe(agent);
+    return agent;
+  }
+
+  async resume(id: number, prompt: string, attended: boolean): Promise<void> {
+    const agent = this.agents.get(id);
+    const runner = this.runners.get(id);
+    if (agent && !isFinished(agent))
+      throw new MuError('failure', `Agent ${id} is still ${agent.state}; \`mu send ${id}\` steers it.`);
+    if (!agent?.retained || !runner || runner.released) {
+      const cause = agent?.command ? 'is a command, which has no session to resume' : 'is no longer retained';
+      throw new MuError('failure', `Agent ${id} ${cause}; delegate a new task.`);
+    }
+    if (!this.record.chat) this.mark({ settings: { ...this.record.settings, attended } });
+    await runner.call('resume', prompt);
+    this.mark({ finishedAt: null, ending: null });
+    this.host.stir();
+  }
+
+  protected state(): RunState<unknown> {
+    const { record: run, plan, subagents: agents } = this;
+    const { notes: board, judging } = this.board;
+    const canFailOver = hasOpenRoute(run.settings.failover);
+    return { run, plan, agents, board, judging, canFailOver, now: Date.now(), reportOf: readReport };
+  }
+
   /** Steps the workflow until it has to wait. */
   advance(): void {
     for (let changed = true; changed && this.record.finishedAt === null; ) {
-      const all = [...this.agents.values()];
-      const agents = all.filter(({ id }) => !this.record.retried.includes(id));
-      const { notes: board, judging } = this.board;
-      const state = {
-        run: this.record,
-        plan: this.#plan,
-        agents,
-        board,
-        judging,
-        now: Date.now(),
-        reportOf: readReport,
-      };
-      const costUsd = all.reduce((sum, { usage }) => sum + (usage.costUsd ?? 0), 0);
+      const state = this.state();
+      const costUsd = [...this.agents.values()].reduce((sum, { usage }) => sum + (usage.costUsd ?? 0), 0);
       const actions = nextActions(state, costUsd);
       const wakeAt = Math.min(
         ...actions.map((action) => (action.type === 'wake' ? action.at : Number.POSITIVE_INFINITY)),
       );
-      if (Number.isFinite(wakeAt)) this.#alarm.set(wakeAt - state.now, () => this.#host.stir());
-      changed = actions.map((action) => this.#perform(action)).includes(true);
+      if (Number.isFinite(wakeAt)) this.#alarm.set(wakeAt - state.now, () => this.host.stir());
+      changed = actions.map((action) => this.perform(action)).includes(true);
     }
   }
 
   /** Whether it has changed the state. */
-  #perform(action: Action): boolean {
+  protected perform(action: Action): boolean {
     switch (action.type) {
       case 'add':
-        this.observe(createAgent({ run: this.record.id, id: nextNumber('agent') }, action.spec, action.brief));
+        this.add(action.spec, action.brief);
         return true;
       case 'start':
         return this.#start(action);
@@ -146,27 +195,38 @@ export class LiveRun {
         this.mark(action.changes);
         return true;
       case 'wake':
+      case 'tell':
         return false;
       case 'finish':
         this.#alarm.clear();
         if (action.result) writeResult(this.record.id, action.result);
         this.mark({ finishedAt: Date.now() });
-        this.#host.finished(this);
+        this.host.finished(this);
         return true;
     }
   }
 
   #start({ agents, chain, sequel }: Action & { type: 'start' }): boolean {
     const { secrets, record } = this;
-    if (secrets && !this.#host.admit(agents.length, record.settings.maxAgents)) return false;
+    if (secrets && !agents.includes(primaryId) && !this.host.admit(agents.length, record.settings.maxAgents))
+      return false;
     for (const agent of agents.flatMap((id) => this.agents.get(id) ?? [])) {
       if (!secrets) {
         this.end(agent, orphaned);
         continue;
       }
       if (sequel) writeBrief(agent, `${readBrief(agent)}\n${sequel}\n`);
-      const runner = this.#host.runnerFor(recipeFor(record, readSpec(agent), secrets));
-      this.write({ ...agent, state: 'starting', runner: runner.name, activeSince: Date.now(), chain: chain ?? null });
+      const planned = readSpec(agent);
+      const moved = agent.id === primaryId ? undefined : failOver(planned, record.settings.failover);
+      if (moved) writeSpec(agent, moved);
+      const runner = this.host.runnerFor(recipeFor(record, moved ?? planned, secrets));
+      this.write({
+        ...(moved ? queuedRecord(agent.run, agent.id, moved) : agent),
+        state: 'starting',
+        runner: runner.name,
+        activeSince: Date.now(),
+        chain: chain ?? null,
+      });
       this.runners.set(agent.id, runner);
       runner.call('assign', { agent: { run: record.id, id: agent.id }, secrets }).catch(() => runner.release());
     }

@@ -1,11 +1,11 @@
 // The supervisor process: one per MU_HOME. It starts on first use, and exits when it has nothing to do.
 import { existsSync, statSync, truncateSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { createServer, type Socket } from 'node:net';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Channel } from '../os/channel.ts';
 import { remove } from '../os/files.ts';
 import { tryLock } from '../os/lock.ts';
-import { listenAt } from '../os/socket.ts';
+import { listenAt, whenClosed } from '../os/socket.ts';
 import { Timer } from '../os/timer.ts';
 import { watchFolders } from '../os/watch.ts';
 import { announceReady, connectIfRunning } from '../store/daemons.ts';
@@ -42,7 +42,7 @@ async function main(): Promise<void> {
     if (!supervisor.closing && sweepIsDue()) {
       sweeping = true;
       writeFileSync(paths.swept, '');
-      await serve(() => service.sweep({})).catch(console.error);
+      await serve(() => new Service(supervisor, Promise.resolve()).sweep({})).catch(console.error);
       sweeping = false;
     } else if (supervisor.isIdle) exit();
   };
@@ -51,7 +51,6 @@ async function main(): Promise<void> {
     else linger.set(supervisor.closing ? 0 : lingerMs, () => void whenQuiet());
   };
   const supervisor = new Supervisor(onChange);
-  const service = new Service(supervisor);
   const recovered = supervisor.recover();
 
   const serve = async <T>(work: () => T): Promise<Awaited<T>> => {
@@ -65,14 +64,15 @@ async function main(): Promise<void> {
       supervisor.stir();
     }
   };
-  const methods = new Proxy(service, {
-    get: (target, name: keyof Service) => name in target && ((params: never) => serve(() => target[name](params))),
-  });
+  const methodsFor = (socket: Socket): Service =>
+    new Proxy(new Service(supervisor, whenClosed(socket)), {
+      get: (target, name: keyof Service) => name in target && ((params: never) => serve(() => target[name](params))),
+    });
 
   if (statSync(paths.log).size > logBytes) truncateSync(paths.log);
   remove(paths.socket);
   await listenAt(
-    createServer((socket) => new Channel(socket, methods)),
+    createServer((socket) => new Channel(socket, methodsFor(socket))),
     paths.socket,
   );
   announceReady();

@@ -35,10 +35,11 @@ export class RunnerLink {
   async call<K extends keyof RunnerMethods>(
     method: K,
     params: ParamsOf<RunnerMethods, K>,
+    patienceMs?: number,
   ): Promise<ResultOf<RunnerMethods, K>> {
     const channel = await this.#channel;
     if (!channel) throw new ChannelClosed();
-    return channel.call(method, params);
+    return channel.call(method, params, patienceMs);
   }
 
   /** For an order whose failure shows as the runner's end. */

@@ -1,4 +1,5 @@
 // What the surfaces ask of the supervisor.
+
 import { loadConfig } from '../config/config.ts';
 import type { Environment } from '../os/environment.ts';
 import { MuError } from '../os/errors.ts';
@@ -16,15 +17,17 @@ import { isPatchApplied } from '../store/patches.ts';
 import { type AgentRef, agentPaths, home } from '../store/paths.ts';
 import { createRun, nextNumber, recentRunsOf } from '../store/runs.ts';
 import { releaseWorktree } from '../workspace/pool.ts';
+import { ChatService } from './chat-service.ts';
 import type { LiveRun } from './live-run.ts';
 import type { SpareView } from './spares.ts';
-import type { Supervisor } from './supervisor.ts';
+import type { EndOrder, Supervisor } from './supervisor.ts';
 import { type SweepOptions, type Swept, sweep } from './sweep.ts';
 
-export class Service {
+export class Service extends ChatService {
   readonly #supervisor: Supervisor;
 
-  constructor(supervisor: Supervisor) {
+  constructor(supervisor: Supervisor, left: Promise<void>) {
+    super(supervisor, left);
     this.#supervisor = supervisor;
   }
 
@@ -52,9 +55,11 @@ export class Service {
         endUnused = supervisor.spares.expect(recipes);
       });
       if (supervisor.closing) throw new MuError('failure', 'mu is shutting down; run the command again.');
+      const parent = run.parent === null ? undefined : supervisor.openChat(run.parent);
       run.id = `r${nextNumber('run')}`;
       createRun(run, plan);
       addToLedger(run.id, situation.ledger);
+      parent?.markChat({ children: [...(parent.record.chat?.children ?? []), run.id] });
       supervisor.hold(run, secrets).advance();
       return run.id;
     } finally {
@@ -62,16 +67,8 @@ export class Service {
     }
   }
 
-  /** With `whole`, the run starts nothing more. A kill is answered once the work is saved. */
-  async end(order: { run: string; agents: number[]; whole: boolean; reason: 'stopped' | 'killed' }): Promise<void> {
-    const { reason } = order;
-    const run = this.#supervisor.open(order.run);
-    if (order.whole && run.record.finishedAt === null) run.mark({ ending: reason });
-    const agents = [...run.agents.values()].filter(({ id }) => order.whole || order.agents.includes(id));
-    for (const agent of agents) if (!isFinished(agent)) run.end(agent, { state: 'cancelled', reason, detail: null });
-    const runners = reason === 'killed' ? agents.flatMap(({ id }) => run.runners.get(id) ?? []) : [];
-    await Promise.all(runners.map((runner) => this.#supervisor.dismiss(runner)));
-    run.advance();
+  end(order: EndOrder): Promise<void> {
+    return this.#supervisor.end(order);
   }
 
   send({ agent: ref, key, text }: { agent: AgentRef; key: string; text: string }): void {
@@ -84,27 +81,8 @@ export class Service {
     run.deliver(agent.id, { id: key, text });
   }
 
-  async resume({
-    agent: ref,
-    prompt,
-    attended,
-  }: {
-    agent: AgentRef;
-    prompt: string;
-    attended: boolean;
-  }): Promise<void> {
-    const [run, agent] = this.#find(ref);
-    const { id } = agent;
-    const runner = run.runners.get(id);
-    if (!isFinished(agent))
-      throw new MuError('failure', `Agent ${id} is still ${agent.state}; \`mu send ${id}\` steers it.`);
-    if (!agent.retained || !runner || runner.released) {
-      const cause = agent.command ? 'is a command, which has no session to resume' : 'is no longer retained';
-      throw new MuError('failure', `Agent ${id} ${cause}; delegate a new task.`);
-    }
-    await runner.call('resume', { prompt, attended });
-    run.mark({ finishedAt: null, ending: null });
-    this.#supervisor.stir();
+  resume({ agent, prompt, attended }: { agent: AgentRef; prompt: string; attended: boolean }): Promise<void> {
+    return this.#supervisor.open(agent.run).resume(agent.id, prompt, attended);
   }
 
   /** Without `question`, it answers the one that is shown. Gives what was asked. */
@@ -179,8 +157,8 @@ export class Service {
     const supervisor = this.#supervisor;
     supervisor.closing = true;
     const runs = [...supervisor.runs.values()];
-    const ended = runs.flatMap(({ agents, record }) =>
-      record.finishedAt ? [] : [...agents.values()].filter((agent) => !isFinished(agent)),
+    const ended = runs.flatMap(({ subagents, record }) =>
+      record.finishedAt ? [] : subagents.filter((agent) => !isFinished(agent)),
     );
     const unfinished = runs.filter(({ record }) => record.finishedAt === null);
     await Promise.all(

@@ -67,12 +67,12 @@ export class Spares {
 
   /** Keeps a runner ready for another request like this one. */
   leave(recipe: Recipe, snapshot: Snapshot | null, idleMs: number): void {
-    const key = snapshot && keyOf(recipe);
+    const key = keyOf(recipe);
     const present = this.#spares.find((spare) => spare.key === key && !spare.expected);
     if (present) return present.idle.set(idleMs, () => this.#end(present));
     if (this.count >= maxWarm) this.reapOldest();
     const spare = this.#add(key ? recipe : null, idleMs, false);
-    spare.link.call('warm', key && snapshot ? { recipe, snapshot } : null).catch(() => this.#end(spare));
+    spare.link.call('warm', key ? { recipe, snapshot } : null).catch(() => this.#end(spare));
   }
 
   reapOldest(): boolean {

@@ -1,19 +1,29 @@
 import { currentEnvironment } from '../os/environment.ts';
+import { MuError } from '../os/errors.ts';
 import { endTree } from '../os/process-tree.ts';
 import { Timer } from '../os/timer.ts';
 import { type Recipe, recipeFor } from '../runner/recipe.ts';
 import type { KeeperMethods } from '../runner/runner.ts';
-import { type AgentRecord, isActive } from '../store/agent.ts';
+import { type AgentRecord, isActive, isFinished } from '../store/agent.ts';
 import { mustReadAgent, readSpec } from '../store/agents.ts';
+import { primaryId } from '../store/chat.ts';
 import { runnerNames } from '../store/daemons.ts';
 import { catchUpEvents } from '../store/events.ts';
 import type { RunRecord, Secrets } from '../store/run.ts';
 import { liveRunIds, mustReadRun, readRun, removeRun, unmarkLive } from '../store/runs.ts';
 import { advise } from './advice.ts';
+import { LiveChat } from './live-chat.ts';
 import { type Host, LiveRun } from './live-run.ts';
 import { RunnerLink } from './runner-link.ts';
 import { clearRunner, salvage } from './salvage.ts';
 import { Spares } from './spares.ts';
+
+export interface EndOrder {
+  run: string;
+  agents: number[];
+  whole: boolean;
+  reason: 'stopped' | 'killed';
+}
 
 /** Holds the live runs and their runners: admits agents, reaps warm ones, and clears up after the dead. */
 export class Supervisor implements Host {
@@ -45,7 +55,7 @@ export class Supervisor implements Host {
   }
 
   hold(record: RunRecord, secrets?: Secrets): LiveRun {
-    const run = new LiveRun(record, this, secrets);
+    const run = new (record.chat ? LiveChat : LiveRun)(record, this, secrets);
     this.runs.set(record.id, run);
     return run;
   }
@@ -54,6 +64,28 @@ export class Supervisor implements Host {
   open(id: string): LiveRun {
     this.stir();
     return this.runs.get(id) ?? this.hold(mustReadRun(id));
+  }
+
+  openChat(id: string): LiveChat {
+    const chat = this.open(id);
+    if (chat instanceof LiveChat && chat.record.finishedAt === null) return chat;
+    throw new MuError('failure', `The session ${id} has ended; start a new one.`);
+  }
+
+  /** With `whole`, the run starts nothing more, and a chat's runs end too. A kill resolves once the work is saved. */
+  async end({ reason, whole, ...order }: EndOrder): Promise<void> {
+    const run = this.open(order.run);
+    const unfinished = whole && run.record.finishedAt === null;
+    if (unfinished) run.mark({ ending: reason, chat: run.record.chat && { ...run.record.chat, muted: true } });
+    const agents = [...run.agents.values()].filter(({ id }) => whole || order.agents.includes(id));
+    for (const agent of agents) if (!isFinished(agent)) run.end(agent, { state: 'cancelled', reason, detail: null });
+    const runners = reason === 'killed' ? agents.flatMap(({ id }) => run.runners.get(id) ?? []) : [];
+    const children = unfinished ? (run.record.chat?.children ?? []).filter((id) => this.runs.has(id)) : [];
+    await Promise.all([
+      ...runners.map((runner) => this.dismiss(runner)),
+      ...children.map((id) => this.end({ run: id, agents: [], whole, reason })),
+    ]);
+    run.advance();
   }
 
   /** Takes up the runs and runners of the supervisor before. */
@@ -149,9 +181,11 @@ export class Supervisor implements Host {
   }
 
   #step(): void {
-    for (const run of this.runs.values()) {
+    // A chat comes last, to see how its runs stand before they are let go.
+    const runs = [...this.runs.values()];
+    for (const run of [...runs.filter(({ record }) => !record.chat), ...runs.filter(({ record }) => record.chat)])
       run.advance();
-      if (!run.isOver) continue;
+    for (const run of runs.filter(({ isOver }) => isOver)) {
       unmarkLive(run.record.id);
       this.runs.delete(run.record.id);
     }
@@ -165,12 +199,18 @@ export class Supervisor implements Host {
     );
   }
 
-  /** Oldest first. */
-  #retained(): { run: LiveRun; link: RunnerLink; since: number }[] {
-    return this.#agents()
+  #subagents(): [LiveRun, AgentRecord][] {
+    return this.#agents().filter(([, { id }]) => id !== primaryId);
+  }
+
+  /** Oldest first. `chat` is the open chat that owns it. */
+  #retained(): { run: LiveRun; link: RunnerLink; since: number; chat: LiveRun | undefined }[] {
+    return this.#subagents()
       .flatMap(([run, { id, retained, finishedAt }]) => {
         const link = run.runners.get(id);
-        return retained && link && !link.released ? [{ run, link, since: finishedAt ?? 0 }] : [];
+        const owner = run.record.chat ? run : this.runs.get(run.record.parent ?? '');
+        const chat = owner?.record.finishedAt === null ? owner : undefined;
+        return retained && link && !link.released ? [{ run, link, since: finishedAt ?? 0, chat }] : [];
       })
       .sort((a, b) => a.since - b.since);
   }
@@ -178,16 +218,18 @@ export class Supervisor implements Host {
   #reap(): void {
     const retained = this.#retained();
     let nextAt = Number.POSITIVE_INFINITY;
-    for (const [index, { run, link, since }] of retained.entries()) {
+    for (const [index, { run, link, since, chat }] of retained.entries()) {
       const { maxRetained, warmMs } = run.record.settings;
-      if (retained.length - index > maxRetained || since + warmMs <= Date.now()) void link.release();
-      else nextAt = Math.min(nextAt, since + warmMs);
+      const newer = retained.slice(index + 1).filter((other) => other.chat === chat).length;
+      const until = chat ? Number.POSITIVE_INFINITY : since + warmMs;
+      if (newer >= maxRetained || until <= Date.now()) void link.release();
+      else nextAt = Math.min(nextAt, until);
     }
     if (Number.isFinite(nextAt)) this.#reaper.set(nextAt - Date.now(), () => this.stir());
   }
 
   #working(): number {
-    return this.#agents().filter(([, agent]) => isActive(agent)).length;
+    return this.#subagents().filter(([, agent]) => isActive(agent)).length;
   }
 
   admit(count: number, maxAgents: number): boolean {
@@ -204,11 +246,14 @@ export class Supervisor implements Host {
     return this.spares.take(recipe);
   }
 
-  finished({ record, agents, secrets }: LiveRun): void {
-    const { warmMs, maxAgents } = record.settings;
-    const last = [...agents.values()].findLast(({ state }) => state === 'completed');
-    const hasRoom = this.#working() + this.#retained().length + this.spares.count < maxAgents;
-    if (record.kind !== 'delegation' || this.closing || !warmMs || !last || !secrets || !hasRoom) return;
-    this.spares.leave(recipeFor(record, readSpec(last), secrets), record.snapshot, warmMs);
+  leaveSpare({ settings, snapshot }: RunRecord, recipe: Recipe): void {
+    const hasRoom = this.#working() + this.#retained().length + this.spares.count < settings.maxAgents;
+    if (hasRoom && settings.warmMs && !this.closing) this.spares.leave(recipe, snapshot, settings.warmMs);
+  }
+
+  finished({ record, subagents, secrets }: LiveRun): void {
+    const last = record.kind === 'delegation' && subagents.findLast(({ state }) => state === 'completed');
+    if (last && secrets) this.leaveSpare(record, recipeFor(record, readSpec(last), secrets));
+    this.stir();
   }
 }

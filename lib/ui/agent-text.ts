@@ -1,5 +1,5 @@
 import type { AgentView } from '../client/results.ts';
-import type { State } from '../store/agent.ts';
+import { isFinished, type State } from '../store/agent.ts';
 import { formatDuration } from '../text/duration.ts';
 import { showId } from '../text/ids.ts';
 import { counted, oneLine, plain, visible } from '../text/plain.ts';
@@ -59,6 +59,23 @@ export function headline(agent: AgentView, paint: Paint): string {
     elapsedMs !== null && formatDuration(elapsedMs),
     usageText(usage),
   );
+}
+
+/** The permanent line that a chat leaves when a sub-agent starts, and when it finishes. */
+export function subagentLine(agent: AgentView, paint: Paint): string {
+  const { id, label, role, state, elapsedMs, patch, notices } = agent;
+  const facts = isFinished(agent)
+    ? [
+        paint(stateTones[state], stateText(agent)),
+        elapsedMs !== null && formatDuration(elapsedMs),
+        patch && `${counted(patch.files.length, 'file')}, ${lineCounts(patch.files)}`,
+      ]
+    : [
+        'started',
+        `${oneLine(role)} on ${modelText(agent)}`,
+        ...notices.map((notice) => paint('yellow', oneLine(notice))),
+      ];
+  return dotted(paint('bold', `subagent #${id}`), oneLine(label), ...facts);
 }
 
 function patchLines({ id, patch, isolation, dropped, state, cwd }: AgentView, paint: Paint): string[] {

@@ -35,7 +35,7 @@ export function stateCounts(agents: AgentRecord[], paint: Paint): string {
 
 /** A chat lasts longer than its work, so its row spans its agents' time. */
 function span({ run, agents }: RunWithAgents): { start: number; end: number | null } {
-  if ((run.kind as string) !== 'chat') return { start: run.createdAt, end: run.finishedAt };
+  if (run.kind !== 'chat') return { start: run.createdAt, end: run.finishedAt };
   const starts = agents.map(
     (agent) => (agent.activeSince ?? agent.finishedAt ?? Number.POSITIVE_INFINITY) - (agent.elapsedMs ?? 0),
   );

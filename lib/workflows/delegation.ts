@@ -34,8 +34,8 @@ function stepChain({ agents, reportOf }: State): Action[] {
 }
 
 /** An agent that waits for a person leaves its place to the next. */
-function stepQueue({ agents, plan }: State): Action[] {
-  const blocked = new Set(agents.filter(blocksQueue).map(({ backend }) => backend));
+function stepQueue({ agents, plan, canFailOver }: State): Action[] {
+  const blocked = new Set((canFailOver ? [] : agents.filter(blocksQueue)).map(({ backend }) => backend));
   const working = agents.filter((agent) => isActive(agent) && agent.state !== 'waiting').length;
   return agents
     .filter((agent) => isQueued(agent) && !blocked.has(agent.backend))
@@ -53,7 +53,7 @@ export const delegation: Workflow<DelegationPlan> = (state) => {
     });
   }
   const agents = plan.tasks.flatMap(({ spec }) => byPart.get(spec.part) ?? []);
-  const blocker = agents.some(isQueued) ? agents.find(blocksQueue) : undefined;
+  const blocker = agents.some(isQueued) && (plan.chain || !state.canFailOver) ? agents.find(blocksQueue) : undefined;
   const cause = blocker?.reason === 'auth' ? 'is not logged in' : 'is out of quota';
   const held = blocker ? `${blocker.backend} ${cause}` : null;
   if (held !== run.held) return [{ type: 'mark', changes: { held } }];

@@ -1,10 +1,11 @@
 import { isFinished } from '../store/agent.ts';
 import type { RunKind } from '../store/run.ts';
+import { chat } from './chat.ts';
 import { delegation } from './delegation.ts';
 import { hive } from './hive.ts';
 import { type Action, endAll, isQueued, type RunState, type Workflow } from './workflow.ts';
 
-const workflows: Record<RunKind, Workflow<never>> = { delegation, hive };
+const workflows: Record<RunKind, Workflow<never>> = { delegation, hive, chat };
 
 /** The run's own workflow, and the rules that hold for every kind. */
 export function nextActions(state: RunState<unknown>, costUsd: number): Action[] {

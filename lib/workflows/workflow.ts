@@ -10,6 +10,8 @@ export interface RunState<Plan> {
   board: Board;
   /** Whether a post is still before the judge. */
   judging: boolean;
+  /** Whether agents can fail over to a route that is not set aside. */
+  canFailOver: boolean;
   now: number;
   reportOf(agent: AgentRecord): string | null;
 }
@@ -20,8 +22,10 @@ export type Action =
   | { type: 'start'; agents: number[]; chain?: number[]; sequel?: string }
   /** A queued agent ends at once; a working one is asked for its report. */
   | { type: 'end'; agent: number; outcome: Outcome }
-  | { type: 'mark'; changes: Partial<Pick<RunRecord, 'phase' | 'held'>> }
+  | { type: 'mark'; changes: Partial<Pick<RunRecord, 'phase' | 'held' | 'ending'>> }
   | { type: 'wake'; at: number }
+  /** Wakes a chat's primary with what is due. */
+  | { type: 'tell' }
   | { type: 'finish'; result?: object };
 
 /**

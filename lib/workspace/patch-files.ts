@@ -72,3 +72,13 @@ export function removeUnusedChanges(dir: string): void {
   const used = [readPatch(dir)?.changes, applied?.patch.changes, ...(applied?.undo ?? [])];
   for (const name of listFolder(dir)) if (name.startsWith('changes-') && !used.includes(name)) remove(join(dir, name));
 }
+
+/** The start of the diff, for a reader with little room. */
+export async function readDiffUpTo(dir: string, maxBytes: number): Promise<{ text: string; whole: boolean }> {
+  let bytes = Buffer.alloc(0);
+  for await (const chunk of readDiff(dir)) {
+    bytes = Buffer.concat([bytes, chunk]);
+    if (bytes.length > maxBytes) break;
+  }
+  return { text: bytes.toString('utf8', 0, maxBytes), whole: bytes.length <= maxBytes };
+}

@@ -16,6 +16,7 @@
 //   {mcp: tool, arguments, server?}   calls a tool of a server from session/new, and says the result
 //   {usage: {tokens, costUsd}} tokens are added to this turn's; the cost is the session's total
 //   {update}                   sends any session update
+//   {notify: method, params}   sends any notification
 //   {stderr} {stdout}          prints raw text; takes `repeat`
 //   {error: {code, message}}   fails the prompt
 //   {stopReason}               ends the turn with it
@@ -160,6 +161,7 @@ const actions = {
     turn.ignoreCancel = step.ignoreCancel;
     return wait(step, never);
   },
+  notify: ({ notify, params }) => void send({ method: notify, params }),
   async awaitSteer() {
     const current = turn;
     if (current.steers.length === 0) await new Promise((done) => (current.onSteer = done));

@@ -25,6 +25,7 @@ export interface Opening {
 
 export interface OpenSession {
   sessionId: string;
+  resumed: boolean;
   model: string | null;
   thinking: Thinking | null;
 }
@@ -46,7 +47,15 @@ function toAcpServer(server: McpServer, { name, hello }: Opening): AcpMcpServer 
     return { type: 'http', name: server.name, url: server.url, headers };
   }
   const [command, ...args] = server.stdio ?? [];
-  if (command) return { name: server.name, command, args, env: [] };
+  // The command of a server that has an address is a bridge to it.
+  const env =
+    'url' in server
+      ? [
+          { name: 'MU_TOOLS_URL', value: server.url },
+          { name: 'MU_TOOLS_TOKEN', value: server.token },
+        ]
+      : [];
+  if (command) return { name: server.name, command, args, env };
   throw new BackendError('exit', `${name} cannot reach the tools of ${server.name} over HTTP; use another backend.`);
 }
 
@@ -124,7 +133,26 @@ async function chooseThinking(setting: Setting | undefined, opening: Opening): P
   return inForce ?? (value ? thinking : null);
 }
 
-export async function openSession(opening: Opening): Promise<OpenSession> {
+/** Gives undefined where the backend cannot reopen sessions, or has lost this one. */
+async function reopen(
+  { agent, hello }: Opening,
+  params: object,
+  sessionId: string,
+): Promise<NewSessionResponse | undefined> {
+  const { sessionCapabilities, loadSession } = hello.agentCapabilities ?? {};
+  const method = sessionCapabilities?.resume ? 'session/resume' : loadSession && 'session/load';
+  try {
+    return method
+      ? { ...(await agent.request<object>(method as string, { ...params, sessionId })), sessionId }
+      : undefined;
+  } catch (error) {
+    if (error instanceof RequestError) return undefined;
+    throw error;
+  }
+}
+
+/** A reopened session has lost its role, tool limits and mode, so it is given all that a new one is. */
+export async function openSession(opening: Opening, earlier?: string | null): Promise<OpenSession> {
   const { name, behaviour, launch, agent, hello } = opening;
   const plan = prepare(name, behaviour, launch);
   if (plan.refusal) throw new BackendError('exit', plan.refusal);
@@ -136,9 +164,10 @@ export async function openSession(opening: Opening): Promise<OpenSession> {
     ...(hello.agentCapabilities?.sessionCapabilities?.additionalDirectories && { additionalDirectories }),
     ...plan.session,
   };
-  const created = await preserving(cwd, behaviour.rewrites ?? [], () =>
-    agent.request<NewSessionResponse>('session/new', params),
-  );
+  const rewrites = behaviour.rewrites ?? [];
+  const reopened = earlier ? await preserving(cwd, rewrites, () => reopen(opening, params, earlier)) : undefined;
+  const created =
+    reopened ?? (await preserving(cwd, rewrites, () => agent.request<NewSessionResponse>('session/new', params)));
   if (behaviour.checksLogin && textAt(await agent.request('auth/status', {}), 'state') === 'unauthenticated') {
     throw missingLogin(name, 'no account or API key');
   }
@@ -153,6 +182,7 @@ export async function openSession(opening: Opening): Promise<OpenSession> {
   for (const [id, value] of Object.entries(plan.options)) await settings.set(id, value);
   return {
     sessionId: created.sessionId,
+    resumed: reopened !== undefined,
     model,
     thinking: await chooseThinking(settings.find('thought_level'), opening),
   };

@@ -17,8 +17,8 @@ import { dismissed, type Line, Turn } from './turn.ts';
 export interface AcpProcess extends Pick<Child, 'close' | 'kill' | 'exited'> {
   /** The agent's name and version, where it gives them. */
   readonly version: string | null;
-  /** Call it once, when the files are final. A failure ends the process. */
-  open(): Promise<Session>;
+  /** Call it once, when the files are final. A failure ends the process. `earlier` is a session to reopen. */
+  open(earlier?: string | null): Promise<Session>;
 }
 
 type Starting = Pick<Line, 'name' | 'child' | 'observer'> & { patienceMs: number };
@@ -53,6 +53,8 @@ export async function startAcp(
   const memory = new Memory(behaviour.cancelErases);
   const tools = new ToolCalls(behaviour, launch);
   let turn: Turn | undefined;
+  /** Loading a session repeats its updates. */
+  let replaying = false;
   const emit = (event: BackendEvent): void => {
     memory.observe(event);
     turn?.observe(event);
@@ -71,7 +73,7 @@ export async function startAcp(
   const argv = launch.wrap([...elsewhere, ...backend.argv, ...args]);
   const child = spawnChild(argv, launch.cwd, env, (raw) => observer.intercept(raw));
   const { agent } = client({ name: 'mu' })
-    .onNotification('session/update', ({ params }) => observer.update(params.update))
+    .onNotification('session/update', ({ params }) => void (replaying || observer.update(params.update)))
     .onRequest(
       'session/request_permission',
       ({ params }) => turn?.answer(tools.toRequest(params.toolCall), params.options) ?? dismissed,
@@ -83,16 +85,20 @@ export async function startAcp(
   if (feed) followFeed(feed, (event) => observer.intercept({ event }));
   const { close, kill, exited } = child;
 
-  async function open(): Promise<Session> {
+  async function open(earlier?: string | null): Promise<Session> {
+    replaying = Boolean(earlier);
     const notice = (text: string): void => emit({ type: 'notice', text });
-    const opening = openSession({ name, behaviour, launch, agent, hello, notice });
-    const { sessionId, model, thinking } = await startStep(starting, opening);
+    const opening = openSession({ name, behaviour, launch, agent, hello, notice }, earlier);
+    const { sessionId, resumed, model, thinking } = await startStep(starting, opening);
     const steering = behaviour.steering ?? (valueAt(hello, '_meta.steering.supported') ? 'extension' : undefined);
     if (!preset && launch.role.prompt) memory.owe(launch.role.prompt);
     return {
+      id: sessionId,
+      resumed,
       model,
       thinking,
       prompt(text, onTaken) {
+        replaying = false;
         turn = new Turn({ ...behaviour, name, sessionId, steering, agent, child, observer, memory, ask });
         return turn.run(text, onTaken);
       },

@@ -6,6 +6,8 @@ import { Screen, type Size } from './screen.ts';
 
 /** A command in a pty. Its one turn lasts until it exits. */
 export class CommandSession implements Session {
+  readonly id = null;
+  readonly resumed = false;
   readonly model = null;
   readonly thinking = null;
   readonly exited: Promise<void>;

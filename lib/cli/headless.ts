@@ -1,0 +1,96 @@
+// `mu -p`: one user turn, and all the turns that its sub-agents' reports cause.
+import type { ChatClient } from '../client/chat.ts';
+import { followRuns } from '../client/live-runs.ts';
+import { viewAgent, viewWithReport } from '../client/results.ts';
+import type { Target } from '../client/targets.ts';
+import { type AgentRecord, isFinished } from '../store/agent.ts';
+import { mustReadAgent, readReport } from '../store/agents.ts';
+import { primaryOf, readFamily } from '../store/chat.ts';
+import { mustReadRun } from '../store/runs.ts';
+import { transcriptReader } from '../store/transcript.ts';
+import { oneLine, plain } from '../text/plain.ts';
+import { subagentLine } from '../ui/agent-text.ts';
+import { unpainted } from '../ui/style.ts';
+import { interrupted } from './outcome.ts';
+import { print, remark, toJson } from './output.ts';
+import { Progress } from './progress.ts';
+
+export type OutputFormat = 'text' | 'json' | 'stream-json';
+
+function printResult(run: string, format: OutputFormat, since: number): number {
+  const primary = mustReadAgent(primaryOf(run));
+  const { state, reason, detail, usage, denied, notices } = primary;
+  const result = readReport(primary);
+  const all = readFamily(mustReadRun(run)).flatMap(({ agents }) => agents);
+  const subagents = all.filter(({ finishedAt }) => (finishedAt ?? since) >= since).map(viewWithReport);
+  if (format === 'text') print(plain(result ?? ''));
+  else print(toJson({ type: 'result', run, result, state, reason, detail, usage, denied, subagents }));
+  for (const line of [...notices, ...denied.map((title) => `Denied: ${oneLine(title)}`)]) remark(line);
+  if (state !== 'completed')
+    remark(`mu: The primary agent ${state === 'failed' ? 'failed' : 'was cancelled'}. ${detail ?? ''}`.trim());
+  return state === 'completed' ? 0 : 1;
+}
+
+async function followUntilIdle(
+  run: string,
+  format: OutputFormat,
+  since: number,
+  printNews: () => void,
+  done: AbortController,
+): Promise<void> {
+  const targets: Target[] = [];
+  const progress = new Progress(targets);
+  const announced = new Set<string>();
+  const announce = (agent: AgentRecord): void => {
+    const key = `${agent.id}@${agent.finishedAt ?? agent.stretches.length}`;
+    if (agent.state === 'queued' || announced.has(key) || (isFinished(agent) && (agent.finishedAt ?? 0) < since))
+      return;
+    announced.add(key);
+    const view = viewAgent(agent);
+    if (format === 'stream-json') print(toJson({ type: 'subagent', ...view }));
+    else progress.say([subagentLine(view, unpainted)]);
+  };
+  await followRuns({
+    earlier: [run],
+    wanted: ({ id, parent }) => id === run || parent === run,
+    signal: done.signal,
+    onChange(runs) {
+      printNews();
+      const agents = runs.flatMap((one) => one.agents);
+      const chat = runs.find((one) => one.run.id === run)?.run ?? mustReadRun(run);
+      agents.forEach(announce);
+      targets[0] = {
+        run: chat,
+        agents: [mustReadAgent(primaryOf(run)), ...agents.filter((agent) => !isFinished(agent))],
+        whole: true,
+      };
+      progress.update([]);
+      if (chat.phase === 'idle' || chat.finishedAt !== null) done.abort();
+    },
+  }).finally(() => progress.close());
+}
+
+export async function runHeadless(
+  open: () => Promise<ChatClient>,
+  prompt: string,
+  format: OutputFormat,
+): Promise<number> {
+  const since = Date.now();
+  const done = new AbortController();
+  process.once('SIGINT', () => done.abort('interrupt'));
+  const client = await open();
+  const transcript = transcriptReader(primaryOf(client.run));
+  const printNews = (): void => {
+    const entries = format === 'stream-json' ? [...transcript.read()].filter(({ at }) => at >= since) : [];
+    print(entries.map((entry) => toJson({ ...entry, at: new Date(entry.at).toISOString() })));
+  };
+  try {
+    if (!done.signal.aborted) await client.say(prompt);
+    await followUntilIdle(client.run, format, since, printNews, done);
+  } finally {
+    await client.quit();
+  }
+  printNews();
+  const exitCode = printResult(client.run, format, since);
+  return done.signal.reason === 'interrupt' ? interrupted : exitCode;
+}

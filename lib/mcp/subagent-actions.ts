@@ -1,0 +1,67 @@
+// What the tools of `mu-subagents` do, for one session.
+
+import { join } from 'node:path';
+import { applyWork } from '../client/apply.ts';
+import { startUnder } from '../client/chat.ts';
+import { ask } from '../client/supervisor.ts';
+import { agentsWithPatches, findTarget, type Target } from '../client/targets.ts';
+import type { TaskInput } from '../config/task-files.ts';
+import { MuError } from '../os/errors.ts';
+import type { PermissionRequest } from '../permissions/request.ts';
+import { agentPaths } from '../store/paths.ts';
+import { mustReadRun } from '../store/runs.ts';
+import { fileList } from '../workflows/envelopes.ts';
+import { readDiffUpTo } from '../workspace/patch-files.ts';
+
+const diffBytes = 200_000;
+
+/** The answer may come after the client has given the call up, and then nothing is to happen. */
+async function requirePermission(run: string, request: PermissionRequest, signal: AbortSignal): Promise<void> {
+  const answer = await ask('permit', { run, request });
+  signal.throwIfAborted();
+  if (!answer.allow) throw new MuError('failure', `Not permitted: ${request.title}. ${answer.why}`);
+}
+
+export async function delegateTasks(
+  run: string,
+  tasks: TaskInput[],
+  chain: boolean | undefined,
+  signal: AbortSignal,
+): Promise<Target> {
+  for (const command of new Set(tasks.flatMap(({ check }) => check ?? []))) {
+    await requirePermission(run, { kind: 'execute', title: command, command, paths: [] }, signal);
+  }
+  return startUnder(run, { kind: 'delegation', tasks }, { chain });
+}
+
+export async function takePatch(
+  run: string,
+  id: string,
+  action: 'apply' | 'stat' | 'diff',
+  signal: AbortSignal,
+): Promise<string | object> {
+  const target = findTarget(id);
+  const { project } = mustReadRun(run);
+  if (target.run.project !== project) throw new MuError('not-found', `${id} belongs to another repository.`);
+  const patched = agentsWithPatches(target);
+  const files = patched.flatMap(({ patch }) => patch?.files ?? []);
+  if (action === 'stat') return fileList(files) || `${id} has no patch.`;
+  if (action === 'diff') {
+    const diffs = await Promise.all(
+      patched.map((agent) => readDiffUpTo(agentPaths(agent).patch, diffBytes / patched.length)),
+    );
+    const rest = `\n[The rest is cut. Read the files once it is applied, or ask the user to run \`mu diff ${id}\`.]\n`;
+    return diffs.map(({ text, whole }) => text + (whole ? '' : rest)).join('') || `${id} has no patch.`;
+  }
+  const paths = files.map(({ path }) => join(project, path));
+  await requirePermission(
+    run,
+    { kind: 'edit', title: `Apply the patch of ${id}`, paths: paths.length > 0 ? paths : [project] },
+    signal,
+  );
+  const patches = [];
+  for await (const { id: agent, outcome, files: changed } of applyWork(target))
+    patches.push({ id: agent, outcome, files: changed.slice(0, 100) });
+  if (patches.length === 0) throw new MuError('failure', `${id} has no completed agent.`);
+  return patches.length === 1 ? (patches[0] as object) : { patches };
+}

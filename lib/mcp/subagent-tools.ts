@@ -1,0 +1,127 @@
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { z } from 'zod';
+import manifest from '../../package.json' with { type: 'json' };
+import { startUnder } from '../client/chat.ts';
+import { checkBrief } from '../client/control.ts';
+import { ask } from '../client/supervisor.ts';
+import type { Target } from '../client/targets.ts';
+import { newKey } from '../store/mail.ts';
+import { descriptions } from './descriptions.ts';
+import { reply } from './reply.ts';
+import { delegateTasks, takePatch } from './subagent-actions.ts';
+
+export const serverName = 'mu-subagents';
+
+/** Clients cut a silent call at 60 s. */
+const defaultWaitSeconds = 50;
+
+/** Models write an id as a number or as text. */
+const id = z.union([z.number().int(), z.string()]);
+const idText = (value: number | string): string => String(value).replace(/^#/, '');
+
+const inputs = {
+  create_subagent: z.strictObject({
+    prompt: z.string().describe('A brief that stands alone or, with resume, what to do next'),
+    label: z.string().optional().describe('A few words, for the user'),
+    cwd: z.string().optional().describe("An absolute path inside the session's folders"),
+    resume: id.optional().describe('The id of a finished subagent to continue'),
+  }),
+  subagent_cancel: z.strictObject({ subagent_id: id }),
+  delegate: z.strictObject({
+    tasks: z
+      .array(
+        z.strictObject({
+          title: z.string(),
+          instructions: z.string().describe('A brief that stands alone'),
+          role: z
+            .string()
+            .optional()
+            .describe("worker, scout, planner, reviewer, investigator, browser, or one of the user's"),
+          check: z.string().optional().describe('A shell command that must pass, such as npm test'),
+          isolation: z.enum(['worktree', 'shared']).optional(),
+        }),
+      )
+      .min(1),
+    chain: z.boolean().optional().describe('Run in order, each from the report and files of the one before'),
+  }),
+  apply_patch_from: z.strictObject({ id, action: z.enum(['apply', 'stat', 'diff']).optional() }),
+  hive: z.strictObject({
+    question: z.string(),
+    bees: z
+      .array(z.strictObject({ name: z.string(), focus: z.string().describe('Its angle'), role: z.string().optional() }))
+      .min(2)
+      .max(6),
+  }),
+  subagent_wait: z.strictObject({
+    ids: z.array(id).optional().describe('Only these agents or runs; by default, any'),
+    timeout_seconds: z
+      .number()
+      .min(0)
+      .max(3600)
+      .optional()
+      .describe(`By default ${defaultWaitSeconds}, since clients cut a silent call at 60`),
+  }),
+};
+
+function startedRun({ run, agents }: Target): object {
+  const shown = agents.map(({ id, label, role, backend, model, state }) => ({
+    id,
+    label,
+    role,
+    agent: backend,
+    model,
+    state,
+  }));
+  return { run: run.id, status: 'started', ids: agents.map((agent) => agent.id), agents: shown };
+}
+
+export interface ToolSession {
+  /** The session's run, which may start with the first call. */
+  run(): Promise<string>;
+  /** Whether reports are pushed to the primary. */
+  pushed: boolean;
+  onStart?(run: string): void;
+}
+
+export function subagentServer({ run, pushed, onStart }: ToolSession): McpServer {
+  const about = descriptions(pushed);
+  const server = new McpServer({ name: serverName, version: manifest.version }, { instructions: about.instructions });
+  const tool = <K extends keyof typeof inputs>(
+    name: K,
+    act: (input: z.infer<(typeof inputs)[K]>, run: string, signal: AbortSignal) => Promise<string | object>,
+  ): void => {
+    const inputSchema: z.ZodType = inputs[name];
+    server.registerTool(name, { description: about[name], inputSchema }, (input, { signal }) =>
+      reply(async () => act(input as z.infer<(typeof inputs)[K]>, await run(), signal)),
+    );
+  };
+  const announced = (target: Target): object => {
+    onStart?.(target.run.id);
+    return startedRun(target);
+  };
+
+  tool('create_subagent', async ({ resume, ...order }, run) => {
+    checkBrief(order.prompt, 'prompt');
+    const started = await ask('createSubagent', {
+      ...order,
+      run,
+      key: newKey(),
+      resume: resume === undefined ? undefined : idText(resume),
+    });
+    onStart?.(run);
+    return started;
+  });
+  tool('subagent_cancel', ({ subagent_id }, run) => ask('cancel', { run, id: idText(subagent_id) }));
+  tool('delegate', async ({ tasks, chain }, run, signal) => announced(await delegateTasks(run, tasks, chain, signal)));
+  tool('apply_patch_from', ({ id, action = 'apply' }, run, signal) => takePatch(run, idText(id), action, signal));
+  tool('hive', async ({ question, bees }, run) => announced(await startUnder(run, { kind: 'hive', question, bees })));
+  if (pushed) return server;
+  tool('subagent_wait', async ({ ids, timeout_seconds = defaultWaitSeconds }, run, signal) => {
+    const which = { run, ids: ids?.map(idText) };
+    await ask('awaitNews', { ...which, patienceMs: timeout_seconds * 1000 });
+    // A call that the client has given up must not use up a result.
+    signal.throwIfAborted();
+    return ask('collect', which);
+  });
+  return server;
+}

@@ -1,0 +1,20 @@
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { BackendError, type McpServer } from '../backends/session.ts';
+import type { Environment } from '../os/environment.ts';
+import { packageRoot } from '../os/package-root.ts';
+import { within } from '../os/timer.ts';
+import type { ToolSet } from '../store/agent.ts';
+import { home } from '../store/paths.ts';
+
+const program = [process.execPath, '--max-semi-space-size=1', join(packageRoot, 'dist/bundle/tools.cjs')];
+
+/** Serves mu's tools to this runner's agent, from a process outside its confinement that ends when the runner does. */
+export async function startToolServer(set: ToolSet, run: string, cwd: string, env: Environment): Promise<McpServer> {
+  const [node = '', ...args] = program;
+  const options = { cwd, env: { ...env, MU_HOME: home() }, extendEnv: false, buffer: false, reject: false } as const;
+  const server = execa(node, [...args, set, run], { ...options, stderr: 'inherit' });
+  const { value } = (await within(30_000, server.iterable({ binary: false })[Symbol.asyncIterator]().next())) ?? {};
+  if (!value) throw new BackendError('crashed', "mu's tool server did not start; see the supervisor's log.");
+  return { ...(JSON.parse(value) as { name: string; url: string; token: string }), stdio: [...program, 'bridge'] };
+}

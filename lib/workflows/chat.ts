@@ -1,0 +1,87 @@
+import type { StartOptions } from '../planning/request.ts';
+import { type AgentRecord, type AgentSpec, isActive, isFinished } from '../store/agent.ts';
+import type { RunWithAgents } from '../store/chat.ts';
+import type { RunRecord } from '../store/run.ts';
+import { type Action, isQueued, type RunState, type Workflow } from './workflow.ts';
+
+export interface ChatPlan {
+  /** Null for `mu mcp`. */
+  primary: AgentSpec | null;
+  /** The constraints and context that go before the first message. */
+  opening: string;
+  /** What the chat was started with, and passes on to the work that it starts. */
+  options: StartOptions;
+  progressWakeMs: number;
+}
+
+export interface ChatState extends RunState<ChatPlan> {
+  primary: AgentRecord | undefined;
+  /** Whether its inbox holds a message that it has not taken. */
+  primaryHasMail: boolean;
+  family: RunWithAgents[];
+  /** The keys of the results that the primary has had, or is being given. */
+  told: ReadonlySet<string>;
+  telling: boolean;
+  /** Since when no terminal or client has been connected. */
+  abandonedAt: number | null;
+}
+
+/** One thing to report: a sub-agent's stretch of work or, without `agent`, a whole run. */
+export interface Result {
+  key: string;
+  at: number;
+  run: RunRecord;
+  agent?: AgentRecord;
+}
+
+/** Agents that finish this close together are reported together. */
+const gatheringMs = 250;
+/** A client needs a moment to find a new supervisor. */
+const shortestAbandonMs = 10_000;
+
+export const agentResult = (run: RunRecord, agent: AgentRecord): Result => {
+  return { key: `${agent.id}@${agent.finishedAt}`, at: agent.finishedAt ?? 0, run, agent };
+};
+
+export function resultsOf(family: RunWithAgents[]): Result[] {
+  return family.flatMap(({ run, agents }) => {
+    const whole = run.finishedAt === null ? [] : [{ key: `${run.id}@${run.finishedAt}`, at: run.finishedAt, run }];
+    if (run.kind !== 'chat' && run.kind !== 'delegation') return whole;
+    return [...agents.filter(isFinished).map((agent) => agentResult(run, agent)), ...(run.held ? whole : [])];
+  });
+}
+
+export function isWorking({ run, agents }: RunWithAgents): boolean {
+  return run.kind === 'chat' ? !agents.every(isFinished) : run.finishedAt === null;
+}
+
+/** When the primary is woken: once there are results or, while others work on, after a long wait. */
+function wakeTime({ plan, primary, family }: ChatState, due: Result[]): number | undefined {
+  const working = family.some(isWorking);
+  if (due.length > 0) return working ? Math.min(...due.map(({ at }) => at)) + gatheringMs : 0;
+  return working && plan.progressWakeMs ? (primary?.finishedAt ?? 0) + plan.progressWakeMs : undefined;
+}
+
+function step(state: ChatState): Action[] {
+  const { run, plan, agents, primary, family, told, abandonedAt, now } = state;
+  const working = family.some(isWorking);
+  if (run.ending) return working || (primary && isActive(primary)) ? [] : [{ type: 'finish' }];
+  if (plan.primary && !primary) return [{ type: 'add', spec: plan.primary, brief: plan.opening }];
+  const queued = [...(primary ? [primary] : []), ...agents].filter(isQueued);
+  const starts = queued.map(({ id }): Action => ({ type: 'start', agents: [id] }));
+
+  const thinking = primary !== undefined && (!isFinished(primary) || (primary.retained && state.primaryHasMail));
+  const listening = primary?.retained === true && !run.chat?.muted && abandonedAt === null;
+  const due = listening ? resultsOf(family).filter(({ key }) => !told.has(key)) : [];
+  const phase = thinking ? 'thinking' : working || due.length > 0 ? 'waiting' : 'idle';
+  if (phase !== run.phase) return [...starts, { type: 'mark', changes: { phase } }];
+  if (abandonedAt !== null && phase === 'idle') {
+    const at = Math.max(abandonedAt, primary?.finishedAt ?? 0) + Math.max(run.settings.warmMs, shortestAbandonMs);
+    return [now < at ? { type: 'wake', at } : { type: 'mark', changes: { ending: 'stopped' } }];
+  }
+  const at = listening && !thinking && !state.telling ? wakeTime(state, due) : undefined;
+  if (at === undefined) return starts;
+  return [...starts, now < at ? { type: 'wake', at } : { type: 'tell' }];
+}
+
+export const chat: Workflow<ChatPlan> = (state) => step(state as ChatState);
