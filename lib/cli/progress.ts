@@ -1,4 +1,3 @@
-import { answerQuestion, denial } from '../client/control.ts';
 import type { Target } from '../client/targets.ts';
 import { messageOf } from '../os/errors.ts';
 import { type AgentRecord, isActive } from '../store/agent.ts';
@@ -8,8 +7,10 @@ import { showId } from '../text/ids.ts';
 import { oneLine } from '../text/plain.ts';
 import { questionLines } from '../ui/agent-text.ts';
 import { noteText } from '../ui/board-text.ts';
+import { LiveRegion } from '../ui/live-region.ts';
 import { progressRows } from '../ui/progress-rows.ts';
 import { frameMs, paintFor } from '../ui/style.ts';
+import { answerByLine, answerChoices } from '../ui/typed-answer.ts';
 import { remark } from './output.ts';
 import { askLine, hasTerminal } from './terminal-questions.ts';
 
@@ -23,7 +24,7 @@ export class Progress {
   readonly #raised = new Set<string>();
   #canAsk = hasTerminal();
   #asking: { question: string; withdraw: AbortController } | undefined;
-  #shown: string[] = [];
+  readonly #region = new LiveRegion(process.stderr);
   #closed = false;
 
   constructor(targets: Target[]) {
@@ -56,19 +57,15 @@ export class Progress {
   async #ask(agent: AgentRecord, question: string): Promise<void> {
     const withdraw = new AbortController();
     this.#asking = { question, withdraw };
-    // Only a whole word counts, since a line that was typed ahead arrives here too.
-    for (let word: string | undefined; word === undefined; ) {
-      const line = await askLine('Allow? [y]es, [a]lways in this run, [n]o and why: ', withdraw.signal);
+    for (let answered: Promise<unknown> | undefined; !answered; ) {
+      const line = await askLine(`${answerChoices}: `, withdraw.signal);
       if (line === undefined) {
         this.#canAsk = withdraw.signal.aborted;
         if (!this.#canAsk) this.#raised.delete(question);
         break;
       }
-      const [, said, why] = /^(y|yes|a|always|n|no)(?:$|(?<=n|no)[\s,:]+(.*))/i.exec(line) ?? [];
-      word = said?.[0]?.toLowerCase();
-      if (!word) continue;
-      const answer = word === 'n' ? denial(why) : ({ allow: true } as const);
-      await answerQuestion(agent, answer, word === 'a').catch((error: unknown) => remark(messageOf(error)));
+      answered = answerByLine(agent, line);
+      await answered?.catch((error: unknown) => remark(messageOf(error)));
     }
     this.#asking = undefined;
     this.update([]);
@@ -85,13 +82,8 @@ export class Progress {
     this.#show(progressRows(agents, Math.max(2, Math.min(16, (process.stderr.rows || 24) - 2)), Date.now(), paint));
   }
 
-  /** With wrapping off, a long row is cut by the terminal, and each row is one line. */
   #show(rows: string[]): void {
-    if (rows.join('\n') === this.#shown.join('\n')) return;
-    const up = this.#shown.length > 0 ? `\x1b[${this.#shown.length}A` : '';
-    const lines = rows.map((row, index) => (row === this.#shown[index] ? '\n' : `\x1b[2K${row}\n`));
-    process.stderr.write(`\r${up}\x1b[?7l${lines.join('')}\x1b[?7h\x1b[J`);
-    this.#shown = rows;
+    if (this.#draws) this.#region.draw([], rows);
   }
 
   close(): void {

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import limits from '../../config/limits.json' with { type: 'json' };
 import type { BackendEvent } from '../backends/session.ts';
 import { appendLines, LogReader } from '../os/json-lines.ts';
@@ -17,6 +18,9 @@ export type TranscriptEntry = TranscriptEvent & { at: number };
 export function transcriptReader(ref: AgentRef, tailBytes?: number): LogReader<TranscriptEntry> {
   return new LogReader(agentPaths(ref).events, tailBytes);
 }
+
+export const transcriptBytes = (ref: AgentRef): number =>
+  statSync(agentPaths(ref).events, { throwIfNoEntry: false })?.size ?? 0;
 
 export class TranscriptWriter {
   readonly #path: string;

@@ -22,6 +22,26 @@ export function stateText({ state, reason }: Pick<AgentView, 'state' | 'reason'>
   return reason ? `${state} (${reason})` : state;
 }
 
+export const countOf = (agents: { state: State }[], ...states: State[]): number =>
+  agents.filter(({ state }) => states.includes(state)).length;
+
+/** Such as `1 waiting for you · 3 running · 2 done`. It holds no text of an agent's. */
+export function stateCounts(agents: { state: State }[], paint: Paint): string {
+  const tell = (word: string, ...states: State[]): string => {
+    const count = countOf(agents, ...states);
+    return count > 0 ? `${count} ${word}` : '';
+  };
+  const [waiting, failed] = [tell('waiting for you', 'waiting'), tell('failed', 'failed')];
+  return dotted(
+    waiting && paint('yellow', paint('bold', waiting)),
+    tell('running', 'starting', 'running'),
+    tell('queued', 'queued'),
+    tell('done', 'completed'),
+    failed && paint('red', failed),
+    tell('cancelled', 'cancelled'),
+  );
+}
+
 export function modelText({ backend, model }: Pick<AgentView, 'backend' | 'model'>): string {
   return oneLine(model ? `${backend}:${model}` : backend);
 }

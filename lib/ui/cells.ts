@@ -1,5 +1,6 @@
 // Painted text as a terminal lays it out: in columns, of which Chinese and emoji take two.
 import { eastAsianWidth } from 'get-east-asian-width';
+import type { Paint } from './style.ts';
 
 export interface Cell {
   text: string;
@@ -12,7 +13,7 @@ export interface Cell {
 const styleCodes = /\x1b\[(\d+)m/g;
 // Intl.Segmenter is a hundred times slower, and takes quadratic time on Node 20.
 const grapheme = /\p{RI}{2}|[\n\t]|.(?:[\p{M}\p{Emoji_Modifier}\u{e0020}-\u{e007f}]|\u200d\p{Emoji}?)*/gsu;
-const narrow = /^[ -~·…←-↓─-╿⠀-⣿✓✗]*$/;
+const narrow = /^[ -~·…←-↓─-╿⠀-⣿✓✗▸▶◀●›]*$/;
 
 export const graphemes = (text: string): string[] => text.match(grapheme) ?? [];
 export const withoutPaint = (text: string): string => text.replace(styleCodes, '');
@@ -76,6 +77,12 @@ export function cut(line: string, width: number): string {
 export function fit(line: string, width: number): string {
   const kept = cut(line, width);
   return kept + ' '.repeat(Math.max(0, width - widthOf(kept)));
+}
+
+/** A line across the width, with a heading in it. */
+export function rule(heading: string, width: number, paint: Paint): string {
+  const text = cut(heading, width - 4);
+  return `${paint('dim', '──')} ${text} ${paint('dim', '─'.repeat(Math.max(0, width - 4 - widthOf(text))))}`;
 }
 
 /** Breaks text into rows, between words where it can. A row keeps its line's indent, and closes its own styles. */

@@ -7,7 +7,7 @@ const up = (count: number): string => (count > 0 ? `\x1b[${count}A` : '');
 /** Rows that are redrawn in place, below a scrollback that only grows. Only rows that changed are sent. */
 export class LiveRegion {
   readonly #stream: WriteStream;
-  #shown: string[] = [];
+  #shown: string[] = [''];
   #cursor: Cursor = { row: 0, column: 0 };
   #width: number;
 

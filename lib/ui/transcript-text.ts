@@ -1,6 +1,7 @@
 import type { TranscriptEvent } from '../store/transcript.ts';
 import { oneLine, plain, visible } from '../text/plain.ts';
 import { stateText, stateTones } from './agent-text.ts';
+import { editLines } from './diff-text.ts';
 import { indented, type Paint } from './style.ts';
 
 const excerptLines = 12;
@@ -62,13 +63,14 @@ export class TranscriptText {
     }
   }
 
-  #tool({ id, title, status, output }: TranscriptEvent & { type: 'tool' }): string {
+  #tool({ id, title, status, output, diffs = [] }: TranscriptEvent & { type: 'tool' }): string {
     const paint = this.#paint;
     const isNew = this.#runningTools.get(id) !== title;
     if (status === 'running') this.#runningTools.set(id, title);
     else this.#runningTools.delete(id);
     const lines = [
       isNew && paint('bold', `→ ${oneLine(title, 400)}`),
+      ...diffs.flatMap((diff) => editLines(diff, paint).map((line) => `  ${line}`)),
       output?.trim() && excerpt(output, paint),
       status === 'failed' && paint('red', '  failed'),
     ];

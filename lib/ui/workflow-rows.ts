@@ -2,7 +2,7 @@ import type { RunWithAgents } from '../client/live-runs.ts';
 import { type AgentRecord, isActive, isBee, isFinished, type State } from '../store/agent.ts';
 import { formatDuration } from '../text/duration.ts';
 import { counted, oneLine } from '../text/plain.ts';
-import { stateTones } from './agent-text.ts';
+import { countOf, stateCounts, stateTones } from './agent-text.ts';
 import { cut, widthOf } from './cells.ts';
 import { stateSign } from './progress-rows.ts';
 import { dotted, type Paint } from './style.ts';
@@ -12,26 +12,6 @@ const kinds: Record<string, { name: string; coverage?: { noun: string; counts(ag
   hive: { name: 'Hive', coverage: { noun: 'bees', counts: isBee } },
   review: { name: 'Review', coverage: { noun: 'reviewers', counts: ({ part }) => part.startsWith('reviewer:') } },
 };
-
-const countOf = (agents: AgentRecord[], ...states: State[]): number =>
-  agents.filter(({ state }) => states.includes(state)).length;
-
-/** Such as `1 waiting for you · 3 running · 2 done`. It holds no text of an agent's. */
-export function stateCounts(agents: AgentRecord[], paint: Paint): string {
-  const tell = (word: string, ...states: State[]): string => {
-    const count = countOf(agents, ...states);
-    return count > 0 ? `${count} ${word}` : '';
-  };
-  const [waiting, failed] = [tell('waiting for you', 'waiting'), tell('failed', 'failed')];
-  return dotted(
-    waiting && paint('yellow', paint('bold', waiting)),
-    tell('running', 'starting', 'running'),
-    tell('queued', 'queued'),
-    tell('done', 'completed'),
-    failed && paint('red', failed),
-    tell('cancelled', 'cancelled'),
-  );
-}
 
 /** A chat lasts longer than its work, so its row spans its agents' time. */
 function span({ run, agents }: RunWithAgents): { start: number; end: number | null } {
@@ -62,7 +42,7 @@ function progress(workflow: RunWithAgents, paint: Paint): string {
   const remarkable = agents.filter((agent) => agent.state !== 'completed' && (agent.question || !isActive(agent)));
   return dotted(
     stateCounts(remarkable, paint),
-    outstanding > 0 && `waiting for ${counted(outstanding, 'result')}`,
+    outstanding > 0 && countOf(agents, 'waiting') === 0 && `waiting for ${counted(outstanding, 'result')}`,
     `${coverage?.noun} ${countOf(members, 'completed')}/${members.length}`,
   );
 }
@@ -71,14 +51,16 @@ function row(workflow: RunWithAgents, width: number, now: number, paint: Paint):
   const { run } = workflow;
   const { start, end } = span(workflow);
   const state = overallState(workflow);
-  const facts = dotted(
-    `${paint(stateTones[state], stateSign({ state }, now))} ${paint('bold', kinds[run.kind]?.name ?? 'Subagents')}`,
+  const sign = paint(stateTones[state], stateSign({ state }, now));
+  const head = dotted(
+    `${sign} ${paint('bold', kinds[run.kind]?.name ?? 'Subagents')}`,
     formatDuration((end ?? now) - start),
-    end === null ? (run.ending ? 'stopping' : oneLine(run.phase)) : (run.ending ?? 'finished'),
-    progress(workflow, paint),
   );
+  const phase = end === null ? (run.ending ? 'stopping' : oneLine(run.phase)) : (run.ending ?? 'finished');
+  const facts = dotted(head, phase, progress(workflow, paint));
   const room = width - widthOf(facts) - 2;
-  if (room < run.id.length) return cut(facts, width);
+  if (room < run.id.length)
+    return widthOf(facts) <= width ? facts : cut(dotted(head, progress(workflow, paint)), width);
   return `${facts}  ${paint('dim', room < 16 ? run.id : cut(`${run.id} ${oneLine(run.title)}`.trimEnd(), room))}`;
 }
 

@@ -3,6 +3,7 @@ import { viewWithReport } from '../../client/results.ts';
 import { settle } from '../../client/supervisor.ts';
 import { findOneAgent, findRunId, findTarget, type Target } from '../../client/targets.ts';
 import type { BeeInput, TaskInput } from '../../config/task-files.ts';
+import { currentEnvironment } from '../../os/environment.ts';
 import { MuError } from '../../os/errors.ts';
 import type { StartOptions, Work } from '../../planning/request.ts';
 import { showId } from '../../text/ids.ts';
@@ -15,6 +16,7 @@ import { askLine, hasTerminal } from '../terminal-questions.ts';
 interface WaitFlags extends CommonOptions {
   detach?: boolean;
   apply?: boolean;
+  panes?: boolean;
 }
 
 type Renamed = 'cwd' | 'attended' | 'models' | 'context' | 'additionalDirectories' | 'constraints';
@@ -64,7 +66,13 @@ export async function withAdapter<T>(start: () => Promise<T>): Promise<T> {
   }
 }
 
-async function launch(start: () => Promise<Target>, flags: WaitFlags): Promise<number> {
+async function launch(begin: () => Promise<Target>, flags: WaitFlags): Promise<number> {
+  const start = async (): Promise<Target> => {
+    const target = await begin();
+    if (flags.panes !== false && process.env.TMUX)
+      void import('../../tmux/panes.ts').then(({ openPanes }) => openPanes(target.run.id, currentEnvironment()));
+    return target;
+  };
   if (flags.detach) {
     const { run, agents } = await withAdapter(start);
     const ids = run.kind === 'delegation' ? agents.map(({ id }) => String(id)) : [run.id];

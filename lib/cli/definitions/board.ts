@@ -36,4 +36,11 @@ export const boardCommands: Definition[] = [
     options: following,
     load: async () => (await board()).ledger,
   },
+  {
+    usage: 'map [run]',
+    summary: 'print who sent which notes to whom',
+    example: 'mu map r3 --format svg > hive.svg',
+    options: () => [flag('--format <format>', 'by default text').choices(['text', 'svg'])],
+    load: async () => (await import('../commands/map.ts')).map,
+  },
 ];

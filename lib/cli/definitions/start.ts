@@ -6,6 +6,7 @@ import { count, type Definition, dollars, duration, flag, nonEmpty, onFlag, repe
 export const waitFlags = (): Option[] => [
   flag('--apply', "apply each completed agent's patch, in order").conflicts('detach'),
   flag('--detach', 'return at once, and print the ids'),
+  flag('--no-panes', 'inside tmux, open no panes'),
 ];
 
 /** The options of every command that starts work. */
@@ -30,7 +31,6 @@ export const startFlags = (): Option[] => [
   flag('--max-cost <usd>', 'for the whole run', dollars),
   flag('--jobs <n>', 'how many agents run at once', count),
   flag('--chain', 'run the tasks in order, each from the report and files of the one before'),
-  flag('--no-panes', 'inside tmux, open no panes'),
   onFlag(),
   ...waitFlags(),
 ];

@@ -1,11 +1,19 @@
+import type { Option } from 'commander';
 import { type Definition, duration, flag, onFlag } from '../define.ts';
+
+const paneFlag = (): Option =>
+  flag('--pane <mode>', 'in a pane that mu opened').choices(['closing', 'kept']).hideHelp();
 
 export const watchCommands: Definition[] = [
   {
     usage: 'ls',
     summary: "list this repository's live and recent agents",
     example: `mu ls --json | jq 'select(.state == "waiting")'`,
-    options: () => [flag('--all', 'every stored agent'), onFlag()],
+    options: () => [
+      flag('--all', 'every stored agent'),
+      flag('--summary', 'one short line on all repositories, for a status bar'),
+      onFlag(),
+    ],
     load: async () => (await import('../commands/list.ts')).ls,
   },
   {
@@ -27,6 +35,20 @@ export const watchCommands: Definition[] = [
     example: `mu events --follow --json | jq -r 'select(.type == "question") | .question'`,
     options: () => [flag('-f, --follow', 'go on until interrupted'), onFlag()],
     load: async () => (await import('../commands/log.ts')).events,
+  },
+  {
+    usage: 'dash [run]',
+    summary: 'watch and steer agents on a dashboard; ? lists its keys',
+    example: 'mu dash',
+    options: () => [flag('--all', 'the runs of every repository'), paneFlag()],
+    load: async () => (await import('../commands/dash.ts')).dash,
+  },
+  {
+    usage: 'attach <id>',
+    summary: "show an agent in this terminal, or a run's panes in tmux",
+    example: 'mu attach r3',
+    options: () => [flag('--linger', 'stay when the agent has finished'), paneFlag()],
+    load: async () => (await import('../commands/attach.ts')).attach,
   },
   {
     usage: 'wait [id...]',

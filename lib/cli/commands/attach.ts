@@ -1,0 +1,64 @@
+import { followRuns } from '../../client/live-runs.ts';
+import { findTarget } from '../../client/targets.ts';
+import { currentEnvironment } from '../../os/environment.ts';
+import { findProgram } from '../../os/find-program.ts';
+import { type AgentRecord, isFinished } from '../../store/agent.ts';
+import type { RunRecord } from '../../store/run.ts';
+import { oneLine } from '../../text/plain.ts';
+import { OwnPane } from '../../tmux/own-pane.ts';
+import { goToPane, openPanes, openSession } from '../../tmux/panes.ts';
+import type { PaneMode } from '../../tmux/windows.ts';
+import { stateText } from '../../ui/agent-text.ts';
+import { CommandTerminal } from '../../ui/pane/command-terminal.ts';
+import { Conversation } from '../../ui/pane/conversation.ts';
+import type { PaneHost } from '../../ui/pane/view.ts';
+import { type CommonOptions, remark } from '../output.ts';
+import { Ending, isInteractive } from '../screen.ts';
+
+type Options = CommonOptions & { pane?: PaneMode; linger?: boolean };
+
+async function showAgent(run: RunRecord, first: AgentRecord, { pane: mode, linger }: Options): Promise<void> {
+  const env = currentEnvironment();
+  const ending = new Ending();
+  const pane = mode && new OwnPane(run, mode, env, ending.end);
+  const host: PaneHost = {
+    ownsTerminal: !!pane,
+    leave: ending.end,
+    fail: ending.fail,
+    restoreTitle: () => pane?.restoreTitle(),
+  };
+  if (!pane && !isFinished(first))
+    remark(`${first.command ? 'Ctrl-]' : 'Ctrl-D'} leaves #${first.id}, and it goes on.`);
+  const view = first.command && !isFinished(first) ? new CommandTerminal(host) : new Conversation(first, host);
+  let agent = first;
+  try {
+    await followRuns({
+      earlier: [run.id],
+      wanted: ({ id }) => id === run.id,
+      closely: ({ id }) => id === first.id,
+      signal: ending.signal,
+      onChange([workflow]) {
+        const before = agent;
+        agent = workflow?.agents.find(({ id }) => id === first.id) ?? agent;
+        view.update(agent);
+        if (!workflow || (isFinished(agent) && !pane && !linger)) return ending.end();
+        pane?.update(workflow.run, `#${agent.id} ${oneLine(agent.label, 40)} · ${stateText(agent)}`);
+        // Resumed from this pane, after the dashboard's had closed.
+        if (pane && isFinished(before) && !isFinished(agent)) void openPanes(run.id, env);
+      },
+    });
+  } finally {
+    view.close();
+  }
+  ending.rethrow();
+}
+
+export async function attach([id = '']: string[], options: Options): Promise<void> {
+  const { run, agents, whole } = findTarget(id);
+  const env = currentEnvironment();
+  if (whole && env.TMUX && !options.json) return goToPane(run.id, 'dash', env);
+  if (!isInteractive(options)) return (await import('./log.ts')).log([id], { ...options, follow: true });
+  if (!whole && agents[0]) return showAgent(run, agents[0], options);
+  if (findProgram('tmux', env)) return openSession(run.id, env);
+  return (await import('./dash.ts')).dash([id], options);
+}

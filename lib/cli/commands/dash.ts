@@ -1,0 +1,81 @@
+import { spawnSync } from 'node:child_process';
+import { followRuns } from '../../client/live-runs.ts';
+import { findTarget } from '../../client/targets.ts';
+import { currentEnvironment } from '../../os/environment.ts';
+import type { AgentRecord } from '../../store/agent.ts';
+import type { RunRecord } from '../../store/run.ts';
+import { allRunIds, recentRunsOf } from '../../store/runs.ts';
+import { oneLine } from '../../text/plain.ts';
+import { OwnPane } from '../../tmux/own-pane.ts';
+import { PaneKeeper } from '../../tmux/pane-keeper.ts';
+import { goToPane } from '../../tmux/panes.ts';
+import type { PaneMode } from '../../tmux/windows.ts';
+import { Dashboard } from '../../ui/dashboard/dashboard.ts';
+import { projectRoot } from '../../workspace/project-root.ts';
+import type { CommonOptions } from '../output.ts';
+import { Ending, isInteractive } from '../screen.ts';
+import { ls, show } from './list.ts';
+
+type Options = CommonOptions & { all?: boolean; pane?: PaneMode };
+
+const recentRuns = 20;
+
+function scopeOf(only: RunRecord | undefined, all = false): { earlier: string[]; wanted(run: RunRecord): boolean } {
+  if (only) return { earlier: [only.id], wanted: ({ id, parent }) => id === only.id || parent === only.id };
+  if (all) return { earlier: allRunIds().slice(-recentRuns), wanted: () => true };
+  const root = projectRoot(process.cwd());
+  return { earlier: recentRunsOf(root, recentRuns).map(({ id }) => id), wanted: ({ project }) => project === root };
+}
+
+/** Gives the agent that the user wants to see in this terminal, or nothing once they have quit. */
+async function showDashboard(
+  only: RunRecord | undefined,
+  { all, pane: mode }: Options,
+  selected?: number,
+): Promise<number | undefined> {
+  const env = currentEnvironment();
+  const ending = new Ending();
+  const pane = only && mode && new OwnPane(only, mode, env, ending.end);
+  const keeper = mode && new PaneKeeper(mode, env);
+  let [visit, userQuit]: [number | undefined, boolean] = [undefined, false];
+  const jumpTo = async ({ run, id }: AgentRecord): Promise<void> => {
+    if (env.TMUX) return goToPane(run, id, env);
+    visit = id;
+    ending.end();
+  };
+  const quit = (): void => {
+    userQuit = true;
+    ending.end();
+  };
+  const scope = scopeOf(only, all);
+  const dashboard = new Dashboard({ jumpTo, quit, fail: ending.fail }, selected);
+  try {
+    await followRuns({
+      ...scope,
+      signal: ending.signal,
+      onChange(runs, transcriptOf) {
+        dashboard.update(runs, transcriptOf);
+        const own = transcriptOf === undefined && runs.find(({ run }) => run.id === only?.id);
+        if (!own) return;
+        keeper?.update(own);
+        pane?.update(own.run, `${own.run.id} ${oneLine(own.run.title, 60)}`);
+      },
+    });
+  } finally {
+    dashboard.close();
+    await keeper?.close(userQuit ? only?.id : undefined);
+  }
+  ending.rethrow();
+  return visit;
+}
+
+export async function dash([id]: string[], options: Options): Promise<void> {
+  if (!isInteractive(options)) return id === undefined ? ls([], options) : show([id], options);
+  const only = id === undefined ? undefined : findTarget(id).run;
+  for (
+    let visit = await showDashboard(only, options);
+    visit !== undefined;
+    visit = await showDashboard(only, options, visit)
+  )
+    spawnSync(process.execPath, [process.argv[1] ?? '', 'attach', String(visit), '--linger'], { stdio: 'inherit' });
+}

@@ -1,0 +1,43 @@
+import { settle } from '../../client/supervisor.ts';
+import { findRunId, findTarget } from '../../client/targets.ts';
+import { Board } from '../../store/board.ts';
+import { oneLine } from '../../text/plain.ts';
+import { boardLine } from '../../ui/dashboard/hive-view.ts';
+import { hiveMap, mapLegend } from '../../ui/hive-map.ts';
+import { hiveSvg } from '../../ui/hive-svg.ts';
+import { trafficOf } from '../../ui/traffic.ts';
+import { type CommonOptions, emit, paint } from '../output.ts';
+
+/** So late that nothing flashes in what is printed. */
+const never = Number.MAX_SAFE_INTEGER;
+
+export async function map([id]: string[], options: CommonOptions & { format?: 'text' | 'svg' }): Promise<void> {
+  await settle();
+  const { run, agents } = findTarget(findRunId(id));
+  const board = Board.read(run.id);
+  const traffic = trafficOf(agents, board.notes);
+  const { members, links } = traffic;
+  const result = {
+    run: run.id,
+    members: members.map(({ name, agent }) => ({ name, agent: agent?.id ?? null })),
+    links: links.map(({ from, to, kind, notes }) => ({
+      from: members[from]?.name,
+      to: members[to]?.name,
+      kind,
+      notes,
+    })),
+  };
+  const title = `${run.id} ${oneLine(run.title)}`;
+  const text = (): string[] => [
+    paint('bold', title),
+    '',
+    ...hiveMap(traffic, process.stdout.columns || 100, Number.POSITIVE_INFINITY, never, paint),
+    '',
+    links.length > 0 ? mapLegend(paint) : 'No note has been sent.',
+    ...(links.length > 0 ? [''] : []),
+    ...board.notes
+      .filter(({ to }) => to.length > 0)
+      .map((note) => boardLine(board, { ...note, text: oneLine(note.text) }, paint)),
+  ];
+  emit(options, [result], options.format === 'svg' ? () => hiveSvg(title, traffic, board) : text);
+}

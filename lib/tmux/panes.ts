@@ -1,0 +1,47 @@
+// Opening a run's panes. Only the dashboard's is opened here; its process adds the agents' as they start.
+import { spawnSync } from 'node:child_process';
+import type { Environment } from '../os/environment.ts';
+import { MuError } from '../os/errors.ts';
+import { oneLine } from '../text/plain.ts';
+import { commandLine, tmux } from './tmux.ts';
+import { dressing, ensurePane, type View, viewProcess, windowName } from './windows.ts';
+
+let opening: Promise<unknown> = Promise.resolve();
+
+/** Two at once would both find a pane missing, or both find room for one more. */
+export function inTurn<T>(work: () => Promise<T>): Promise<T> {
+  const result = opening.then(work);
+  opening = result.catch(() => {});
+  return result;
+}
+
+/** Inside tmux, gives the run its window unless it has one. It never rejects, and need not be waited for. */
+export async function openPanes(run: string, env: Environment): Promise<void> {
+  if (env.TMUX) await inTurn(() => ensurePane(run, 'dash', 'closing', env)).catch(() => {});
+}
+
+/** Takes the user to a view's pane. */
+export async function goToPane(run: string, view: View, env: Environment): Promise<void> {
+  const pane = await inTurn(() => ensurePane(run, view, 'kept', env));
+  await tmux(env, ['select-window', '-t', pane], ['select-pane', '-t', pane]);
+}
+
+/** Outside tmux: shows the run's panes in a session that lasts until the user leaves it. */
+export function openSession(run: string, env: Environment): void {
+  const args = commandLine([
+    ['new-session', '-s', `mu-${run}-${process.pid}`, ...windowName(run), ...viewProcess(run, 'dash', 'kept', env)],
+    ...dressing(run, 'dash', []),
+    ['set-option', 'destroy-unattached', 'on'],
+    ['set-option', 'detach-on-destroy', 'on'],
+  ]);
+  const { status, stderr } = spawnSync('tmux', ['-u', ...args], {
+    env,
+    stdio: ['inherit', 'inherit', 'pipe'],
+    encoding: 'utf8',
+  });
+  if (status === 0) return;
+  const common = 'xterm-256color';
+  if (/unsuitable terminal|terminfo/.test(stderr) && env.TERM !== common)
+    return openSession(run, { ...env, TERM: common });
+  throw new MuError('failure', `tmux failed (${oneLine(stderr ?? '')}); \`mu dash ${run}\` works without it.`);
+}

@@ -1,0 +1,31 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import type { Environment } from '../os/environment.ts';
+import { MuError, messageOf } from '../os/errors.ts';
+import { oneLine } from '../text/plain.ts';
+
+export type Command = string[];
+
+const patienceMs = 10_000;
+
+/** tmux takes a word that ends in `;` for the end of a command. */
+export function commandLine(commands: Command[]): string[] {
+  return commands.flatMap((words) => [';', ...words.map((word) => word.replace(/;$/, '\\;'))]).slice(1);
+}
+
+/** For the arguments that tmux expands as formats. */
+export const literal = (text: string): string => text.replaceAll('#', '##');
+
+/** Runs commands on the server that `env` is inside of. It uses no execa, which every pane would have to load. */
+export async function tmux(env: Environment, ...commands: Command[]): Promise<string> {
+  try {
+    const { stdout } = await promisify(execFile)('tmux', commandLine(commands), { env, timeout: patienceMs });
+    return stdout.trimEnd();
+  } catch (error) {
+    const cause = oneLine((error as { stderr?: string }).stderr || messageOf(error));
+    throw new MuError('failure', `tmux failed (${cause}); \`mu dash\` and \`mu attach ID\` work without it.`);
+  }
+}
+
+/** Names the caller's pane, and so its session. A popup or a `run-shell` has none, and tmux picks the current one. */
+export const callersPane = ({ TMUX_PANE }: Environment): string[] => (TMUX_PANE ? ['-t', TMUX_PANE] : []);

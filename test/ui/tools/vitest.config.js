@@ -1,0 +1,6 @@
+// These are scripts, not tests. They run under vitest since they use the tests' sandbox.
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: { include: ['test/ui/tools/{picture,measure}.ts'], testTimeout: 300_000, disableConsoleIntercept: true },
+});
