@@ -4,7 +4,6 @@ import { type Watch, watchFolders } from '../os/watch.ts';
 import { type AgentRecord, isActive } from '../store/agent.ts';
 import { readAgent } from '../store/agents.ts';
 import { primaryOf, type RunWithAgents } from '../store/chat.ts';
-import type { RunWithAgents } from '../store/chat.ts';
 import { keepSupervisor } from '../store/daemons.ts';
 import { eventReader } from '../store/events.ts';
 import { type AgentRef, agentPaths, homePaths, runPaths } from '../store/paths.ts';
