@@ -11,7 +11,9 @@ export async function tunnelGit(place: GitPlace, args: string[], from: Readable,
   // The pusher closes its side before it has heard the verdict.
   if (socket) socket.allowHalfOpen = true;
   from.pipe(socket ?? git.stdin).on('error', () => {});
-  (socket ?? git.stdout).pipe(to);
+  // A lost connection must end git, which would wait for ever to write.
+  const output = socket ?? git.stdout;
+  output.pipe(to).on('error', () => output.destroy());
   let complaints = '';
   git.stderr.setEncoding('utf8').on('data', (text: string) => {
     complaints += text;

@@ -1,9 +1,8 @@
 // One ssh connection carries a whole command: calls both ways as JSON lines, and named streams of bytes among them.
-import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { Duplex, PassThrough, type Readable, Writable } from 'node:stream';
 import type { Taken } from '../client/apply.ts';
-import { Channel } from '../os/channel.ts';
+import { Channel, ChannelClosed } from '../os/channel.ts';
 import type { Change } from '../workspace/changes.ts';
 import type { StoredPatch } from '../workspace/patch-files.ts';
 
@@ -81,6 +80,9 @@ export class Link<Remote extends Record<keyof Remote, Method>> extends Channel<R
     const duplex = Duplex.from({ readable, writable });
     super(duplex.on('end', () => duplex.destroy()) as Socket, { ...handlers, bytes });
     this.#sinks = sinks;
+    void this.closed.then(() => {
+      for (const sink of sinks.values()) sink(null);
+    });
   }
 
   onBytes(stream: string, sink: (bytes: Buffer | null) => void): void {
@@ -99,12 +101,14 @@ export class Link<Remote extends Record<keyof Remote, Method>> extends Channel<R
         stream,
         base64,
       });
-      if (this.socket.writableNeedDrain) once(this.socket, 'drain').then(done, () => done());
+      if (this.socket.writableNeedDrain) this.socket.once('drain', done);
       else done();
     };
-    return new Writable({
+    const writer = new Writable({
       write: (bytes: Buffer, _encoding, done) => send(bytes.toString('base64'), done),
       final: (done) => send(null, done),
     });
+    void this.closed.then(() => writer.destroy(new ChannelClosed()));
+    return writer.on('error', () => {});
   }
 }

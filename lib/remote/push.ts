@@ -1,11 +1,13 @@
 // The caller's end of a push. The user's repository is only read.
 
 import { createHash } from 'node:crypto';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { currentEnvironment } from '../os/environment.ts';
 import { MuError } from '../os/errors.ts';
 import { listFolder, readText, replaceFile } from '../os/files.ts';
-import { home, makeFolders } from '../store/paths.ts';
+import { connectToSupervisor } from '../store/daemons.ts';
+import { home, homePaths, makeFolders } from '../store/paths.ts';
 import { mirrorName, originsFolder } from '../store/remote-paths.ts';
 import { git, privateGit, withVariables } from '../workspace/git.ts';
 import { findRepository, type Workspace } from '../workspace/repository.ts';
@@ -42,6 +44,12 @@ export async function packParcel(cwd: string, refs: { base?: string; compared?: 
   );
 }
 
+/** A supervisor sweeps when it is idle, but on a machine that sends all its work away none would ever start. */
+async function sweepDaily(ws: Workspace): Promise<void> {
+  const last = statSync(homePaths().swept, { throwIfNoEntry: false }) ?? statSync(join(storeFolder(ws), 'HEAD'));
+  if (last.mtimeMs < Date.now() - 24 * 3_600_000) (await connectToSupervisor()).destroy();
+}
+
 /** Git sends only what the host's refs do not reach, so these name the history and the last files that it got. */
 export async function pushParcel(
   link: Link<HostCalls>,
@@ -51,7 +59,8 @@ export async function pushParcel(
   const { commonDir, root } = ws.repository;
   const { head, tree } = snapshot;
   const objects = join(commonDir, 'objects');
-  const sources = { files: tree, head, 'head-files': head && `${head}^{tree}`, compared };
+  // The tree is first, also by name: git's receiver dies on a tree that follows a shallow commit.
+  const sources = { files: tree, head, other: compared };
   const refspecs = Object.entries(sources).flatMap(([name, source]) => (source ? `+${source}:refs/mu/${name}` : []));
   // A partial clone lacks the files of older commits.
   const isPartial = listFolder(join(objects, 'pack')).some((name) => name.endsWith('.promisor'));
@@ -68,6 +77,7 @@ export async function pushParcel(
     await Promise.all([
       tunnelGit(place, ['push', '--quiet', 'fd::3', ...refspecs], link.reader('git'), link.writer('git')),
       link.call('receive', mirrorName(root), untilClosed),
+      sweepDaily(ws),
     ]);
   });
   // The next push can leave these files out only while the store still has their tree.

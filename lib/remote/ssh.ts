@@ -63,8 +63,11 @@ function explain(host: string, exitCode: number | null | undefined, complaints: 
 /** A process that speaks the protocol on its stdin and stdout. Without a host, it is the mu on this machine. */
 export async function connect(host: string | null, signal: AbortSignal): Promise<ChildProcessWithoutNullStreams> {
   const child = host ? await startSsh(host) : spawn(process.execPath, [process.argv[1] ?? '', 'ssh-session']);
+  let greeted = false;
   const hangUp = (): void => {
-    child.kill();
+    // Once logged in, ssh ends with its input. Killing it would cut off any session that shares its connection.
+    if (greeted) child.unref();
+    else child.kill();
     for (const stream of child.stdio) stream?.destroy();
   };
   child.stdin.on('error', () => {});
@@ -81,7 +84,8 @@ export async function connect(host: string | null, signal: AbortSignal): Promise
     child.once('close', resolve).once('error', () => resolve(null)),
   );
   const answer = await within(loginMs, Promise.race([greetingOf(child), ended]));
-  if (answer === greeting) return child;
+  greeted = answer === greeting;
+  if (greeted) return child;
   hangUp();
   throw explain(host ?? 'localhost', typeof answer === 'string' ? 1 : answer, complaints);
 }

@@ -31,9 +31,11 @@ load ssh-helpers
   [ "$(wc -c <"$root/sent")" -gt 1000000 ]
   : >"$root/sent"
   echo three >which.txt
+  touch -t 202001010000 "$MU_HOME"/repos/*/store/HEAD
   [ "$(mu delegate "say which" --on a --exec 'cat which.txt' --json | jq -r .report)" = three ]
   [ "$(wc -c <"$root/sent")" -lt 30000 ]
-  at a gc --older-than 0s
+  [ -d "$MU_HOME/supervisor" ]
+  [[ $(mu gc --on a --older-than 0s) == "Removed 3 runs (a:r1, a:r2, a:r3)"* ]]
   [ -z "$(ls "$root/a/mu/mirrors")" ]
 }
 
@@ -61,7 +63,11 @@ load ssh-helpers
   grep -q '^<<<<<<<' a.txt
 }
 
-@test "--apply takes a chain from --file, and then what a resumed agent adds" {
+@test "in a shallow clone, --apply takes a chain from --file, and then what a resumed agent adds" {
+  git commit -q --allow-empty -m Second
+  git clone -q --depth 1 "file://$PWD" ../shallow
+  cd ../shallow
+  git checkout -q --detach
   printf '%s\n' 'tasks:' '  - {instructions: first step, exec: echo 1 >c.txt}' \
     '  - {instructions: second step, exec: echo 2 >>c.txt}' >"$root/tasks.yaml"
   [ "$(mu delegate --file "$root/tasks.yaml" --chain --on a --apply --json | jq .patch.applied | xargs)" = "true true" ]
@@ -74,6 +80,7 @@ load ssh-helpers
 }
 
 @test "a patch from the host cannot write outside the project's files" {
+  git checkout -q --orphan unborn
   mu delegate "add a file" --on a --exec "echo x >x"
   changes=$(echo "$root"/a/mu/runs/r1/agents/1/patch/changes-*/changes.json)
   for path in '"../x"' '".git/hooks/x"' '"\u012e\u012e/x"'; do
@@ -82,7 +89,7 @@ load ssh-helpers
     run -1 mu apply a:1
     [[ $output == *"outside the project"* || $output == *malformed* ]]
   done
-  [[ ! -e ../x && ! -e .git/hooks/x && -z $(git status --porcelain) ]]
+  [[ ! -e ../x && ! -e .git/hooks/x && $(ls) == a.txt ]]
 }
 
 @test "ids of several hosts mix with local ones" {

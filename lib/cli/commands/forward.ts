@@ -35,10 +35,12 @@ function wordsByHost(command: Command, fallback: string | null): Map<string | nu
 }
 
 /** These are read before the host's mirror is locked: the command that feeds a pipe may need that lock. */
-async function readInputs(words: string[], { file, context = [] }: Options): Promise<Errand['inputs']> {
+async function readInputs({ name, words, options }: Errand): Promise<Errand['inputs']> {
+  const { file, context = [] } = options as Options;
+  // Only `delegate` takes each word by itself; elsewhere a dash among words is part of a sentence.
+  const dashes = words.filter((word) => word === '-' && (name === 'delegate' || words.length === 1));
   const inputs: Errand['inputs'] = [];
-  for (const path of [...(file ? [file] : []), ...words.filter((word) => word === '-'), ...context])
-    inputs.push([path, await readInput(path)]);
+  for (const path of [...(file ? [file] : []), ...dashes, ...context]) inputs.push([path, await readInput(path)]);
   return inputs;
 }
 
@@ -55,7 +57,7 @@ async function refuseWorkInPlace(name: string, { file, isolation }: Options, inp
 /** Work starts from a snapshot of this machine's files, to which `--cwd` and `--base` refer. */
 async function withSnapshot(errand: Errand): Promise<Errand> {
   const { cwd = '.', base, ...options } = errand.options as Options;
-  const inputs = await readInputs(errand.words, options);
+  const inputs = await readInputs(errand);
   await refuseWorkInPlace(errand.name, options, inputs);
   const folder = realFolder(cwd);
   // A review compares the files with its base, where other work starts from it.
@@ -100,7 +102,5 @@ export async function forward(command: Command): Promise<number> {
   if (!command.options.some((option) => option.name() === 'cwd')) return runErrand(errand);
   // Work on an agent's patch needs none of this machine's files.
   const namesAgent = command.args.some((_, index) => holdsIds(argumentAt(command, index)));
-  return runErrand(
-    namesAgent ? { ...errand, inputs: await readInputs(errand.words, options) } : await withSnapshot(errand),
-  );
+  return runErrand(namesAgent ? { ...errand, inputs: await readInputs(errand) } : await withSnapshot(errand));
 }

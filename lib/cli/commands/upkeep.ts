@@ -2,6 +2,7 @@ import { ask, askIfNeeded } from '../../client/supervisor.ts';
 import { whenClosed } from '../../os/socket.ts';
 import { within } from '../../os/timer.ts';
 import { connectIfRunning } from '../../store/daemons.ts';
+import { showId } from '../../text/ids.ts';
 import { counted } from '../../text/plain.ts';
 import { type CommonOptions, emit } from '../output.ts';
 
@@ -13,7 +14,7 @@ export async function gc(
   const swept = await ask('sweep', { dryRun, olderThanMs: olderThan, unapplied });
   const { runs, worktrees, kept } = swept;
   const named = (ids: string[]): string =>
-    ids.length > 0 ? ` (${ids.slice(0, 20).join(', ')}${ids.length > 20 ? ', …' : ''})` : '';
+    ids.length > 0 ? ` (${ids.slice(0, 20).map(showId).join(', ')}${ids.length > 20 ? ', …' : ''})` : '';
   emit(options, [{ ...swept, dryRun }], () => [
     `${dryRun ? 'Would remove' : 'Removed'} ${counted(runs.length, 'run')}${named(runs)} and ${counted(worktrees.length, 'idle worktree')}.`,
     ...(kept.length > 0
