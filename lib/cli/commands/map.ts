@@ -1,6 +1,7 @@
 import { settle } from '../../client/supervisor.ts';
 import { findRunId, findTarget } from '../../client/targets.ts';
 import { Board } from '../../store/board.ts';
+import { showId } from '../../text/ids.ts';
 import { oneLine } from '../../text/plain.ts';
 import { boardLine } from '../../ui/dashboard/hive-view.ts';
 import { hiveMap, mapLegend } from '../../ui/hive-map.ts';
@@ -27,7 +28,7 @@ export async function map([id]: string[], options: CommonOptions & { format?: 't
       notes,
     })),
   };
-  const title = `${run.id} ${oneLine(run.title)}`;
+  const title = `${showId(run.id)} ${oneLine(run.title)}`;
   const text = (): string[] => [
     paint('bold', title),
     '',
