@@ -44,13 +44,13 @@ export async function receivePush(name: string, from: Readable, to: Writable): P
 
 /** Makes the mirror look like the caller's checkout, and gives the folder in which the caller stands. */
 export async function checkOutPush(name: string, checkout: NonNullable<Forwarded['checkout']>): Promise<string> {
-  const { head, branch, subdirectory } = checkout;
+  const { tree, head, branch, subdirectory } = checkout;
   const root = mirrorRoot(name);
   const refs = head && branch ? `${head} refs/heads/${branch}\n` : '';
   createGitDir(join(root, '.git'), { 'packed-refs': refs }, branch ? `ref: refs/heads/${branch}` : (head ?? undefined));
   // A checkout that was killed may have left its lock, and files that the index does not name.
   remove(join(root, '.git/index.lock'));
-  await git(mirrorGit(root), ['read-tree', '--reset', '-u', 'refs/mu/files']);
+  await git(mirrorGit(root), ['read-tree', '--reset', '-u', tree]);
   await git(mirrorGit(root), ['clean', '-ffdq']);
   makeFolders(join(root, subdirectory));
   return join(root, subdirectory);

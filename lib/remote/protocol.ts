@@ -28,9 +28,9 @@ export interface Forwarded {
   /** The name of the caller's repository on the host. */
   mirror: string;
   /** Set when a snapshot has been pushed for this command. */
-  checkout?: { head: string | null; branch: string | null; subdirectory: string };
+  checkout?: { tree: string; head: string | null; branch: string | null; subdirectory: string };
   hasTerminal: boolean;
-  screens: Record<'stdin' | 'stdout' | 'stderr', Screen>;
+  screens: Record<'stdout' | 'stderr', Screen>;
 }
 
 export interface PatchOffer {
@@ -49,7 +49,6 @@ export interface HostCalls {
   receive(mirror: string): void;
   run(command: Forwarded): number;
   interrupt(_: null): void;
-  resize(screen: Screen): void;
   /** Gives the changes of the patch on offer, and sends their blobs on the stream named like its folder. */
   fetchPatch(_: null): Change[];
 }
@@ -58,7 +57,7 @@ export interface CallerCalls {
   started(id: string): void;
   askLine(prompt: string): string | undefined;
   withdrawQuestion(_: null): void;
-  useStdin(state: { flowing?: boolean; raw?: boolean }): void;
+  sendStdin(_: null): void;
   takePatch(offer: PatchOffer): { taken: Taken; applied: StoredPatch | null };
 }
 

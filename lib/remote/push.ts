@@ -19,6 +19,8 @@ import { type HostCalls, type Link, untilClosed } from './protocol.ts';
 export interface Parcel {
   ws: Workspace;
   snapshot: Snapshot;
+  /** The name of its ref. A commit's files have their own, or the working files would be sent again after them. */
+  slot: 'files' | 'files-of-base';
   /** One more commit that the command needs. */
   compared?: string;
 }
@@ -35,9 +37,10 @@ export async function packParcel(cwd: string, refs: { base?: string; compared?: 
   const snapshot = await takeSnapshot(ws, refs);
   if (snapshot.head && snapshot.head.length !== snapshot.tree.length)
     throw new MuError('usage', 'A SHA-256 repository cannot be sent; log in to the host and run mu in a clone there.');
-  if (refs.compared === undefined) return { ws, snapshot };
+  const parcel: Parcel = { ws, snapshot, slot: refs.base === undefined ? 'files' : 'files-of-base' };
+  if (refs.compared === undefined) return parcel;
   const compared = await (await import('../workspace/questions.ts')).resolveCommit(ws, refs.compared);
-  if (compared) return { ws, snapshot, compared };
+  if (compared) return { ...parcel, compared };
   throw new MuError(
     'usage',
     `${refs.compared} is not a commit in this repository; give --base a branch, tag or commit.`,
@@ -54,13 +57,13 @@ async function sweepDaily(ws: Workspace): Promise<void> {
 export async function pushParcel(
   link: Link<HostCalls>,
   host: string,
-  { ws, snapshot, compared }: Parcel,
+  { ws, snapshot, slot, compared }: Parcel,
 ): Promise<void> {
   const { commonDir, root } = ws.repository;
   const { head, tree } = snapshot;
   const objects = join(commonDir, 'objects');
   // The tree is first, also by name: git's receiver dies on a tree that follows a shallow commit.
-  const sources = { files: tree, head, other: compared };
+  const sources = { [slot]: tree, head, other: compared };
   const refspecs = Object.entries(sources).flatMap(([name, source]) => (source ? `+${source}:refs/mu/${name}` : []));
   // A partial clone lacks the files of older commits.
   const isPartial = listFolder(join(objects, 'pack')).some((name) => name.endsWith('.promisor'));
@@ -81,7 +84,7 @@ export async function pushParcel(
     ]);
   });
   // The next push can leave these files out only while the store still has their tree.
-  await git(openStore(ws), ['update-ref', `refs/sent/${createHash('sha1').update(host).digest('hex')}`, tree], {
+  await git(openStore(ws), ['update-ref', `refs/sent/${createHash('sha1').update(host).digest('hex')}-${slot}`, tree], {
     answers: [128],
   });
 }

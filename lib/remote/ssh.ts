@@ -1,5 +1,5 @@
 // Reaching the mu on a host, with the user's own ssh and its configuration.
-import { type ChildProcessWithoutNullStreams, execFile, spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, execFile, spawn, spawnSync } from 'node:child_process';
 import { promisify } from 'node:util';
 import manifest from '../../package.json' with { type: 'json' };
 import { MuError } from '../os/errors.ts';
@@ -8,9 +8,10 @@ import { oneLine } from '../text/plain.ts';
 import { greeting } from './protocol.ts';
 
 /** The same in every login shell. A mail indexer is also called `mu`, so `mu-hive` is tried first. */
-const remoteCommand = `sh -c 'command -v mu-hive >/dev/null && exec mu-hive ssh-session; exec mu ssh-session'`;
+const runMu = (words: string): string =>
+  `sh -c 'command -v mu-hive >/dev/null && exec mu-hive ${words}; exec mu ${words}'`;
 /** What scp sets too: these settings are meant for logins. */
-const notALogin = ['-T', '-oRemoteCommand=none', '-oClearAllForwardings=yes', '-oPermitLocalCommand=no'];
+const notALogin = ['-oRemoteCommand=none', '-oClearAllForwardings=yes', '-oPermitLocalCommand=no'];
 /** Used only where the user's configuration leaves ssh waiting without end. */
 const deadlines = { 'connecttimeout none': '-oConnectTimeout=20', 'serveraliveinterval 0': '-oServerAliveInterval=20' };
 /** As long as sshd gives a person to log in. */
@@ -26,12 +27,16 @@ export function checkHost(host: string): void {
   );
 }
 
-async function startSsh(host: string): Promise<ChildProcessWithoutNullStreams> {
+async function sshArguments(host: string, words: string): Promise<string[]> {
   // Whatever makes this fail makes the connection fail too, which reports it.
   const { stdout } = await promisify(execFile)('ssh', ['-G', '--', host]).catch(() => ({ stdout: '' }));
   const unset = Object.entries(deadlines).flatMap(([line, option]) => (stdout.includes(`\n${line}\n`) ? option : []));
+  return [...notALogin, ...unset, '--', host, runMu(words)];
+}
+
+async function startSsh(host: string): Promise<ChildProcessWithoutNullStreams> {
   // ssh stays at the terminal for passwords and host keys, and must outlive the Ctrl-C that it is to pass on.
-  return spawn('sh', ['-c', 'trap "" INT; exec ssh "$@"', 'sh', ...notALogin, ...unset, '--', host, remoteCommand]);
+  return spawn('sh', ['-c', 'trap "" INT; exec ssh "$@"', 'sh', '-T', ...(await sshArguments(host, 'ssh-session'))]);
 }
 
 /** Gives the host's greeting, after whatever its shell's start-up files print. */
@@ -58,6 +63,16 @@ function explain(host: string, exitCode: number | null | undefined, complaints: 
   if (exitCode === 127)
     return failure(`${host} lacks mu or Node.js on its PATH for ssh commands; ${installAdvice}, ${check}.`);
   return failure(`The mu on ${host} is another program or an incompatible version; ${installAdvice}.`);
+}
+
+/** Gives this terminal to a command on the host. Its words are ids and flags, which no shell will change. */
+export async function runOnTerminal(host: string, words: string[]): Promise<number> {
+  const odd = words.find((word) => !/^[\w-]+$/.test(word));
+  if (odd !== undefined) throw new MuError('not-found', `There is no agent or run "${oneLine(odd, 40)}" on ${host}.`);
+  const args = ['-t', ...(await sshArguments(host, words.join(' ')))];
+  const { status, stderr } = spawnSync('ssh', args, { stdio: ['inherit', 'inherit', 'pipe'], encoding: 'utf8' });
+  if (status === null || status === 127 || status === 255) throw explain(host, status ?? 255, stderr ?? '');
+  return status;
 }
 
 /** A process that speaks the protocol on its stdin and stdout. Without a host, it is the mu on this machine. */

@@ -26,7 +26,7 @@ export function withShownIdFields(result: unknown): unknown {
   if (!prefix || typeof result !== 'object' || result === null) return result;
   if (Array.isArray(result)) return result.map(withShownIdFields);
   const fields = Object.entries(result).map(([key, value]) => {
-    if (key === 'bees' || key === 'notes') return [key, withShownIdFields(value)];
+    if (['bees', 'notes', 'members'].includes(key)) return [key, withShownIdFields(value)];
     if (['runs', 'kept', 'ended'].includes(key) && Array.isArray(value)) return [key, value.map(showId)];
     const isAgent = key === 'agent' || key === 'answeredBy' || (key === 'id' && !('kind' in result));
     return [key, typeof value === (key === 'run' ? 'string' : isAgent && 'number') ? showId(value) : value];

@@ -70,6 +70,18 @@ END
   chmod +x "$root/bin/ssh"
 }
 
+# Later connections to `a` go through the first, and skip the login.
+share_connection() {
+  printf 'Host a\n  ControlMaster auto\n  ControlPersist 1m\n  ControlPath %s/master\n' "$root" >>"$root/ssh_config"
+}
+
+# All that is sent to `a` passes through this filter.
+proxy_through() {
+  local relay="process.stdin.pipe(net.connect($port, '127.0.0.1')).pipe(process.stdout)"
+  printf '#!/bin/sh\n%s | node -e "%s"\n' "$1" "$relay" >"$root/proxy"
+  printf 'Host a\n  ProxyCommand sh %s/proxy\n' "$root" >>"$root/ssh_config"
+}
+
 # Runs mu as someone logged in to that host would.
 at() {
   HOME=$root/$1/home MU_HOME=$root/$1/mu mu "${@:2}"

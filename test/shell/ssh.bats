@@ -20,8 +20,7 @@ load ssh-helpers
 }
 
 @test "a second push sends only what changed, two at once do not mix, and gc empties the host" {
-  printf 'Host a\n  ProxyCommand sh -c "tee -a %s/sent | %s"\n' "$root" \
-    "node -e 'process.stdin.pipe(net.connect($port,\\\"127.0.0.1\\\")).pipe(process.stdout)'" >>"$root/ssh_config"
+  proxy_through "tee -a $root/sent"
   echo one >which.txt && git add . && git commit -qm One && echo two >which.txt
   head -c 1000000 /dev/urandom >untracked.bin
   mu delegate "say which" --on a --exec 'cat which.txt' --json >"$root/two" 3>&- &
@@ -40,6 +39,7 @@ load ssh-helpers
 }
 
 @test "apply merges into the local files, and the host keeps a patch until then" {
+  share_connection
   run -0 mu delegate "edit the middle" --on a --exec "sed -i 's/^10$/agent/' a.txt; echo 'see mu apply 1, #1 and r1'"
   [[ $output == "#a:1 "*"see mu apply 1, #1 and r1"*"mu diff a:1, then mu apply a:1" ]]
   [[ $(at a gc --older-than 0s) == *"Kept 1 run"* ]]
@@ -64,6 +64,7 @@ load ssh-helpers
 }
 
 @test "in a shallow clone, --apply takes a chain from --file, and then what a resumed agent adds" {
+  share_connection
   git commit -q --allow-empty -m Second
   git clone -q --depth 1 "file://$PWD" ../shallow
   cd ../shallow
@@ -80,6 +81,7 @@ load ssh-helpers
 }
 
 @test "a patch from the host cannot write outside the project's files" {
+  share_connection
   git checkout -q --orphan unborn
   mu delegate "add a file" --on a --exec "echo x >x"
   changes=$(echo "$root"/a/mu/runs/r1/agents/1/patch/changes-*/changes.json)
@@ -93,6 +95,7 @@ load ssh-helpers
 }
 
 @test "ids of several hosts mix with local ones" {
+  share_connection
   url=ssh://$(id -un)@127.0.0.1:$port
   mu delegate "wait here" --exec "$(gate here)" --detach
   [ "$(mu delegate "wait there" --on "$url" --exec "$(gate a)" --detach 2>"$root/hint")" = "$url:1" ]
@@ -127,7 +130,7 @@ load ssh-helpers
     see 'cancelled (killed)'
     terminal_exit || code=$?
     [ "$code $(at a show $id --json | jq -r .reason)" = "130 killed" ]
-    printf 'Host a\n  ControlMaster auto\n  ControlPersist 1m\n  ControlPath %s/master\n' "$root" >>"$root/ssh_config"
+    share_connection
   done
 }
 
@@ -142,6 +145,26 @@ load ssh-helpers
   open_gate db
   [ "$(mu wait a:r1 --json | jq -r '.run, (.bees[] | .id, .state), .notes[0].id' | xargs)" = \
     "a:r1 a:1 completed a:2 completed 1" ]
+  [[ $(mu map a:r1) == "a:r1 Why is login slow?"* ]]
+}
+
+@test "a connection that is lost during the push ends the command, and frees the host" {
+  head -c 8000000 /dev/urandom >large.bin
+  cp "$root/ssh_config" "$root/direct"
+  proxy_through 'dd bs=4096 count=200 2>/dev/null'
+  run -1 timeout 20 mu delegate "a task" --on a --exec true
+  [[ $output == *"connection to a was lost"* ]]
+  rm large.bin && mv "$root/direct" "$root/ssh_config"
+  mu delegate "a task" --on a --exec true
+}
+
+@test "attach gives the terminal to an agent on the host" {
+  mu delegate "ask for a name" --on b --exec 'echo "Name?"; read -r name; echo "Hello, $name, from $HOST_NAME"' --detach
+  on_terminal "mu attach b:1"
+  see 'Name?'
+  type_in 'you\r'
+  see 'Hello, you, from b'
+  terminal_exit
 }
 
 @test "log in, start a hive in tmux, lose the connection, log in again, attach: nothing is lost" {

@@ -1,5 +1,4 @@
 // One command on one host: this terminal, stdin and checkout serve it until it ends.
-import { isatty } from 'node:tty';
 import { ChannelClosed } from '../../os/channel.ts';
 import { MuError } from '../../os/errors.ts';
 import {
@@ -62,9 +61,8 @@ function callerHandlers(
       return answer;
     },
     withdrawQuestion: () => withdraw.abort(),
-    useStdin({ flowing, raw }) {
-      if (raw !== undefined && process.stdin.isTTY) process.stdin.setRawMode(raw);
-      if (!flowing || reading) return;
+    sendStdin() {
+      if (reading) return;
       reading = true;
       process.stdin.pipe(link().writer('stdin'));
       void link().closed.then(() => process.stdin.destroy());
@@ -83,17 +81,13 @@ function callerHandlers(
 /** Pushes the snapshot, if there is one, and gives the command as the host is to run it. */
 async function prepare(link: Link<HostCalls>, errand: Errand, parcel?: Parcel, sharing?: Sharing): Promise<Forwarded> {
   const { pack: _, ...command } = errand;
-  const screens = {
-    stdin: { isTTY: isatty(0) },
-    stdout: screenOf(process.stdout),
-    stderr: screenOf(sharing ? {} : process.stderr),
-  };
+  const screens = { stdout: screenOf(process.stdout), stderr: screenOf(sharing ? {} : process.stderr) };
   const mirror = mirrorName(parcel?.ws.repository.root ?? projectRoot(process.cwd()));
   const forwarded = { ...command, mirror, screens, hasTerminal: hasTerminal() };
   if (!parcel) return forwarded;
   await (await import('../../remote/push.ts')).pushParcel(link, errand.host ?? '', parcel);
-  const { head, branch } = parcel.snapshot;
-  const checkout = { head, branch, subdirectory: parcel.ws.repository.subdirectory };
+  const { tree, head, branch } = parcel.snapshot;
+  const checkout = { tree, head, branch, subdirectory: parcel.ws.repository.subdirectory };
   return { ...forwarded, checkout, options: { ...errand.options, ...(parcel.compared && { base: parcel.compared }) } };
 }
 
@@ -104,9 +98,7 @@ export async function runErrand(errand: Errand, sharing?: Sharing): Promise<numb
   let started: string | undefined;
   let interrupts = 0;
   const interrupt = (): void => (++interrupts === 1 && running ? running.notify('interrupt', null) : hangUp.abort());
-  const resize = (): void =>
-    running?.notify('resize', screenOf(process.stdout.isTTY ? process.stdout : process.stderr));
-  process.on('SIGINT', interrupt).on('SIGWINCH', resize);
+  process.on('SIGINT', interrupt);
   sharing?.signal.addEventListener('abort', () => hangUp.abort());
   try {
     // The snapshot is taken while ssh logs in.
@@ -138,7 +130,7 @@ export async function runErrand(errand: Errand, sharing?: Sharing): Promise<numb
     const next = started ? `\`mu wait ${host}:${started}\` prints its results` : `see \`mu ls --on ${host}\``;
     throw new MuError('failure', `The connection to ${host} was lost, and any work there goes on; ${next}.`);
   } finally {
-    process.off('SIGINT', interrupt).off('SIGWINCH', resize);
+    process.off('SIGINT', interrupt);
     hangUp.abort();
   }
 }

@@ -2,12 +2,13 @@
 import type { Command } from 'commander';
 import { refuseAgents } from '../../client/caller.ts';
 import { MuError, toMuError } from '../../os/errors.ts';
-import { checkHost } from '../../remote/ssh.ts';
+import { checkHost, runOnTerminal } from '../../remote/ssh.ts';
 import { splitId } from '../../text/ids.ts';
 import { argumentAt, holdsIds } from '../define.ts';
 import { readInput, realFolder } from '../input.ts';
 import { interrupted } from '../outcome.ts';
 import { type CommonOptions, remark } from '../output.ts';
+import { isInteractive } from '../screen.ts';
 import { type Errand, runErrand } from './errand.ts';
 
 interface Options extends CommonOptions {
@@ -22,6 +23,9 @@ interface Options extends CommonOptions {
 
 /** The first of these that any host gives is the command's exit code. */
 const exitPrecedence = [interrupted, 5, 6, 2, 4, 3, 1];
+
+/** These start programs such as tmux, which need a real terminal on the host. */
+const fullScreen = ['attach', 'dash'];
 
 /** Each host's words, with its own ids. The host `null` is this machine. */
 function wordsByHost(command: Command, fallback: string | null): Map<string | null, string[]> {
@@ -99,6 +103,10 @@ export async function forward(command: Command): Promise<number> {
   });
   const [errand, ...others] = errands;
   if (!errand || others.length > 0) return runTogether(errands, options.any === true);
+  if (errand.host && fullScreen.includes(errand.name) && isInteractive(options)) {
+    const flags = command.options.flatMap((option) => (options[option.attributeName()] === true && option.long) || []);
+    return runOnTerminal(errand.host, [errand.name, ...errand.words, ...flags]);
+  }
   if (!command.options.some((option) => option.name() === 'cwd')) return runErrand(errand);
   // Work on an agent's patch needs none of this machine's files.
   const namesAgent = command.args.some((_, index) => holdsIds(argumentAt(command, index)));

@@ -23,19 +23,11 @@ const patches = () => import('../../remote/offer-patch.ts');
 
 function useCallersStreams(link: Link<CallerCalls>, { screens }: Forwarded): void {
   const stdin = link.reader('stdin');
-  const setRawMode = (raw: boolean): unknown => {
-    link.notify('useStdin', { raw });
-    return Object.assign(stdin, { isRaw: raw });
-  };
   // The caller reads its stdin only for a command that does, as a shell loop around it expects.
-  stdin.on('newListener', (event) => /^(data|readable)$/.test(event) && link.notify('useStdin', { flowing: true }));
-  const streams = {
-    stdin: Object.assign(stdin, { setRawMode }),
-    stdout: link.writer('stdout'),
-    stderr: link.writer('stderr'),
-  };
-  for (const name of ['stdin', 'stdout', 'stderr'] as const)
-    Object.defineProperty(process, name, { value: Object.assign(streams[name], screens[name]) });
+  stdin.on('newListener', (event) => /^(data|readable)$/.test(event) && link.notify('sendStdin', null));
+  Object.defineProperty(process, 'stdin', { value: stdin });
+  for (const name of ['stdout', 'stderr'] as const)
+    Object.defineProperty(process, name, { value: Object.assign(link.writer(name), screens[name]) });
 }
 
 /** An option that this version lacks would otherwise be ignored in silence. */
@@ -95,10 +87,6 @@ export function serve(definitions: Definition[]): void {
       }
     },
     interrupt: () => void (process.emit('SIGINT') || process.exit(interrupted)),
-    resize: (screen) => {
-      for (const stream of [process.stdout, process.stderr])
-        if (stream.isTTY) Object.assign(stream, screen).emit('resize');
-    },
     fetchPatch: async () => (await patches()).sendOffered(link),
   } satisfies Handlers<HostCalls>);
   // Losing the caller cancels nothing: the work belongs to the supervisor.
