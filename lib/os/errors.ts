@@ -1,4 +1,6 @@
 const exitCodes = {
+  /** The request is sound, and leaves no work to start. */
+  'nothing-to-do': 0,
   failure: 1,
   /** A backend's adapter package is not installed; `detail` names the backend. */
   'adapter-missing': 1,

@@ -45,6 +45,7 @@ const runLayout = {
   plan: 'plan.json',
   result: 'result.json',
   ledger: 'ledger.jsonl',
+  packet: 'packet',
   told: 'told.jsonl',
   agents: 'agents',
   board: 'board',

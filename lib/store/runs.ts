@@ -1,4 +1,4 @@
-import { chmodSync, writeFileSync } from 'node:fs';
+import { chmodSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, remove, replaceFile } from '../os/files.ts';
 import { appendLines, readLines } from '../os/json-lines.ts';
@@ -22,11 +22,13 @@ export function nextNumber(counter: 'run' | 'agent'): number {
   return counters[counter];
 }
 
-export function createRun(run: RunRecord, plan: object): void {
+/** `packet` is a folder that becomes the run's own. */
+export function createRun(run: RunRecord, plan: object, packet?: string): void {
   const paths = runPaths(run.id);
   const project = projectPaths(run.project);
   markLive(run.id);
   makeFolders(paths.agents, paths.board, project.folder);
+  if (packet) renameSync(packet, paths.packet);
   writeStored(paths.plan, plan);
   appendLines(project.runs, [{ run: run.id }]);
   writeRun(run);

@@ -11,6 +11,9 @@ const tags = [
   'subagent_result',
   'subagent_progress',
   'hive_result',
+  'review_result',
+  'review_finding',
+  'review_gaps',
 ] as const;
 
 type Attributes = Record<string, string | number | boolean | null | undefined>;
