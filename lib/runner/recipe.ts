@@ -1,5 +1,6 @@
 import { type Environment, withoutVariables } from '../os/environment.ts';
 import type { AgentSpec, ToolSet } from '../store/agent.ts';
+import { runPaths } from '../store/paths.ts';
 import type { RunRecord, Secrets, Settings } from '../store/run.ts';
 
 /** All that decides how an agent's process starts. A spare serves only an equal recipe. It holds secrets. */
@@ -11,6 +12,8 @@ export interface Recipe
     Pick<Settings, 'permissions' | 'trusted' | 'bubblewrap' | 'additionalDirectories' | 'setup'> {
   env: Environment;
   tools: { set: ToolSet; run: string } | null;
+  /** The folder that a review's agents may read. */
+  packet: string | null;
 }
 
 /** These differ between two commands in one shell, or two panes, and mean nothing to an agent. */
@@ -26,6 +29,7 @@ export function recipeFor(run: RunRecord, spec: AgentSpec, secrets: Secrets): Re
     // A backend that is started in yolo may never ask, and a chat's mode can be tightened later.
     permissions: permissions === 'yolo' && (run.chat || run.parent) ? 'auto' : permissions,
     tools: spec.tools && { set: spec.tools, run: run.id },
+    packet: run.kind === 'review' ? runPaths(run.id).packet : null,
     ...{ trusted, bubblewrap, additionalDirectories, setup },
     env: Object.fromEntries(sorted),
   };

@@ -57,7 +57,8 @@ export class Workplace {
   }
 
   launch(mcpServers: McpServer[]): Launch {
-    const { role, model, preferredModel, thinking, permissions, trusted, additionalDirectories } = this.recipe;
+    const { role, model, preferredModel, thinking, permissions, trusted, packet } = this.recipe;
+    const additionalDirectories = [...this.recipe.additionalDirectories, ...(packet ? [packet] : [])];
     const scratch = join(runnerPaths(this.runner).scratch, 'backend');
     makeFolders(scratch);
     return {
@@ -71,7 +72,7 @@ export class Workplace {
   }
 
   #mounts(speaker?: AgentRef): Mounts {
-    const { repository, backend } = this.recipe;
+    const { repository, backend, packet } = this.recipe;
     const common = repository?.commonDir ?? '';
     const mainCheckout = basename(common) === '.git' ? dirname(common) : common;
     const usersFiles = [mainCheckout, repository?.root ?? '', this.worktree ? '' : this.directory];
@@ -82,6 +83,7 @@ export class Workplace {
       readable: [
         ...(this.worktree?.readable ?? []),
         ...(backend.kind === 'acp' ? backend.readable : []),
+        ...(packet ? [packet] : []),
         ...(own ? [own.brief, own.inbox, runPaths(speaker.run).board] : []),
       ],
       writable: [runnerPaths(this.runner).scratch, ...(this.worktree?.writable ?? []), ...(own ? [own.outbox] : [])],

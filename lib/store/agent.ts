@@ -23,7 +23,7 @@ export interface Route {
 }
 
 /** The tools of mu's own that an agent is given. */
-export type ToolSet = 'subagents';
+export type ToolSet = 'subagents' | 'review';
 
 /** What an agent is to be. Only a failover changes it, before it starts. */
 export interface AgentSpec extends Route {

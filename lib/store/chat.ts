@@ -9,6 +9,14 @@ import { readRun } from './runs.ts';
 export const primaryId = 0;
 export const primaryOf = (run: string): AgentRef => ({ run, id: primaryId });
 
+/** A user's turn, with the turns that its sub-agents' reports cause. */
+export interface Turn {
+  key: string;
+  request: string;
+  /** The tree of the workspace when it began. */
+  before: string;
+}
+
 /** What a chat's record has beyond a run's. */
 export interface ChatRecord {
   /** False for `mu mcp`, whose primary is the user's own agent. */

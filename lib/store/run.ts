@@ -5,8 +5,9 @@ import type { Repository } from '../workspace/repository.ts';
 import type { Snapshot } from '../workspace/snapshot.ts';
 import type { Route } from './agent.ts';
 import type { ChatRecord } from './chat.ts';
+import type { ReviewRecord } from './review.ts';
 
-export type RunKind = 'delegation' | 'hive' | 'chat';
+export type RunKind = 'delegation' | 'hive' | 'review' | 'chat';
 
 /** What holds for every agent of a run: the options and the configuration at its start. */
 export interface Settings {
@@ -60,6 +61,7 @@ export interface RunRecord {
   /** Agents whose tasks were started again. */
   retried: number[];
   chat?: ChatRecord;
+  review?: ReviewRecord;
 }
 
 /** What a run needs and no file may hold. */
