@@ -1,27 +1,48 @@
 // Waiting for work, and printing what came of it.
 
+import { relative, resolve } from 'node:path';
 import { endWork } from '../client/control.ts';
 import { remote } from '../client/remote-caller.ts';
 import { hiveSucceeded, viewHive, viewWithReport } from '../client/results.ts';
 import type { Target } from '../client/targets.ts';
 import type { Waiting } from '../client/wait.ts';
+import { isInside } from '../os/files.ts';
+import { readReview } from '../store/review.ts';
+import type { RunRecord } from '../store/run.ts';
+import { isSerious } from '../text/findings.ts';
 import { counted } from '../text/plain.ts';
 import { sideBySide } from '../ui/agent-tables.ts';
 import { describeAgent } from '../ui/agent-text.ts';
 import { describeHive } from '../ui/board-text.ts';
+import { describeReview } from '../ui/review-text.ts';
 import { type CommonOptions, emit, paint, remark } from './output.ts';
 
 export const interrupted = 130;
+const seriousFinding = 6;
+
+function printReview({ id, repository }: RunRecord, options: CommonOptions, gap: string): number {
+  const review = readReview(id);
+  const root = repository?.root ?? '/';
+  // An editor looks for a path from where the command ran.
+  const locate = (path: string): string =>
+    isInside(root, process.cwd()) ? relative(process.cwd(), resolve(root, path)) : path;
+  emit(options, [review], () => gap + describeReview(review, paint, locate));
+  return review.findings.some(isSerious) ? seriousFinding : Math.min(1, review.gaps.length);
+}
 
 /** Prints the results, and gives the exit code that they call for. */
 export function printResults(targets: Target[], options: CommonOptions): number {
   let exitCode = 0;
   for (const [index, { run, agents, whole }] of targets.entries()) {
     const gap = index > 0 ? '\n' : '';
+    if (whole && run.kind === 'review') {
+      exitCode = Math.max(exitCode, printReview(run, options, gap));
+      continue;
+    }
     if (whole && run.kind === 'hive') {
       const hive = viewHive(run, agents);
       emit(options, [hive], () => gap + describeHive(hive, paint));
-      if (!hiveSucceeded(hive)) exitCode = 1;
+      if (!hiveSucceeded(hive)) exitCode ||= 1;
       continue;
     }
     const views = agents.map(viewWithReport);
@@ -30,7 +51,7 @@ export function printResults(targets: Target[], options: CommonOptions): number 
     const held = agents.filter(({ state }) => state === 'queued').length;
     if (run.held && held > 0)
       remark(`${counted(held, 'task is', 'tasks are')} held, since ${run.held}; \`mu retry ${run.id}\` goes on.`);
-    if (agents.some(({ state }) => state !== 'completed')) exitCode = 1;
+    if (agents.some(({ state }) => state !== 'completed')) exitCode ||= 1;
   }
   return exitCode;
 }

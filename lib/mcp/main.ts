@@ -3,10 +3,12 @@ import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import type { ToolSet } from '../store/agent.ts';
 import { bridge } from './bridge.ts';
 import { serveHttp } from './http.ts';
+import { reviewServer, reviewServerName } from './review-tools.ts';
 import { serverName, subagentServer } from './subagent-tools.ts';
 
 const toolSets: Record<ToolSet, { name: string; create(run: string): McpServer }> = {
   subagents: { name: serverName, create: (run) => subagentServer({ run: async () => run, pushed: true }) },
+  review: { name: reviewServerName, create: reviewServer },
 };
 
 async function main(set: string, run: string): Promise<void> {

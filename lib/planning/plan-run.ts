@@ -3,10 +3,11 @@ import { home } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { oneLine } from '../text/plain.ts';
 import { redact } from '../text/redact.ts';
-import { takeSnapshot } from '../workspace/snapshot.ts';
+import { type Snapshot, takeSnapshot } from '../workspace/snapshot.ts';
 import { planChat } from './plan-chat.ts';
 import { planDelegation } from './plan-delegation.ts';
 import { planHive } from './plan-hive.ts';
+import { planReview } from './plan-review.ts';
 import type { StartRequest, Work } from './request.ts';
 import type { Situation } from './situation.ts';
 
@@ -16,11 +17,18 @@ interface Planned {
   phase: string;
   /** The agents that will start at once. */
   first: AgentSpec[];
+  /** A review brings its own snapshot, and a folder with its packet. */
+  snapshot?: Snapshot;
+  packet?: string;
 }
 
 async function planWork(situation: Situation, work: Work): Promise<Planned> {
   if (work.kind === 'chat')
     return { plan: planChat(situation, work.hasPrimary), first: [], title: work.title, phase: 'idle' };
+  if (work.kind === 'review') {
+    const planned = await planReview(situation, work);
+    return { ...planned, first: [], title: planned.plan.title, phase: '' };
+  }
   if (work.kind === 'hive') {
     const plan = planHive(situation, work.question, work.bees);
     const first = typeof plan.bees === 'number' ? [plan.template] : plan.bees;
@@ -36,13 +44,14 @@ export async function planRun(
   situation: Situation,
   { key, work }: StartRequest,
   expect: (run: RunRecord, first: AgentSpec[]) => void,
-): Promise<{ run: RunRecord; plan: object }> {
+): Promise<{ run: RunRecord; plan: object; packet?: string }> {
   const { options, env, project, repository, settings } = situation;
+  const startsFromFiles = work.kind === 'delegation' || work.kind === 'hive';
   const snapshot =
-    repository && work.kind !== 'chat' ? takeSnapshot({ repository, home: home(), env }, { base: options.base }) : null;
+    repository && startsFromFiles ? takeSnapshot({ repository, home: home(), env }, { base: options.base }) : null;
   // If planning fails first, its error is the one to tell.
   snapshot?.catch(() => {});
-  const { plan, title, phase, first } = await planWork(situation, work);
+  const { plan, title, phase, first, ...own } = await planWork(situation, work);
   const run: RunRecord = {
     ...{ id: '', kind: work.kind, key, project, repository, snapshot: null, settings, phase },
     title: oneLine(await redact(title.slice(0, 4000), env), 1000),
@@ -52,5 +61,5 @@ export async function planRun(
     chat: work.kind === 'chat' ? { hasPrimary: work.hasPrimary, children: [], muted: false, pending: [] } : undefined,
   };
   expect(run, first);
-  return { run: { ...run, snapshot: await snapshot }, plan };
+  return { run: { ...run, snapshot: own.snapshot ?? (await snapshot) }, plan, packet: own.packet };
 }

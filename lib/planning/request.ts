@@ -3,6 +3,9 @@ import type { Environment } from '../os/environment.ts';
 import type { PermissionMode } from '../permissions/request.ts';
 import type { Thinking } from '../roles/role.ts';
 import type { Isolation } from '../store/agent.ts';
+import type { Turn } from '../store/chat.ts';
+import type { AgentRef } from '../store/paths.ts';
+import type { Tier } from '../store/review.ts';
 import type { RunRecord } from '../store/run.ts';
 import type { Background } from '../workflows/brief.ts';
 
@@ -37,7 +40,17 @@ export interface StartOptions {
   parent?: string;
 }
 
+/** Of uncommitted work, unless one of `base`, `agent` and `turn` is given. */
+export interface ReviewWork {
+  kind: 'review';
+  tier?: Tier;
+  base?: string;
+  agent?: AgentRef;
+  turn?: Turn;
+}
+
 export type Work =
+  | ReviewWork
   | { kind: 'delegation'; tasks: TaskInput[] }
   | { kind: 'hive'; question: string; bees: BeeInput[] | number }
   | { kind: 'chat'; title: string; hasPrimary: boolean };

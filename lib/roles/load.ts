@@ -1,4 +1,4 @@
-import { join, parse as parsePath } from 'node:path';
+import { dirname, join, parse as parsePath } from 'node:path';
 import { FileError } from '../config/yaml-file.ts';
 import { MuError } from '../os/errors.ts';
 import { suggest } from '../text/suggest.ts';
@@ -37,9 +37,12 @@ function indexRoles(home: string, paths: string[]) {
   return { byName, problems };
 }
 
+/** Without the built-in parts of a review, which answer only to their names. */
 export function loadRoles(home: string, paths: string[]): { roles: LoadedRole[]; problems: RoleProblem[] } {
   const { byName, problems } = indexRoles(home, paths);
-  const roles = [...byName.values()].filter((entry): entry is LoadedRole => !isProblem(entry));
+  const roles = [...byName.values()].filter(
+    (entry): entry is LoadedRole => !isProblem(entry) && dirname(entry.file) !== join(builtInFolder, 'review'),
+  );
   return { roles: roles.sort((a, b) => (keyOf(a.name) < keyOf(b.name) ? -1 : 1)), problems };
 }
 
@@ -53,7 +56,7 @@ export function findRole(home: string, paths: string[], name: string): LoadedRol
   const found = lookUpRole(home, paths, name);
   if (found && isProblem(found)) throw new FileError(found.file, found.line, found.message);
   if (found) return found;
-  const { roles } = loadRoles(home, paths);
+  const roles = [...indexRoles(home, paths).byName.values()].filter((entry) => !isProblem(entry));
   const names = roles.map((role) => role.name);
   const meant = roles.find(({ file }) => parsePath(file).name === name)?.name ?? suggest(name, names);
   const advice = meant ? `did you mean "${meant}"?` : '`mu roles` lists them.';

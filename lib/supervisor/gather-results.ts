@@ -5,11 +5,12 @@ import { agentsOf, readReport, readSpec } from '../store/agents.ts';
 import { Board } from '../store/board.ts';
 import { isPatchApplied } from '../store/patches.ts';
 import { agentPaths } from '../store/paths.ts';
+import { readReview } from '../store/review.ts';
 import type { RunRecord } from '../store/run.ts';
 import { liveRunIds, readResult, recentRunsOf } from '../store/runs.ts';
 import { transcriptReader } from '../store/transcript.ts';
 import type { Result } from '../workflows/chat.ts';
-import { activityOf, heldResult, hiveResult, subagentResult } from '../workflows/envelopes.ts';
+import { activityOf, heldResult, hiveResult, reviewResult, subagentResult } from '../workflows/envelopes.ts';
 import type { HiveAnswer } from '../workflows/hive.ts';
 import { isQueued } from '../workflows/workflow.ts';
 import { readDiffUpTo } from '../workspace/patch-files.ts';
@@ -53,6 +54,7 @@ export async function describeResult({ run, agent }: Result, since: number): Pro
       sharers: inPlace ? countSharers(run, agent) : 1,
     });
   }
+  if (run.kind === 'review') return reviewResult(run, readReview(run.id));
   const agents = agentsOf(run.id);
   if (run.kind !== 'hive') return heldResult(run, agents.filter(isQueued).length);
   const bees = agents.filter(isBee).map((bee): [AgentRecord, string | null] => [bee, readReport(bee)]);

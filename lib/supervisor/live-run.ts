@@ -196,6 +196,7 @@ export class LiveRun {
         return true;
       case 'wake':
       case 'tell':
+      case 'resume':
         return false;
       case 'finish':
         this.#alarm.clear();

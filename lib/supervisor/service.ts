@@ -18,6 +18,7 @@ import { type AgentRef, agentPaths, home } from '../store/paths.ts';
 import { createRun, nextNumber, recentRunsOf } from '../store/runs.ts';
 import { releaseWorktree } from '../workspace/pool.ts';
 import { ChatService } from './chat-service.ts';
+import type { LiveReview } from './live-review.ts';
 import type { LiveRun } from './live-run.ts';
 import type { SpareView } from './spares.ts';
 import type { EndOrder, Supervisor } from './supervisor.ts';
@@ -50,14 +51,14 @@ export class Service extends ChatService {
     const secrets = secretsFor(situation.config, request.env);
     let endUnused: (() => void) | undefined;
     try {
-      const { run, plan } = await planRun(situation, request, (draft, first) => {
+      const { run, plan, packet } = await planRun(situation, request, (draft, first) => {
         const recipes = first.slice(0, draft.settings.maxAgents).map((spec) => recipeFor(draft, spec, secrets));
         endUnused = supervisor.spares.expect(recipes);
       });
       if (supervisor.closing) throw new MuError('failure', 'mu is shutting down; run the command again.');
       const parent = run.parent === null ? undefined : supervisor.openChat(run.parent);
       run.id = `r${nextNumber('run')}`;
-      createRun(run, plan);
+      createRun(run, plan, packet);
       addToLedger(run.id, situation.ledger);
       parent?.markChat({ children: [...(parent.record.chat?.children ?? []), run.id] });
       supervisor.hold(run, secrets).advance();
@@ -65,6 +66,11 @@ export class Service extends ChatService {
     } finally {
       endUnused?.();
     }
+  }
+
+  launchReviewer({ run, name, hypothesis }: { run: string; name: string; hypothesis: string }): object {
+    const { id, label } = (this.#supervisor.open(run) as LiveReview).launch(name, hypothesis);
+    return { id, name, label, status: 'started' };
   }
 
   end(order: EndOrder): Promise<void> {

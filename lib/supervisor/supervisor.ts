@@ -13,6 +13,7 @@ import type { RunRecord, Secrets } from '../store/run.ts';
 import { liveRunIds, mustReadRun, readRun, removeRun, unmarkLive } from '../store/runs.ts';
 import { advise } from './advice.ts';
 import { LiveChat } from './live-chat.ts';
+import { LiveReview } from './live-review.ts';
 import { type Host, LiveRun } from './live-run.ts';
 import { RunnerLink } from './runner-link.ts';
 import { clearRunner, salvage } from './salvage.ts';
@@ -55,7 +56,7 @@ export class Supervisor implements Host {
   }
 
   hold(record: RunRecord, secrets?: Secrets): LiveRun {
-    const run = new (record.chat ? LiveChat : LiveRun)(record, this, secrets);
+    const run = new (record.chat ? LiveChat : record.kind === 'review' ? LiveReview : LiveRun)(record, this, secrets);
     this.runs.set(record.id, run);
     return run;
   }
@@ -210,7 +211,9 @@ export class Supervisor implements Host {
         const link = run.runners.get(id);
         const owner = run.record.chat ? run : this.runs.get(run.record.parent ?? '');
         const chat = owner?.record.finishedAt === null ? owner : undefined;
-        return retained && link && !link.released ? [{ run, link, since: finishedAt ?? 0, chat }] : [];
+        // A review lets go of its supervisor itself, once that has vetted the reports.
+        const isSpent = retained && run.record.kind !== 'review';
+        return isSpent && link && !link.released ? [{ run, link, since: finishedAt ?? 0, chat }] : [];
       })
       .sort((a, b) => a.since - b.since);
   }

@@ -46,6 +46,8 @@ export const agentResult = (run: RunRecord, agent: AgentRecord): Result => {
 export function resultsOf(family: RunWithAgents[]): Result[] {
   return family.flatMap(({ run, agents }) => {
     const whole = run.finishedAt === null ? [] : [{ key: `${run.id}@${run.finishedAt}`, at: run.finishedAt, run }];
+    // A review with nothing to correct wakes nobody.
+    if (run.kind === 'review' && !run.review?.counts?.findings) return [];
     if (run.kind !== 'chat' && run.kind !== 'delegation') return whole;
     return [...agents.filter(isFinished).map((agent) => agentResult(run, agent)), ...(run.held ? whole : [])];
   });

@@ -1,10 +1,12 @@
 // What a primary agent is told about the work that it has handed out.
 import { type AgentRecord, elapsedMs } from '../store/agent.ts';
 import type { Board } from '../store/board.ts';
+import type { ReviewVerdict } from '../store/review.ts';
 import type { RunRecord } from '../store/run.ts';
 import type { TranscriptEntry } from '../store/transcript.ts';
 import { formatDuration } from '../text/duration.ts';
 import { element, envelope } from '../text/envelope.ts';
+import { formatFinding } from '../text/findings.ts';
 import { clip, counted, oneLine } from '../text/plain.ts';
 import type { PatchFile } from '../workspace/patch-files.ts';
 import { paragraphs } from './brief.ts';
@@ -121,6 +123,15 @@ export function hiveResult(run: RunRecord, answer: string, board: Board, bees: [
   ];
   const attributes = { id: run.id, question: run.title, outcome, elapsed, open_disputes: open.join('; ') || null };
   return element('hive_result', attributes, parts.join('\n'));
+}
+
+export function reviewResult({ id, title }: RunRecord, { findings, gaps }: ReviewVerdict): string {
+  const parts = findings.map((finding) => envelope('review_finding', {}, formatFinding(finding)));
+  if (gaps.length > 0) parts.push(envelope('review_gaps', {}, gaps.join('\n')));
+  return paragraphs(
+    element('review_result', { id, of: title }, parts.join('\n')),
+    'An independent review made these findings, and a second look confirmed them. Fix each one that holds, say why you leave any other, and then give your whole answer again. There is no second review.',
+  );
 }
 
 export function heldResult({ id, held }: RunRecord, waiting: number): string {

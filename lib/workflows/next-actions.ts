@@ -3,9 +3,10 @@ import type { RunKind } from '../store/run.ts';
 import { chat } from './chat.ts';
 import { delegation } from './delegation.ts';
 import { hive } from './hive.ts';
+import { review } from './review.ts';
 import { type Action, endAll, isQueued, type RunState, type Workflow } from './workflow.ts';
 
-const workflows: Record<RunKind, Workflow<never>> = { delegation, hive, chat };
+const workflows: Record<RunKind, Workflow<never>> = { delegation, hive, review, chat };
 
 /** The run's own workflow, and the rules that hold for every kind. */
 export function nextActions(state: RunState<unknown>, costUsd: number): Action[] {

@@ -22,7 +22,9 @@ export type Action =
   | { type: 'start'; agents: number[]; chain?: number[]; sequel?: string }
   /** A queued agent ends at once; a working one is asked for its report. */
   | { type: 'end'; agent: number; outcome: Outcome }
-  | { type: 'mark'; changes: Partial<Pick<RunRecord, 'phase' | 'held' | 'ending'>> }
+  | { type: 'mark'; changes: Partial<Pick<RunRecord, 'phase' | 'held' | 'ending' | 'review'>> }
+  /** Gives a review's retained supervisor its second task. */
+  | { type: 'resume'; agent: number; prompt: string }
   | { type: 'wake'; at: number }
   /** Wakes a chat's primary with what is due. */
   | { type: 'tell' }

@@ -66,7 +66,7 @@ export async function withAdapter<T>(start: () => Promise<T>): Promise<T> {
   }
 }
 
-async function launch(begin: () => Promise<Target>, flags: WaitFlags): Promise<number> {
+export async function launch(begin: () => Promise<Target>, flags: WaitFlags): Promise<number> {
   const start = async (): Promise<Target> => {
     const target = await begin();
     if (flags.panes !== false && process.env.TMUX)

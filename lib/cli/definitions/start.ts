@@ -35,6 +35,8 @@ export const startFlags = (): Option[] => [
   ...waitFlags(),
 ];
 
+const notForReaders = ['check', 'chain', 'jobs', 'isolation', 'apply', 'label'];
+
 export const startCommands: Definition[] = [
   {
     usage: 'delegate [task...]',
@@ -51,10 +53,19 @@ export const startCommands: Definition[] = [
       flag('--bees <n>', 'how many angles an agent proposes: 2 to 6, by default 3', count),
       repeatable('--bee <name: angle>', 'one bee'),
       flag('--file <hive.yaml>', 'read the question and the bees from a file'),
-      ...startFlags().filter(
-        (option) => !['check', 'chain', 'jobs', 'isolation', 'apply', 'label'].includes(option.name()),
-      ),
+      ...startFlags().filter((option) => !notForReaders.includes(option.name())),
     ],
     load: async () => (await import('../commands/start.ts')).hive,
+  },
+  {
+    usage: 'review [id]',
+    summary: "have uncommitted work, a branch or an agent's patch reviewed, and the findings checked",
+    example: 'mu review --base main --tier extended',
+    options: () => [
+      flag('--base <ref>', 'review all since this branch left that one, with uncommitted work', nonEmpty),
+      flag('--tier <tier>', 'one reviewer, or a supervisor with specialists').choices(['quick', 'extended']),
+      ...startFlags().filter((option) => ![...notForReaders, 'base'].includes(option.name())),
+    ],
+    load: async () => (await import('../commands/review.ts')).review,
   },
 ];
