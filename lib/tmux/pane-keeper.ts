@@ -2,7 +2,8 @@ import type { RunWithAgents } from '../client/live-runs.ts';
 import type { Environment } from '../os/environment.ts';
 import { isActive, isFinished } from '../store/agent.ts';
 import { inTurn } from './panes.ts';
-import { closePanes, ensurePane, type PaneMode } from './windows.ts';
+import { callersPane, tmux } from './tmux.ts';
+import { closePanes, dressing, ensurePane, type PaneMode } from './windows.ts';
 
 /** A long batch or a chat would otherwise fill the session with finished agents. */
 const finishedKept = 6;
@@ -15,9 +16,11 @@ export class PaneKeeper {
   #served = new Map<number, boolean>();
   #closed = false;
 
-  constructor(mode: PaneMode, env: Environment) {
+  constructor(run: string, mode: PaneMode, env: Environment) {
     this.#mode = mode;
     this.#env = env;
+    // Its opener does this too, but may be slower, and the window would then pass for the user's.
+    this.#then(() => tmux(env, ...dressing(run, 'dash', callersPane(env))));
   }
 
   update({ run, agents }: RunWithAgents): void {

@@ -79,6 +79,17 @@ export function fit(line: string, width: number): string {
   return kept + ' '.repeat(Math.max(0, width - widthOf(kept)));
 }
 
+/** What to write from the start of a row to turn `before` into `after`. An end that both have is left standing. */
+export function overwriting(before: string, after: string): string {
+  if (before === after) return '';
+  if (widthOf(before) !== widthOf(after)) return `\x1b[2K${after}`;
+  const [old, cells] = [toCells(before), toCells(after)];
+  const key = (cell?: Cell): string => `${cell?.style} ${cell?.text}`;
+  return fromCells(
+    cells.slice(0, cells.findLastIndex((cell, index) => key(cell) !== key(old.at(index - cells.length))) + 1),
+  );
+}
+
 /** A line across the width, with a heading in it. */
 export function rule(heading: string, width: number, paint: Paint): string {
   const text = cut(heading, width - 4);

@@ -14,6 +14,7 @@ const renamed: Record<string, string> = { return: 'enter', enter: 'ctrl-j' };
 
 function toKey({ name = '', sequence = '', ctrl, meta, shift }: Keypress): Key {
   if (sequence && !/\p{Cc}/u.test(sequence)) return { name: sequence, text: plain(sequence) };
+  if (sequence === '\x1d') return { name: 'ctrl-]', text: '' };
   const modifier = ctrl ? 'ctrl-' : meta && name !== 'escape' ? 'alt-' : shift ? 'shift-' : '';
   return { name: modifier + (renamed[name] ?? name), text: '' };
 }

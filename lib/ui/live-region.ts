@@ -1,5 +1,5 @@
 import type { WriteStream } from 'node:tty';
-import { cut, widthOf } from './cells.ts';
+import { cut, overwriting, widthOf } from './cells.ts';
 import type { Cursor } from './line-editor.ts';
 
 const up = (count: number): string => (count > 0 ? `\x1b[${count}A` : '');
@@ -27,7 +27,7 @@ export class LiveRegion {
     if (JSON.stringify([kept, this.#cursor]) === JSON.stringify([rows, at])) return;
     // Erasing the screen from its first cell would make tmux copy it into the scrollback.
     const erase = kept.length === 0 || kept.length > rows.length ? '\x1b[2K\x1b[C\x1b[J\r' : '';
-    const lines = [...settled, ...rows.map((row, index) => (!erase && row === kept[index] ? '' : `\x1b[2K${row}`))];
+    const lines = [...settled, ...rows.map((row, index) => (erase ? row : overwriting(kept[index] ?? '', row)))];
     const toCursor = `\r${up(rows.length - 1 - at.row)}${at.column > 0 ? `\x1b[${at.column}C` : ''}`;
     // Mode 2026 has the terminal show the frame at once.
     this.#stream.write(

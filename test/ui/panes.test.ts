@@ -93,12 +93,29 @@ describe('inside tmux', () => {
     expect(tmux.screen(pane, '-S', '-').match(/── /g)).toHaveLength(1);
 
     // A pane is only a view.
-    tmux.press(pane, 'C-d');
+    tmux.press(pane, 'C-]');
     await tmux.until(() => ours(tmux).length === 1);
     expect((await box.json(['show', 1]))[0].state).toBe('running');
     const dashboard = ours(tmux)[0].id;
     tmux.press(dashboard, 'Enter');
     await tmux.until(() => /^#1 w/.test(tmux.format('#{pane_title}', focus(tmux))));
+  });
+
+  test('a large window tiles nine agents, keeps a zoom, and lets the oldest finished ones go', async () => {
+    const box = sandbox();
+    const tmux = await tmuxIn(box, { columns: 250, rows: 70 });
+    await box.json(['delegate', ...Array(9).fill('Wait here.'), '--exec', 'cat', '--jobs', 8, '--detach'], {
+      env: tmux.env,
+    });
+    const zoomed = await tmux.titled(/^#8 .* running$/);
+    tmux.run('resize-pane', '-Z', '-t', zoomed);
+    await box.json(['kill', 1]);
+    await tmux.titled(/^#9 /);
+    expect(tmux.format('#{window_panes} #{window_zoomed_flag} #{pane_active}', zoomed)).toBe('10 1 1');
+    expect(ours(tmux).filter(({ width, height }) => width < 80 || height < 15)).toEqual([]);
+    await box.json(['kill', 2, 3, 4, 5, 6, 7]);
+    await tmux.until(() => ours(tmux).length === 9);
+    expect(ours(tmux).filter(({ title }) => title.startsWith('#1 '))).toEqual([]);
   });
 
   test('--no-panes opens none, retry and attach do, and a broken tmux fails nothing', async () => {

@@ -1,4 +1,5 @@
 import { followRuns } from '../../client/live-runs.ts';
+import { remote } from '../../client/remote-caller.ts';
 import { findTarget } from '../../client/targets.ts';
 import { currentEnvironment } from '../../os/environment.ts';
 import { findProgram } from '../../os/find-program.ts';
@@ -15,14 +16,20 @@ import type { PaneHost } from '../../ui/pane/view.ts';
 import { type CommonOptions, remark } from '../output.ts';
 import { Ending, isInteractive } from '../screen.ts';
 
-type Options = CommonOptions & { pane?: PaneMode; linger?: boolean };
+type Options = CommonOptions & { pane?: PaneMode };
 
-async function showAgent(run: RunRecord, first: AgentRecord, { pane: mode, linger }: Options): Promise<void> {
+/** Until the user leaves, or the agent has finished. With `lingers`, or in a pane, its end can still be read. */
+export async function showAgent(
+  run: RunRecord,
+  first: AgentRecord,
+  { pane: mode, lingers }: { pane?: PaneMode; lingers?: boolean },
+): Promise<void> {
   const env = currentEnvironment();
   const ending = new Ending();
   const pane = mode && new OwnPane(run, mode, env, ending.end);
   const host: PaneHost = {
     ownsTerminal: !!pane,
+    lingers: !!pane || !!lingers,
     leave: ending.end,
     fail: ending.fail,
     restoreTitle: () => pane?.restoreTitle(),
@@ -41,7 +48,7 @@ async function showAgent(run: RunRecord, first: AgentRecord, { pane: mode, linge
         const before = agent;
         agent = workflow?.agents.find(({ id }) => id === first.id) ?? agent;
         view.update(agent);
-        if (!workflow || (isFinished(agent) && !pane && !linger)) return ending.end();
+        if (!workflow || (isFinished(agent) && !host.lingers)) return ending.end();
         pane?.update(workflow.run, `#${agent.id} ${oneLine(agent.label, 40)} · ${stateText(agent)}`);
         // Resumed from this pane, after the dashboard's had closed.
         if (pane && isFinished(before) && !isFinished(agent)) void openPanes(run.id, env);
@@ -59,6 +66,7 @@ export async function attach([id = '']: string[], options: Options): Promise<voi
   if (whole && env.TMUX && !options.json) return goToPane(run.id, 'dash', env);
   if (!isInteractive(options)) return (await import('./log.ts')).log([id], { ...options, follow: true });
   if (!whole && agents[0]) return showAgent(run, agents[0], options);
-  if (findProgram('tmux', env)) return openSession(run.id, env);
+  // A caller on another machine has no terminal here that tmux could take.
+  if (!remote.caller && findProgram('tmux', env)) return openSession(run.id, env);
   return (await import('./dash.ts')).dash([id], options);
 }

@@ -1,10 +1,9 @@
-import { spawnSync } from 'node:child_process';
 import { followRuns } from '../../client/live-runs.ts';
 import { findTarget } from '../../client/targets.ts';
 import { currentEnvironment } from '../../os/environment.ts';
 import type { AgentRecord } from '../../store/agent.ts';
 import type { RunRecord } from '../../store/run.ts';
-import { allRunIds, recentRunsOf } from '../../store/runs.ts';
+import { allRunIds, mustReadRun, recentRunsOf } from '../../store/runs.ts';
 import { oneLine } from '../../text/plain.ts';
 import { OwnPane } from '../../tmux/own-pane.ts';
 import { PaneKeeper } from '../../tmux/pane-keeper.ts';
@@ -14,6 +13,7 @@ import { Dashboard } from '../../ui/dashboard/dashboard.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import type { CommonOptions } from '../output.ts';
 import { Ending, isInteractive } from '../screen.ts';
+import { showAgent } from './attach.ts';
 import { ls, show } from './list.ts';
 
 type Options = CommonOptions & { all?: boolean; pane?: PaneMode };
@@ -32,15 +32,15 @@ async function showDashboard(
   only: RunRecord | undefined,
   { all, pane: mode }: Options,
   selected?: number,
-): Promise<number | undefined> {
+): Promise<AgentRecord | undefined> {
   const env = currentEnvironment();
   const ending = new Ending();
   const pane = only && mode && new OwnPane(only, mode, env, ending.end);
-  const keeper = mode && new PaneKeeper(mode, env);
-  let [visit, userQuit]: [number | undefined, boolean] = [undefined, false];
-  const jumpTo = async ({ run, id }: AgentRecord): Promise<void> => {
-    if (env.TMUX) return goToPane(run, id, env);
-    visit = id;
+  const keeper = only && mode && new PaneKeeper(only.id, mode, env);
+  let [visit, userQuit]: [AgentRecord | undefined, boolean] = [undefined, false];
+  const jumpTo = async (agent: AgentRecord): Promise<void> => {
+    if (env.TMUX) return goToPane(agent.run, agent.id, env);
+    visit = agent;
     ending.end();
   };
   const quit = (): void => {
@@ -72,10 +72,9 @@ async function showDashboard(
 export async function dash([id]: string[], options: Options): Promise<void> {
   if (!isInteractive(options)) return id === undefined ? ls([], options) : show([id], options);
   const only = id === undefined ? undefined : findTarget(id).run;
-  for (
-    let visit = await showDashboard(only, options);
-    visit !== undefined;
-    visit = await showDashboard(only, options, visit)
-  )
-    spawnSync(process.execPath, [process.argv[1] ?? '', 'attach', String(visit), '--linger'], { stdio: 'inherit' });
+  let visit = await showDashboard(only, options);
+  while (visit) {
+    await showAgent(mustReadRun(visit.run), visit, { lingers: true });
+    visit = await showDashboard(only, options, visit.id);
+  }
 }

@@ -40,14 +40,14 @@ export const watchCommands: Definition[] = [
     usage: 'dash [run]',
     summary: 'watch and steer agents on a dashboard; ? lists its keys',
     example: 'mu dash',
-    options: () => [flag('--all', 'the runs of every repository'), paneFlag()],
+    options: () => [flag('--all', 'the runs of every repository'), onFlag(), paneFlag()],
     load: async () => (await import('../commands/dash.ts')).dash,
   },
   {
     usage: 'attach <id>',
-    summary: "show an agent in this terminal, or a run's panes in tmux",
+    summary: "show an agent in this terminal (Ctrl-] leaves), or a run's panes in tmux",
     example: 'mu attach r3',
-    options: () => [flag('--linger', 'stay when the agent has finished'), paneFlag()],
+    options: () => [paneFlag()],
     load: async () => (await import('../commands/attach.ts')).attach,
   },
   {

@@ -70,7 +70,10 @@ export class Details {
   }
 
   rows(tab: Tab, agent: AgentRecord, workflow: RunWithAgents, width: number, height: number, now: number): string[] {
-    this.#subject([tab, agent.id], () => (this.#distance = 0));
+    this.#subject([tab, agent.id], () => {
+      this.#distance = 0;
+      this.reread();
+    });
     this.#pageRows = tab === 'hive' ? 2 : Math.max(1, height - 1);
     if (tab === 'hive') return this.hive(workflow, width, height, now, true);
     if (tab === 'transcript') return this.#transcriptRows(agent, width, height);

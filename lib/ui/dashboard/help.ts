@@ -5,6 +5,7 @@ import type { Paint } from '../style.ts';
 const keys: [keys: string, meaning: string][] = [
   ['↑ ↓  k j', 'select an agent'],
   ['Enter', 'jump to its pane'],
+  ['Ctrl-]', 'come back, outside tmux'],
   ['1 2 3 4', 'transcript, report, diff, hive'],
   ['Tab ← →', 'next or previous view'],
   ['PageUp', 'scroll up'],

@@ -28,7 +28,7 @@ export class CommandTerminal implements PaneView {
 
   constructor(host: PaneHost) {
     this.#host = host;
-    stdin.setRawMode(true).setEncoding('utf8').on('data', this.#onKeys);
+    stdin.setRawMode(true).setEncoding('utf8').on('data', this.#onKeys).resume();
     // Node's raw mode still turns a line feed into two characters, which would misplace a full-screen program's text.
     spawnSync('stty', ['-opost'], { stdio: ['inherit', 'ignore', 'ignore'] });
     stdout.on('resize', this.#sendSize);
@@ -72,7 +72,8 @@ export class CommandTerminal implements PaneView {
   readonly #sendSize = (): void => void this.#runner?.then((runner) => runner?.notify('resize', size()));
 
   readonly #onKeys = (keys: string): void => {
-    const leaves = this.#ended ? ['q', '\x03', '\x04'].includes(keys) : keys === leavingKey && !this.#host.ownsTerminal;
+    const listens = this.#runner && !this.#ended;
+    const leaves = keys === leavingKey ? !this.#host.ownsTerminal : !listens && ['q', '\x03', '\x04'].includes(keys);
     if (leaves) return this.#host.leave();
     // Of several attached terminals, the one that is typed in decides the size.
     this.#sendSize();
@@ -103,7 +104,7 @@ export class CommandTerminal implements PaneView {
           .trimEnd()
           .split('\n')
       : new TranscriptRows(agent, size().columns, paint).rows;
-    const hint = this.#host.ownsTerminal ? paint('dim', 'Ctrl-D closes') : '';
+    const hint = this.#host.lingers ? paint('dim', 'Ctrl-D closes') : '';
     stdout.write([...rows, hint].join('\r\n'));
   }
 }

@@ -102,7 +102,8 @@ export class Conversation implements PaneView {
 
   #onKey(key: Key): void {
     const text = textOf(this.#editor).trim();
-    if (!textOf(this.#editor) && (key.name === 'ctrl-c' || key.name === 'ctrl-d')) return this.#host.leave();
+    const leaving = textOf(this.#editor) ? ['ctrl-]'] : ['ctrl-]', 'ctrl-c', 'ctrl-d'];
+    if (leaving.includes(key.name)) return this.#host.leave();
     this.#problem = '';
     this.#editor = key.name === 'enter' || key.name === 'ctrl-c' ? cleared(this.#editor) : edit(this.#editor, key);
     if (key.name === 'enter' && text)

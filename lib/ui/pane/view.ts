@@ -9,6 +9,8 @@ export interface PaneView {
 export interface PaneHost {
   /** Whether mu opened this terminal for the view, so that it may clear all of it. */
   ownsTerminal: boolean;
+  /** Whether the view stays when the agent has finished. */
+  lingers: boolean;
   leave(): void;
   fail(error: unknown): void;
   restoreTitle(): void;

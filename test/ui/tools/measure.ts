@@ -92,3 +92,21 @@ test('measure', async () => {
     writeJson(state, { ...readJson<object>(state), activity }),
   );
 });
+
+test('start', async () => {
+  const box = sandbox();
+  const tmux = await tmuxIn(box, { columns: 250, rows: 70 });
+  const times = { '--no-panes': [], '--json': [] };
+  for (let round = 0; round < 15; round++)
+    for (const [flag, list] of Object.entries(times)) {
+      await sleep(400);
+      const start = Date.now();
+      const [{ report }] = await box.json(['delegate', 'Tell the time.', '--exec', 'date +%s%3N', flag], {
+        env: tmux.env,
+      });
+      list.push(Number(report) - start);
+    }
+  console.log(
+    `until a command runs, ms: with panes ${spread(times['--json'])}; without ${spread(times['--no-panes'])}`,
+  );
+});

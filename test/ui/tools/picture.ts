@@ -114,7 +114,7 @@ test('picture', async () => {
   photographPage(box, svg, .../width="(\d+)" height="(\d+)"/.exec(svg).slice(1), join(folder, 'svg.png'));
   const views = [
     ['map', 100, 24, 'mu map', 'correction', []],
-    ['pane', 80, 24, 'mu attach 1 --linger', 'resume|closes', ['C-d']],
+    ['pane', 80, 24, 'mu attach 1', 'completed', []],
     ['small', 80, 24, 'mu dash', 'asks', ['4']],
     ['hive', 80, 24, '', 'Board', ['1']],
     ['large', 250, 70, '', 'Board[^]*\\n{20}|Board.*│', ['q']],
