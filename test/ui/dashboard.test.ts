@@ -1,4 +1,4 @@
-import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
@@ -81,13 +81,13 @@ test("agents' text stays text on every terminal, in aligned columns, and the ter
 
   process.kill(dashboardPids(box)[0], 'SIGTERM');
   await tmux.until(() => panes.some((pane) => tmux.screen(pane) === 'exit 0 restored\n$'));
-  // A damaged file crashes the others.
-  writeFileSync(join(box.home, 'runs/r1/run.json'), '{');
-  writeFileSync(join(box.home, 'live/r1'), '');
+  // A transcript that cannot be read crashes the others.
+  rmSync(join(box.home, 'agents/2/events.jsonl'));
+  mkdirSync(join(box.home, 'agents/2/events.jsonl/damaged'), { recursive: true });
+  for (const pane of panes.filter((one) => tmux.format('#{alternate_on}', one) === '1')) tmux.press(pane, 'Down');
   const endings = await Promise.all(panes.map((pane) => tmux.shows(pane, /exit \d restored\n\$$/)));
-  expect(endings.filter((screen) => /^mu: Cannot read [\s\S]*file\.\nexit 1/.test(screen))).toHaveLength(3);
+  expect(endings.filter((screen) => /^mu: EISDIR.*\nexit 1/.test(screen))).toHaveLength(3);
   expect(panes.map((pane) => tmux.format('#{alternate_on}#{cursor_flag}', pane))).toEqual(['01', '01', '01', '01']);
-  rmSync(join(box.home, 'live/r1'));
 });
 
 test('it pages through 100,000 events, follows a resize, sends only changes, and shows a dead runner as failed', async () => {

@@ -34,8 +34,7 @@ export async function showAgent(
     fail: ending.fail,
     restoreTitle: () => pane?.restoreTitle(),
   };
-  if (!pane && !isFinished(first))
-    remark(`${first.command ? 'Ctrl-]' : 'Ctrl-D'} leaves #${first.id}, and it goes on.`);
+  if (!pane && !isFinished(first)) remark(`Ctrl-] leaves #${first.id}, and it goes on.`);
   const view = first.command && !isFinished(first) ? new CommandTerminal(host) : new Conversation(first, host);
   let agent = first;
   try {

@@ -3,6 +3,7 @@ import { findRunId, findTarget } from '../../client/targets.ts';
 import { Board } from '../../store/board.ts';
 import { showId } from '../../text/ids.ts';
 import { oneLine } from '../../text/plain.ts';
+import { wrap } from '../../ui/cells.ts';
 import { boardLine } from '../../ui/dashboard/hive-view.ts';
 import { hiveMap, mapLegend } from '../../ui/hive-map.ts';
 import { hiveSvg } from '../../ui/hive-svg.ts';
@@ -29,16 +30,17 @@ export async function map([id]: string[], options: CommonOptions & { format?: 't
     })),
   };
   const title = `${showId(run.id)} ${oneLine(run.title)}`;
+  const width = process.stdout.columns || 100;
   const text = (): string[] => [
     paint('bold', title),
     '',
-    ...hiveMap(traffic, process.stdout.columns || 100, Number.POSITIVE_INFINITY, never, paint),
+    ...hiveMap(traffic, width, Number.POSITIVE_INFINITY, never, paint),
     '',
     links.length > 0 ? mapLegend(paint) : 'No note has been sent.',
     ...(links.length > 0 ? [''] : []),
     ...board.notes
       .filter(({ to }) => to.length > 0)
-      .map((note) => boardLine(board, { ...note, text: oneLine(note.text) }, paint)),
+      .flatMap((note) => wrap(boardLine(board, { ...note, text: oneLine(note.text) }, paint), width)),
   ];
   emit(options, [result], options.format === 'svg' ? () => hiveSvg(title, traffic, board) : text);
 }
