@@ -5,17 +5,14 @@ import type { Environment } from '../os/environment.ts';
 import { MuError } from '../os/errors.ts';
 import { remove } from '../os/files.ts';
 import type { PermissionAnswer } from '../permissions/request.ts';
-import { planRun } from '../planning/plan-run.ts';
 import type { StartRequest } from '../planning/request.ts';
-import { assess, secretsFor } from '../planning/situation.ts';
-import { recipeFor } from '../runner/recipe.ts';
+import { secretsFor } from '../planning/situation.ts';
 import { type AgentRecord, isActive, isFinished } from '../store/agent.ts';
 import { mustReadAgent } from '../store/agents.ts';
-import { addToLedger, type Note, type Post } from '../store/board.ts';
+import type { Note, Post } from '../store/board.ts';
 import { inboxReader } from '../store/mail.ts';
 import { isPatchApplied } from '../store/patches.ts';
 import { type AgentRef, agentPaths, home } from '../store/paths.ts';
-import { createRun, nextNumber, recentRunsOf } from '../store/runs.ts';
 import { releaseWorktree } from '../workspace/pool.ts';
 import { ChatService } from './chat-service.ts';
 import type { LiveReview } from './live-review.ts';
@@ -42,30 +39,8 @@ export class Service extends ChatService {
     return { pid: process.pid, spares: this.#supervisor.spares.view() };
   }
 
-  /** Gives the run's id once its first agents exist. */
-  async start({ request, repeated }: { request: StartRequest; repeated: boolean }): Promise<string> {
-    const supervisor = this.#supervisor;
-    const situation = await assess(request.options, request.env);
-    const earlier = repeated && recentRunsOf(situation.project, 50).find(({ key }) => key === request.key);
-    if (earlier) return earlier.id;
-    const secrets = secretsFor(situation.config, request.env);
-    let endUnused: (() => void) | undefined;
-    try {
-      const { run, plan, packet } = await planRun(situation, request, (draft, first) => {
-        const recipes = first.slice(0, draft.settings.maxAgents).map((spec) => recipeFor(draft, spec, secrets));
-        endUnused = supervisor.spares.expect(recipes);
-      });
-      if (supervisor.closing) throw new MuError('failure', 'mu is shutting down; run the command again.');
-      const parent = run.parent === null ? undefined : supervisor.openChat(run.parent);
-      run.id = `r${nextNumber('run')}`;
-      createRun(run, plan, packet);
-      addToLedger(run.id, situation.ledger);
-      parent?.markChat({ children: [...(parent.record.chat?.children ?? []), run.id] });
-      supervisor.hold(run, secrets).advance();
-      return run.id;
-    } finally {
-      endUnused?.();
-    }
+  start({ request, repeated }: { request: StartRequest; repeated: boolean }): Promise<string> {
+    return this.#supervisor.start(request, repeated);
   }
 
   launchReviewer({ run, name, hypothesis }: { run: string; name: string; hypothesis: string }): object {

@@ -2,6 +2,7 @@ import { currentEnvironment } from '../os/environment.ts';
 import { MuError } from '../os/errors.ts';
 import { endTree } from '../os/process-tree.ts';
 import { Timer } from '../os/timer.ts';
+import type { StartRequest } from '../planning/request.ts';
 import { type Recipe, recipeFor } from '../runner/recipe.ts';
 import type { KeeperMethods } from '../runner/runner.ts';
 import { type AgentRecord, isActive, isFinished } from '../store/agent.ts';
@@ -18,6 +19,7 @@ import { type Host, LiveRun } from './live-run.ts';
 import { RunnerLink } from './runner-link.ts';
 import { clearRunner, salvage } from './salvage.ts';
 import { Spares } from './spares.ts';
+import { startRun } from './start-run.ts';
 
 export interface EndOrder {
   run: string;
@@ -59,6 +61,10 @@ export class Supervisor implements Host {
     const run = new (record.chat ? LiveChat : record.kind === 'review' ? LiveReview : LiveRun)(record, this, secrets);
     this.runs.set(record.id, run);
     return run;
+  }
+
+  start(request: StartRequest, repeated: boolean): Promise<string> {
+    return startRun(this, request, repeated);
   }
 
   /** A finished run is taken up again for as long as it is needed. */
