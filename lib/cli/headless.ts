@@ -6,10 +6,12 @@ import type { Target } from '../client/targets.ts';
 import { type AgentRecord, isFinished } from '../store/agent.ts';
 import { mustReadAgent, readReport } from '../store/agents.ts';
 import { primaryOf, readFamily } from '../store/chat.ts';
+import { readReview } from '../store/review.ts';
 import { mustReadRun } from '../store/runs.ts';
 import { transcriptReader } from '../store/transcript.ts';
 import { oneLine, plain } from '../text/plain.ts';
 import { subagentLine } from '../ui/agent-text.ts';
+import { describeReview } from '../ui/review-text.ts';
 import { unpainted } from '../ui/style.ts';
 import { interrupted } from './outcome.ts';
 import { print, remark, toJson } from './output.ts';
@@ -21,10 +23,21 @@ function printResult(run: string, format: OutputFormat, since: number): number {
   const primary = mustReadAgent(primaryOf(run));
   const { state, reason, detail, usage, denied, notices } = primary;
   const result = readReport(primary);
-  const all = readFamily(mustReadRun(run)).flatMap(({ agents }) => agents);
+  const chat = mustReadRun(run);
+  const family = readFamily(chat);
+  const all = family.flatMap(({ agents }) => agents);
+  const reviews = family.flatMap(({ run }) =>
+    run.kind === 'review' && run.createdAt >= since ? readReview(run.id) : [],
+  );
+  const unreviewed = chat.chat?.unreviewed && chat.chat.unreviewed.at >= since ? chat.chat.unreviewed.text : null;
   const subagents = all.filter(({ finishedAt }) => (finishedAt ?? since) >= since).map(viewWithReport);
   if (format === 'text') print(plain(result ?? ''));
-  else print(toJson({ type: 'result', run, result, state, reason, detail, usage, denied, subagents }));
+  else
+    print(
+      toJson({ type: 'result', run, result, state, reason, detail, usage, denied, subagents, reviews, unreviewed }),
+    );
+  for (const review of reviews) remark(`Review ${review.run}:\n${describeReview(review, unpainted)}`);
+  if (unreviewed) remark(unreviewed);
   for (const line of [...notices, ...denied.map((title) => `Denied: ${oneLine(title)}`)]) remark(line);
   if (state !== 'completed')
     remark(`mu: The primary agent ${state === 'failed' ? 'failed' : 'was cancelled'}. ${detail ?? ''}`.trim());

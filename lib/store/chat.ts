@@ -27,6 +27,10 @@ export interface ChatRecord {
   muted: boolean;
   /** What mu has to tell the primary with the next user turn. */
   pending: string[];
+  /** With `review.auto`, the turn that is yet to be reviewed. */
+  turn?: Turn;
+  /** For the user: the last time that such a review could not start. */
+  unreviewed?: { at: number; text: string };
 }
 
 export interface RunWithAgents {

@@ -16,9 +16,10 @@ import type { RunRecord, Secrets } from '../store/run.ts';
 import { oneLine } from '../text/plain.ts';
 import { redact } from '../text/redact.ts';
 import { paragraphs } from '../workflows/brief.ts';
-import { type ChatPlan, type ChatState, isWorking, type Result, resultsOf } from '../workflows/chat.ts';
+import { type ChatPlan, type ChatState, type Result, resultsOf, worksForPrimary } from '../workflows/chat.ts';
 import { progressBlock, stillWaiting, unverified } from '../workflows/envelopes.ts';
 import type { Action, RunState } from '../workflows/workflow.ts';
+import { beginTurn, reviewTurn } from './auto-review.ts';
 import { activityBetween, describeResult } from './gather-results.ts';
 import { type Host, LiveRun } from './live-run.ts';
 
@@ -98,8 +99,8 @@ export class LiveChat extends LiveRun {
         for (const runner of run?.runners.values() ?? []) void runner.release();
       }
     }
-    if (action.type !== 'tell') return super.perform(action);
-    this.inTurn(() => this.#wake()).catch(console.error);
+    if (action.type !== 'tell' && action.type !== 'review') return super.perform(action);
+    this.inTurn(() => (action.type === 'tell' ? this.#wake() : reviewTurn(this, this.host))).catch(console.error);
     return false;
   }
 
@@ -137,7 +138,7 @@ export class LiveChat extends LiveRun {
   /** The results, then one block on those still at work. The caller records it with `tell`. */
   async compose(pick: () => Result[]): Promise<Required<Telling>> {
     const working = (): AgentRecord[] =>
-      this.family.filter(isWorking).flatMap(({ agents }) => agents.filter((agent) => !isFinished(agent)));
+      this.family.filter(worksForPrimary).flatMap(({ agents }) => agents.filter((agent) => !isFinished(agent)));
     const snapshots = working().map(async (agent) => {
       const runner = isActive(agent) ? this.host.runs.get(agent.run)?.runners.get(agent.id) : undefined;
       const files =
@@ -187,6 +188,7 @@ export class LiveChat extends LiveRun {
   /** A user's turn. What a Ctrl-C held back comes with it. */
   async say(id: string, text: string): Promise<void> {
     const { muted, pending } = this.record.chat as ChatRecord;
+    await beginTurn(this, id, text);
     if (muted && this.due().length > 0) this.tell(await this.compose(() => this.due()));
     for (const [index, note] of pending.entries()) this.#post({ id: `${id}-${index}`, text: note, source: 'mu' });
     this.#post({ id, text });

@@ -3,6 +3,7 @@ import { createJudge } from '../judge/judge.ts';
 import { currentEnvironment, type Environment } from '../os/environment.ts';
 import { MuError } from '../os/errors.ts';
 import { Timer } from '../os/timer.ts';
+import type { StartRequest } from '../planning/request.ts';
 import { type Recipe, recipeFor } from '../runner/recipe.ts';
 import {
   type AgentRecord,
@@ -37,6 +38,7 @@ import type { RunnerLink } from './runner-link.ts';
 
 export interface Host {
   readonly runs: Map<string, LiveRun>;
+  start(request: StartRequest, repeated: boolean): Promise<string>;
   dismiss(runner: RunnerLink): Promise<void>;
   /** Makes room for so many more agents, if there can be any. */
   admit(count: number, maxAgents: number): boolean;
@@ -196,6 +198,7 @@ export class LiveRun {
         return true;
       case 'wake':
       case 'tell':
+      case 'review':
       case 'resume':
         return false;
       case 'finish':

@@ -30,6 +30,7 @@ export const isAtWork = (workflow: RunWithAgents): boolean => span(workflow).end
 function overallState(workflow: RunWithAgents): State {
   const { run, agents } = workflow;
   if (isAtWork(workflow)) return countOf(agents, 'waiting') > 0 ? 'waiting' : 'running';
+  if (!run.ending && run.review?.counts?.gaps) return 'failed';
   return run.ending ? 'cancelled' : countOf(agents, 'completed') === agents.length ? 'completed' : 'failed';
 }
 

@@ -57,9 +57,12 @@ export function isWorking({ run, agents }: RunWithAgents): boolean {
   return run.kind === 'chat' ? !agents.every(isFinished) : run.finishedAt === null;
 }
 
+/** The primary hears of a review only through its findings. */
+export const worksForPrimary = (member: RunWithAgents): boolean => member.run.kind !== 'review' && isWorking(member);
+
 /** When the primary is woken: once there are results or, while others work on, after a long wait. */
 function wakeTime({ plan, primary, family }: ChatState, due: Result[]): number | undefined {
-  const working = family.some(isWorking);
+  const working = family.some(worksForPrimary);
   if (due.length > 0) return working ? Math.min(...due.map(({ at }) => at)) + gatheringMs : 0;
   return working && plan.progressWakeMs ? (primary?.finishedAt ?? 0) + plan.progressWakeMs : undefined;
 }
@@ -74,9 +77,14 @@ function step(state: ChatState): Action[] {
 
   const thinking = primary !== undefined && (!isFinished(primary) || (primary.retained && state.primaryHasMail));
   const listening = primary?.retained === true && !run.chat?.muted && abandonedAt === null;
-  const due = listening ? resultsOf(family).filter(({ key }) => !told.has(key)) : [];
-  const phase = thinking ? 'thinking' : working || due.length > 0 ? 'waiting' : 'idle';
+  const untold = resultsOf(family).filter(({ key }) => !told.has(key));
+  const due = listening ? untold : [];
+  const drained = !thinking && !working && untold.length === 0 && primary?.state === 'completed';
+  const reviewDue = drained && run.chat?.turn !== undefined && !run.chat.muted;
+  const waiting = family.some(worksForPrimary) || due.length > 0;
+  const phase = thinking ? 'thinking' : waiting ? 'waiting' : working || reviewDue ? 'reviewing' : 'idle';
   if (phase !== run.phase) return [...starts, { type: 'mark', changes: { phase } }];
+  if (reviewDue) return state.telling ? [] : [{ type: 'review' }];
   if (abandonedAt !== null && phase === 'idle') {
     const at = Math.max(abandonedAt, primary?.finishedAt ?? 0) + Math.max(run.settings.warmMs, shortestAbandonMs);
     return [now < at ? { type: 'wake', at } : { type: 'mark', changes: { ending: 'stopped' } }];

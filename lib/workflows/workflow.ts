@@ -28,6 +28,8 @@ export type Action =
   | { type: 'wake'; at: number }
   /** Wakes a chat's primary with what is due. */
   | { type: 'tell' }
+  /** Starts the review of a chat's turn, if that changed anything. */
+  | { type: 'review' }
   | { type: 'finish'; result?: object };
 
 /**
