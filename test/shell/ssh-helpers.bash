@@ -82,6 +82,11 @@ proxy_through() {
   printf 'Host a\n  ProxyCommand sh %s/proxy\n' "$root" >>"$root/ssh_config"
 }
 
+# sshd hands each terminal to the group `tty`. Where the kernel has not done so already, only that group or root can.
+need_remote_terminal() {
+  [ "$(id -u)" = 0 ] || ssh -ntt a true || skip "sshd cannot open a terminal unless this user is in the group tty"
+}
+
 # Runs mu as someone logged in to that host would.
 at() {
   HOME=$root/$1/home MU_HOME=$root/$1/mu mu "${@:2}"

@@ -80,6 +80,16 @@ load ssh-helpers
   [ "$(cat d.txt e.txt | xargs)" = "mine 2" ]
 }
 
+@test "a review on the host sees the work since --base, or an agent's patch there" {
+  share_connection
+  git checkout -qb topic && sed -i 's/^3$/wrong/' a.txt && git commit -qam Wrong
+  reviewer='grep -qx wrong a.txt && echo "a.txt:3: P1 the line is wrong"'
+  run -6 --separate-stderr mu review --base main --on a --exec "$reviewer" --json
+  [ "$(jq -r '.run, .findings[0].line' <<<"$output" | xargs)" = "a:r1 3" ]
+  id=$(mu delegate "add a file" --on a --exec 'echo x >x' --json | jq -r .id)
+  [ "$(mu review "$id" --exec 'test -e x && echo NO FINDINGS' --json | jq -c '[.run, .findings, .gaps]')" = '["a:r3",[],[]]' ]
+}
+
 @test "a patch from the host cannot write outside the project's files" {
   share_connection
   git checkout -q --orphan unborn
@@ -159,6 +169,7 @@ load ssh-helpers
 }
 
 @test "attach gives the terminal to an agent on the host" {
+  need_remote_terminal
   mu delegate "ask for a name" --on b --exec 'echo "Name?"; read -r name; echo "Hello, $name, from $HOST_NAME"' --detach
   on_terminal "mu attach b:1"
   see 'Name?'
@@ -168,6 +179,7 @@ load ssh-helpers
 }
 
 @test "log in, start a hive in tmux, lose the connection, log in again, attach: nothing is lost" {
+  need_remote_terminal
   cat >"$root/start" <<END
 cd "$root/repo"
 mu-hive hive "Why is login slow?" --no-panes --bee 'db: queries' --bee 'net: calls' \
