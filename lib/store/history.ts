@@ -1,0 +1,14 @@
+// What the user has typed into a repository's chats.
+import { appendLines, readLines } from '../os/json-lines.ts';
+import { projectPaths } from './paths.ts';
+
+const recentBytes = 1 << 18;
+
+/** Oldest first, with each input at the place of its last use. */
+export function readHistory(project: string): string[] {
+  const inputs = readLines<{ text: string }>(projectPaths(project).history, recentBytes).map(({ text }) => text);
+  return [...new Set(inputs.reverse())].reverse();
+}
+
+export const addToHistory = (project: string, text: string): void =>
+  void appendLines(projectPaths(project).history, [{ text }]);
