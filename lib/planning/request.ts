@@ -49,6 +49,8 @@ export interface ReviewWork {
   turn?: Turn;
 }
 
+export const defaultBees = 3;
+
 export type Work =
   | ReviewWork
   | { kind: 'delegation'; tasks: TaskInput[] }

@@ -96,6 +96,12 @@ export function rule(heading: string, width: number, paint: Paint): string {
   return `${paint('dim', '──')} ${text} ${paint('dim', '─'.repeat(Math.max(0, width - 4 - widthOf(text))))}`;
 }
 
+/** Rows after a marker, with the later ones indented as far. */
+export function hanging(marker: string, rows: string[]): string[] {
+  const indent = ' '.repeat(widthOf(marker));
+  return rows.map((row, index) => (index === 0 ? marker + row : row && indent + row));
+}
+
 /** Breaks text into rows, between words where it can. A row keeps its line's indent, and closes its own styles. */
 export function wrap(text: string, width: number): string[] {
   const rows: string[] = [];

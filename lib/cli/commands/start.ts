@@ -5,7 +5,7 @@ import { findOneAgent, findRunId, findTarget, type Target } from '../../client/t
 import type { BeeInput, TaskInput } from '../../config/task-files.ts';
 import { currentEnvironment } from '../../os/environment.ts';
 import { MuError } from '../../os/errors.ts';
-import type { StartOptions, Work } from '../../planning/request.ts';
+import { defaultBees, type StartOptions, type Work } from '../../planning/request.ts';
 import { showId } from '../../text/ids.ts';
 import { oneLine } from '../../text/plain.ts';
 import { readInput, realFolder, wordsOrStdin } from '../input.ts';
@@ -30,7 +30,6 @@ export interface StartFlags extends Omit<StartOptions, Renamed>, WaitFlags {
   file?: string;
 }
 
-const defaultBees = 3;
 const isAttended = ({ detach }: WaitFlags): boolean => detach === true || hasTerminal();
 
 export async function startOptions(flags: StartFlags): Promise<StartOptions> {
