@@ -1,9 +1,9 @@
 // `mu -p`: one user turn, and all the turns that its sub-agents' reports cause.
+import { followChat } from '../chat/follow.ts';
 import type { ChatClient } from '../client/chat.ts';
-import { followRuns } from '../client/live-runs.ts';
-import { viewAgent, viewWithReport } from '../client/results.ts';
+import { viewWithReport } from '../client/results.ts';
 import type { Target } from '../client/targets.ts';
-import { type AgentRecord, isFinished } from '../store/agent.ts';
+import { isFinished } from '../store/agent.ts';
 import { mustReadAgent, readReport } from '../store/agents.ts';
 import { primaryOf, readFamily } from '../store/chat.ts';
 import { readReview } from '../store/review.ts';
@@ -18,6 +18,11 @@ import { print, remark, toJson } from './output.ts';
 import { Progress } from './progress.ts';
 
 export type OutputFormat = 'text' | 'json' | 'stream-json';
+
+interface Presentation {
+  format: OutputFormat;
+  panes: boolean;
+}
 
 function printResult(run: string, format: OutputFormat, since: number): number {
   const primary = mustReadAgent(primaryOf(run));
@@ -46,32 +51,22 @@ function printResult(run: string, format: OutputFormat, since: number): number {
 
 async function followUntilIdle(
   run: string,
-  format: OutputFormat,
+  { format, panes }: Presentation,
   since: number,
   printNews: () => void,
   done: AbortController,
 ): Promise<void> {
   const targets: Target[] = [];
   const progress = new Progress(targets);
-  const announced = new Set<string>();
-  const announce = (agent: AgentRecord): void => {
-    const key = `${agent.id}@${agent.finishedAt ?? agent.stretches.length}`;
-    if (agent.state === 'queued' || announced.has(key) || (isFinished(agent) && (agent.finishedAt ?? 0) < since))
-      return;
-    announced.add(key);
-    const view = viewAgent(agent);
-    if (format === 'stream-json') print(toJson({ type: 'subagent', ...view }));
-    else progress.say([subagentLine(view, unpainted)]);
-  };
-  await followRuns({
-    earlier: [run],
-    wanted: ({ id, parent }) => id === run || parent === run,
-    signal: done.signal,
-    onChange(runs) {
+  await followChat(run, {
+    ...{ since, panes, signal: done.signal },
+    onChange(runs, milestones) {
       printNews();
       const agents = runs.flatMap((one) => one.agents);
       const chat = runs.find((one) => one.run.id === run)?.run ?? mustReadRun(run);
-      agents.forEach(announce);
+      for (const { agent } of milestones.filter((news) => 'agent' in news))
+        if (format === 'stream-json') print(toJson({ type: 'subagent', ...agent }));
+        else progress.say([subagentLine(agent, unpainted)]);
       targets[0] = {
         run: chat,
         agents: [mustReadAgent(primaryOf(run)), ...agents.filter((agent) => !isFinished(agent))],
@@ -86,8 +81,9 @@ async function followUntilIdle(
 export async function runHeadless(
   open: () => Promise<ChatClient>,
   prompt: string,
-  format: OutputFormat,
+  presentation: Presentation,
 ): Promise<number> {
+  const { format } = presentation;
   const since = Date.now();
   const done = new AbortController();
   process.once('SIGINT', () => done.abort('interrupt'));
@@ -99,7 +95,7 @@ export async function runHeadless(
   };
   try {
     if (!done.signal.aborted) await client.say(prompt);
-    await followUntilIdle(client.run, format, since, printNews, done);
+    await followUntilIdle(client.run, presentation, since, printNews, done);
   } finally {
     await client.quit();
   }

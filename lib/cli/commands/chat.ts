@@ -3,6 +3,7 @@ import { checkBrief } from '../../client/control.ts';
 import { MuError } from '../../os/errors.ts';
 import { type OutputFormat, runHeadless } from '../headless.ts';
 import { wordsOrStdin } from '../input.ts';
+import { isInteractive } from '../screen.ts';
 import { type StartFlags, startOptions, withAdapter } from './start.ts';
 
 export interface ChatFlags extends StartFlags {
@@ -29,10 +30,17 @@ export async function openChat(flags: ChatFlags, title: string): Promise<ChatCli
   return client;
 }
 
-export async function chat(_: string[], flags: ChatFlags): Promise<number> {
-  if (flags.print === undefined)
-    throw new MuError('usage', 'The chat needs a terminal; `mu -p PROMPT` runs without one.');
+export async function chat(_: string[], flags: ChatFlags): Promise<unknown> {
+  if (flags.print === undefined) {
+    if (!isInteractive(flags))
+      throw new MuError('usage', 'The chat needs a terminal; `mu -p PROMPT` runs without one.');
+    if (flags.outputFormat)
+      throw new MuError('usage', '--output-format is for `mu -p PROMPT`; add -p, or leave it out.');
+    const [client, { runInteractive }] = await Promise.all([openChat(flags, ''), import('../interactive.ts')]);
+    return runInteractive(client, flags);
+  }
   const prompt = await wordsOrStdin([flags.print]);
   checkBrief(prompt, 'prompt');
-  return runHeadless(() => openChat(flags, prompt), prompt, flags.outputFormat ?? (flags.json ? 'json' : 'text'));
+  const format = flags.outputFormat ?? (flags.json ? 'json' : 'text');
+  return runHeadless(() => openChat(flags, prompt), prompt, { format, panes: flags.panes !== false });
 }

@@ -5,7 +5,9 @@ import { callingAgent } from '../../client/caller.ts';
 import { ChatClient } from '../../client/chat.ts';
 import { loadConfig } from '../../config/config.ts';
 import { serverName, subagentServer } from '../../mcp/subagent-tools.ts';
+import { currentEnvironment } from '../../os/environment.ts';
 import { home } from '../../store/paths.ts';
+import { openPanes } from '../../tmux/panes.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import { type StartFlags, startOptions } from './start.ts';
 
@@ -34,7 +36,8 @@ export async function mcp(_: string[], flags: StartFlags): Promise<void> {
   };
   // A sub-agent's backend may have this server in the user's own settings.
   const offersTools = model !== 'disabled' && !callingAgent();
-  const server = offersTools ? subagentServer({ run, pushed: false }) : withoutTools();
+  const onStart = flags.panes === false ? undefined : (id: string) => void openPanes(id, currentEnvironment());
+  const server = offersTools ? subagentServer({ run, pushed: false, onStart }) : withoutTools();
   // The session starts early so that a spare is warm for the first call, which tells of any error.
   if (offersTools) server.server.oninitialized = () => void run().catch(() => {});
   await server.connect(new StdioServerTransport());
