@@ -1,37 +1,56 @@
 // Bundles lib/ into dist/bundle/, since loading hundreds of modules would be most of a command's time.
-import { rmSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
+import { relative, resolve } from 'node:path';
 import { build } from 'esbuild';
+import load from '../bin/load.js';
+import manifest from '../package.json' with { type: 'json' };
 
 const outdir = 'dist/bundle';
-const common = {
-  outdir,
-  bundle: true,
-  platform: 'node',
-  target: 'node20.19',
-  external: ['node-pty', 'blessed'],
-  minifyWhitespace: true,
-  minifySyntax: true,
-  logLevel: 'warning',
+const installed = Object.keys(manifest.dependencies);
+const alwaysUsed = ['commander'];
+// CommonJS starts several milliseconds sooner than a module does. An `import()` becomes a lazy `require`.
+const options = {
+  ...{ outdir, bundle: true, write: false, external: installed, outExtension: { '.js': '.cjs' } },
+  ...{ platform: 'node', target: 'node20.19', format: 'cjs', minifyWhitespace: true, minifySyntax: true },
+  define: { 'import.meta.dirname': '__dirname' },
+  supported: { 'dynamic-import': false },
 };
 
+const libraries = new Set();
+const fileOf = (library) => `library-${library.replace(/\W+/g, '-')}`;
+const isLibrary = (name) =>
+  /^[@\w]/.test(name) && !isBuiltin(name) && ![...installed, ...alwaysUsed].some((one) => name.startsWith(one));
+
+/** Leaves the imports that `isApart` picks, and the judge's data, in files of their own. */
+const keepApart = (isApart) => ({
+  name: 'keep-apart',
+  setup({ onResolve }) {
+    onResolve({ filter: /./ }, ({ path, kind, resolveDir }) => {
+      if (path.includes('config/judge/')) return { path: relative(outdir, resolve(resolveDir, path)), external: true };
+      if (kind === 'entry-point' || !isApart(path)) return undefined;
+      libraries.add(path);
+      return { path: `./${fileOf(path)}.cjs`, external: true };
+    });
+  },
+});
+
+/** All of mu's own code in one file, and each library in another, so that a command reads only those that it uses. */
+async function buildCommands() {
+  const own = await build({ ...options, entryPoints: { cli: 'lib/cli/main.ts' }, plugins: [keepApart(isLibrary)] });
+  const entryPoints = Object.fromEntries([...libraries].map((library) => [fileOf(library), library]));
+  const theirs = await build({ ...options, entryPoints, plugins: [keepApart((path) => libraries.has(path))] });
+  return [...own.outputFiles, ...theirs.outputFiles];
+}
+
+/** One file each, so that an upgrade cannot take code away from a running process. */
+async function buildDaemons() {
+  const entryPoints = { supervisor: 'lib/supervisor/main.ts', runner: 'lib/runner/main.ts', tools: 'lib/mcp/main.ts' };
+  return (await build({ ...options, entryPoints })).outputFiles;
+}
+
+const files = (await Promise.all([buildCommands(), buildDaemons()])).flat();
 rmSync(outdir, { recursive: true, force: true });
-await Promise.all([
-  // Split, so that a command loads only its own code.
-  build({
-    ...common,
-    entryPoints: { cli: 'lib/cli/main.ts' },
-    format: 'esm',
-    splitting: true,
-    chunkNames: '[name]-[hash]',
-    banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
-  }),
-  // One file each, so that an upgrade cannot take code away from a running process.
-  build({
-    ...common,
-    entryPoints: { supervisor: 'lib/supervisor/main.ts', runner: 'lib/runner/main.ts', tools: 'lib/mcp/main.ts' },
-    format: 'cjs',
-    outExtension: { '.js': '.cjs' },
-    define: { 'import.meta.dirname': '__dirname' },
-    supported: { 'dynamic-import': false },
-  }),
-]);
+mkdirSync(outdir, { recursive: true });
+for (const { path, contents } of files) writeFileSync(path, contents);
+writeFileSync(load.cacheOf('cli'), load.compile('cli').createCachedData());

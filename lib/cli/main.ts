@@ -63,8 +63,17 @@ const program = new Command('mu')
   .configureOutput({ outputError: () => {} })
   .configureHelp({ subcommandTerm: (command) => command.name() })
   .addHelpText('after', '\nExample:\n  mu delegate "make the parser tests pass" --check "npm test" && mu apply 1');
+
+// `mu` alone, or with options but no command, is the chat.
+const given = process.argv.slice(2);
+const words = /^(-(?!h$|V$|-help$|-version$)|$)/.test(given[0] ?? '') ? ['chat', ...given] : given;
+// Only the help, suggestions and completion need every command.
+const named = Object.values(groups)
+  .flat()
+  .find(({ usage }) => usage.split(' ')[0] === words[0]);
 for (const [heading, definitions] of Object.entries(groups)) {
-  for (const definition of definitions) define(program, definition, run).helpGroup(heading);
+  for (const definition of definitions.filter((one) => one === (named ?? one)))
+    define(program, definition, run).helpGroup(heading);
 }
 // What ssh runs on a host, and what the completion scripts call.
 program.command('ssh-session', { hidden: true }).action(async () => {
@@ -73,7 +82,4 @@ program.command('ssh-session', { hidden: true }).action(async () => {
 program.command('complete [word...]', { hidden: true }).action(async (words: string[]) => {
   await (await import('./commands/complete.ts')).complete(program, words);
 });
-// `mu` alone, or with options but no command, is the chat.
-const words = process.argv.slice(2);
-const isChat = /^(-(?!h$|V$|-help$|-version$)|$)/.test(words[0] ?? '');
-program.parseAsync(isChat ? ['chat', ...words] : words, { from: 'user' }).catch(fail);
+program.parseAsync(words, { from: 'user' }).catch(fail);

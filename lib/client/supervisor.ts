@@ -40,12 +40,10 @@ export async function ask<K extends keyof Service>(
 }
 
 /** Gives `undefined` where there is neither a supervisor nor anything for one to do. */
-export async function askIfNeeded<K extends 'status' | 'shutdown'>(
-  method: K,
-): Promise<ResultOf<Service, K> | undefined> {
+export async function supervisorStatus(): Promise<ResultOf<Service, 'status'> | undefined> {
   const socket = await connectIfRunning();
   socket?.destroy();
-  return socket || liveRunIds().length > 0 || runnerNames().length > 0 ? ask(method, null) : undefined;
+  return socket || liveRunIds().length > 0 || runnerNames().length > 0 ? ask('status', null) : undefined;
 }
 
 /** Before the files are read: what a dead process has left is put right, so that no dead agent shows as running. */

@@ -2,6 +2,7 @@ import { mkdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { unlessMissing } from '../os/files.ts';
+import { shortHash } from '../text/short-hash.ts';
 
 let realHome: string | undefined;
 
@@ -88,8 +89,5 @@ export const runnerPaths = (name: string): Paths<typeof runnerLayout> =>
   layout(`${home()}/runners/${name}`, runnerLayout);
 
 export function projectPaths(root: string): Paths<typeof projectLayout> {
-  // FNV-1a: loading node:crypto would cost every `mu ls` several milliseconds.
-  let hash = 0xcbf29ce484222325n;
-  for (const byte of Buffer.from(root)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
-  return layout(join(home(), 'projects', `${basename(root).slice(0, 40)}-${hash.toString(36)}`), projectLayout);
+  return layout(join(home(), 'projects', `${basename(root).slice(0, 40)}-${shortHash(root)}`), projectLayout);
 }

@@ -1,13 +1,11 @@
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { listFolder } from '../os/files.ts';
+import { shortHash } from '../text/short-hash.ts';
 
-const keyOf = (root: string): string => createHash('sha256').update(root).digest('hex').slice(0, 16);
-
-export const journalFile = (home: string, root: string): string => join(home, 'applying', `${keyOf(root)}.json`);
+export const journalFile = (home: string, root: string): string => join(home, 'applying', `${shortHash(root)}.json`);
 
 /** Held while the files at `root`, or a patch folder for them, are being changed. */
-export const applyLock = (home: string, root: string): string => join(home, 'apply-locks', keyOf(root));
+export const applyLock = (home: string, root: string): string => join(home, 'apply-locks', shortHash(root));
 
 export function listJournals(home: string): string[] {
   const folder = join(home, 'applying');

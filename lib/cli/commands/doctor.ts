@@ -2,7 +2,7 @@ import { execa } from 'execa';
 import { installAdapter } from '../../backends/install.ts';
 import { type BackendContext, backendNames } from '../../backends/resolve.ts';
 import { type BackendStatus, backendStatus } from '../../backends/status.ts';
-import { askIfNeeded } from '../../client/supervisor.ts';
+import { supervisorStatus } from '../../client/supervisor.ts';
 import { loadConfig } from '../../config/config.ts';
 import { currentEnvironment } from '../../os/environment.ts';
 import { findConfinement } from '../../runner/confinement.ts';
@@ -62,7 +62,7 @@ export async function doctor(_: string[], options: CommonOptions & { install?: s
     programStatus('git', '--version', [2, 38], 'mu needs it'),
     programStatus('tmux', '-V', [3, 2], 'agents run without panes'),
     confinementStatus(),
-    askIfNeeded('status'),
+    supervisorStatus(),
     ...backendNames(context).map((name) => backendStatus(name, context)),
   ]);
   const spares = supervisor?.spares ?? [];

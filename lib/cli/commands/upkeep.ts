@@ -1,4 +1,4 @@
-import { ask, askIfNeeded } from '../../client/supervisor.ts';
+import { ask, supervisorStatus } from '../../client/supervisor.ts';
 import { whenClosed } from '../../os/socket.ts';
 import { within } from '../../os/timer.ts';
 import { connectIfRunning } from '../../store/daemons.ts';
@@ -26,9 +26,11 @@ export async function gc(
 }
 
 export async function shutdown(_: string[], options: CommonOptions): Promise<void> {
-  const result = await askIfNeeded('shutdown');
-  const socket = await connectIfRunning();
+  // This connection closes when the process has really gone.
+  const socket = (await supervisorStatus()) && (await connectIfRunning());
+  const result = socket && (await ask('shutdown', null));
   if (socket) await within(10_000, whenClosed(socket.resume()));
+  socket?.destroy();
   const ended = result?.ended ?? [];
   emit(options, [{ wasRunning: result !== undefined, ended }], () => {
     if (!result) return 'mu was not running.';
