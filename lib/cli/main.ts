@@ -67,13 +67,18 @@ const program = new Command('mu')
 // `mu` alone, or with options but no command, is the chat.
 const given = process.argv.slice(2);
 const words = /^(-(?!h$|V$|-help$|-version$)|$)/.test(given[0] ?? '') ? ['chat', ...given] : given;
-// Only the help, suggestions and completion need every command.
+// Only the help, suggestions and completion need every command, and the help only their names.
 const named = Object.values(groups)
   .flat()
   .find(({ usage }) => usage.split(' ')[0] === words[0]);
 for (const [heading, definitions] of Object.entries(groups)) {
-  for (const definition of definitions.filter((one) => one === (named ?? one)))
-    define(program, definition, run).helpGroup(heading);
+  for (const definition of definitions.filter((one) => one === (named ?? one))) {
+    define(
+      program,
+      words[0]?.startsWith('-') ? { ...definition, options: undefined, subcommands: [] } : definition,
+      run,
+    ).helpGroup(heading);
+  }
 }
 // What ssh runs on a host, and what the completion scripts call.
 program.command('ssh-session', { hidden: true }).action(async () => {

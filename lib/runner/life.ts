@@ -3,7 +3,7 @@ import type { Session, TurnEnd } from '../backends/session.ts';
 import { messageOf } from '../os/errors.ts';
 import { beginning, type Outcome } from '../store/agent.ts';
 import { writeReport } from '../store/agents.ts';
-import { readOwnReport } from '../store/mail.ts';
+import { readOwnReport, removeOwnReport } from '../store/mail.ts';
 import { clip } from '../text/plain.ts';
 import { restoreTree } from '../workspace/checkout.ts';
 import { markStart, prepareFiles } from './prepare-files.ts';
@@ -138,6 +138,7 @@ export class Life extends Tenant {
       outcome = { state: 'failed', reason: 'crashed', detail: unsaved(record, messageOf(error)) };
     }
     writeReport(record, written ?? (await viewers.lastOutput()) ?? (this.#answered ? report.answer : report.soFar));
+    if (record.command) removeOwnReport(record);
     const changedNothing = record.from === null ? !sawEdit : record.patch === null;
     if (outcome.state === 'completed' && !spec.role.readOnly && record.denied.length > 0 && changedNothing) {
       outcome = { state: 'failed', reason: 'denied', detail: 'It was denied what it asked for, and changed nothing.' };

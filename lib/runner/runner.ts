@@ -115,7 +115,7 @@ export class Runner {
 
   #assign(agent: AgentRef, secrets: Secrets): void {
     const [run, spec] = [mustReadRun(agent.run), readSpec(agent)];
-    const journal = new Journal({ ...mustReadAgent(agent), pid: process.pid }, (record) => this.#onWrite(record));
+    const journal = new Journal(mustReadAgent(agent), (record) => this.#onWrite(record));
     this.#backend ??= this.#claim(recipeFor(run, spec, secrets));
     const begin = (backend: BackendProcess): Tenant => {
       journal.update({ cwd: backend.place.cwd, worktree: backend.place.worktree });

@@ -1,4 +1,5 @@
 // Starting and reaching the processes that live under MU_HOME.
+import { spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
@@ -15,9 +16,11 @@ const inherited = ['PATH', 'HOME', 'LANG', 'TMPDIR', 'NODE_EXTRA_CA_CERTS'];
 /** A small young generation keeps a long-lived process near its starting size. */
 const nodeFlags = ['--max-semi-space-size=1'];
 
-/** Resolves when the daemon listens, or has ended. It gets none of the caller's secrets. */
-export async function startDaemon(name: 'supervisor' | 'runner', ...args: string[]): Promise<void> {
-  const { spawn } = await import('node:child_process');
+/** `listening` also resolves if the daemon ends first. It gets none of the caller's secrets. */
+export function startDaemon(
+  name: 'supervisor' | 'runner',
+  ...args: string[]
+): { pid: number | null; listening: Promise<unknown> } {
   const log = openSync(homePaths().log, 'a');
   const child = spawn(process.execPath, [...nodeFlags, join(packageRoot, `dist/bundle/${name}.cjs`), ...args], {
     cwd: '/',
@@ -28,8 +31,8 @@ export async function startDaemon(name: 'supervisor' | 'runner', ...args: string
   closeSync(log);
   child.on('error', () => {}).unref();
   const ready = child.stdio[readyDescriptor] as Socket;
-  await within(30_000, whenClosed(ready.on('error', () => {}).resume()));
-  ready.destroy();
+  const listening = within(30_000, whenClosed(ready.on('error', () => {}).resume())).then(() => ready.destroy());
+  return { pid: child.pid ?? null, listening };
 }
 
 export function announceReady(): void {
@@ -47,7 +50,7 @@ export async function connectToSupervisor(): Promise<Socket> {
     const socket = await connectIfRunning();
     if (socket) return socket;
     prepareHome();
-    await startDaemon('supervisor');
+    await startDaemon('supervisor').listening;
   }
   throw new MuError('failure', `The supervisor does not start; its log is ${homePaths().log}.`);
 }

@@ -33,6 +33,8 @@ export function readOwnReport(ref: AgentRef): string | undefined {
   return readUntrusted(agentPaths(ref).ownReport, limits.reportCharacters * 4)?.trim() || undefined;
 }
 
+export const removeOwnReport = (ref: AgentRef): void => remove(agentPaths(ref).ownReport);
+
 /** How many messages `mu inbox` has consumed. */
 export const readMark = (ref: AgentRef): number => Number(readUntrusted(agentPaths(ref).readMark, 20)) || 0;
 export const writeMark = (ref: AgentRef, count: number): void => replaceFile(agentPaths(ref).readMark, String(count));

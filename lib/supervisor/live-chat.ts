@@ -201,7 +201,7 @@ export class LiveChat extends LiveRun {
   async revive(): Promise<void> {
     const runner = this.runners.get(primaryId);
     if (runner && this.primary && isFinished(this.primary) && (runner.released || !this.primary.retained))
-      await this.host.dismiss(runner);
+      await this.host.runners.dismiss(runner);
     const { primary } = this;
     if (primary && isFinished(primary) && !primary.retained)
       this.write({ ...primary, ...beginning(), activeSince: null, state: 'queued' });

@@ -32,16 +32,17 @@ import { markLive, nextNumber, readPlan, writeResult, writeRun } from '../store/
 import { TranscriptWriter } from '../store/transcript.ts';
 import { nextActions } from '../workflows/next-actions.ts';
 import type { Action, RunState } from '../workflows/workflow.ts';
+import type { Capacity } from './capacity.ts';
 import { LiveBoard } from './live-board.ts';
 import { failOver, hasOpenRoute, noteRoute } from './routes.ts';
 import type { RunnerLink } from './runner-link.ts';
+import type { Runners } from './runners.ts';
 
 export interface Host {
   readonly runs: Map<string, LiveRun>;
   start(request: StartRequest, repeated: boolean): Promise<string>;
-  dismiss(runner: RunnerLink): Promise<void>;
-  /** Makes room for so many more agents, if there can be any. */
-  admit(count: number, maxAgents: number): boolean;
+  readonly runners: Runners;
+  readonly capacity: Capacity;
   runnerFor(recipe: Recipe): RunnerLink;
   /** Something has changed that other runs may be waiting for. */
   stir(): void;
@@ -95,7 +96,9 @@ export class LiveRun {
 
   mark(changes: Partial<RunRecord>): void {
     if (changes.finishedAt === null) markLive(this.record.id);
-    writeRun(Object.assign(this.record, changes));
+    // If the write fails, the change has not happened, and is asked for again.
+    writeRun({ ...this.record, ...changes });
+    Object.assign(this.record, changes);
   }
 
   /** Takes note of an agent's new record, whoever wrote it. */
@@ -212,7 +215,7 @@ export class LiveRun {
 
   #start({ agents, chain, sequel }: Action & { type: 'start' }): boolean {
     const { secrets, record } = this;
-    if (secrets && !agents.includes(primaryId) && !this.host.admit(agents.length, record.settings.maxAgents))
+    if (secrets && !agents.includes(primaryId) && !this.host.capacity.admit(agents.length, record.settings.maxAgents))
       return false;
     for (const agent of agents.flatMap((id) => this.agents.get(id) ?? [])) {
       if (!secrets) {
@@ -228,6 +231,7 @@ export class LiveRun {
         ...(moved ? queuedRecord(agent.run, agent.id, moved) : agent),
         state: 'starting',
         runner: runner.name,
+        pid: runner.pid,
         activeSince: Date.now(),
         chain: chain ?? null,
       });

@@ -17,6 +17,13 @@ const lingerMs = 2000;
 const sweepEveryMs = 60 * 60 * 1000;
 const logBytes = 1 << 20;
 
+function installed(): string {
+  const { ino, ctimeMs } = statSync(process.argv[1] ?? '', { throwIfNoEntry: false }) ?? {};
+  return `${ino} ${ctimeMs}`;
+}
+
+const running = installed();
+
 /** The lock's holder may be just starting, and not yet listening, or just leaving. */
 async function becomeTheOnlyOne(): Promise<void> {
   for (let attempt = 0; !(await tryLock(homePaths().lock)); attempt++) {
@@ -64,9 +71,16 @@ async function main(): Promise<void> {
       supervisor.stir();
     }
   };
+  // After an upgrade, the caller finds it gone, starts the new one and asks again.
+  const yieldsTo = (method: keyof Service): boolean =>
+    (method === 'start' || method === 'status') &&
+    requests === 1 &&
+    installed() !== running &&
+    supervisor.isReplaceable;
   const methodsFor = (socket: Socket): Service =>
     new Proxy(new Service(supervisor, whenClosed(socket)), {
-      get: (target, name: keyof Service) => name in target && ((params: never) => serve(() => target[name](params))),
+      get: (target, name: keyof Service) =>
+        name in target && ((params: never) => serve(() => (yieldsTo(name) ? exit() : target[name](params)))),
     });
 
   if (statSync(paths.log).size > logBytes) truncateSync(paths.log);
@@ -77,7 +91,7 @@ async function main(): Promise<void> {
   );
   announceReady();
   // Nobody could reach it again, or end its agents, once its folder has been removed.
-  watchFolders([paths.supervisor], () => existsSync(paths.socket) || void supervisor.dismissAll().then(exit));
+  watchFolders([paths.supervisor], () => existsSync(paths.socket) || void supervisor.runners.dismissAll().then(exit));
 }
 
 void main();

@@ -8,6 +8,8 @@ import { makeFolders, runnerPaths } from '../store/paths.ts';
 /** The supervisor's line to one runner. It can be used at once: calls wait for the connection. */
 export class RunnerLink {
   readonly name: string;
+  /** Known only to the supervisor that started it. */
+  readonly pid: number | null;
   /** What the runner had when it was adopted; null if it had no agent, or was dead. */
   readonly found: Promise<ResultOf<RunnerMethods, 'adopt'>>;
   /** Resolves when its process has ended, however that came. */
@@ -19,11 +21,18 @@ export class RunnerLink {
   static spawn(keeper: KeeperMethods): RunnerLink {
     const name = newMark();
     makeFolders(runnerPaths(name).folder);
-    return new RunnerLink(name, keeper, startDaemon('runner', name));
+    const { pid, listening } = startDaemon('runner', name);
+    return new RunnerLink(name, keeper, listening, pid);
   }
 
-  constructor(name: string, keeper: KeeperMethods, listening: Promise<void> = Promise.resolve()) {
+  constructor(
+    name: string,
+    keeper: KeeperMethods,
+    listening: Promise<unknown> = Promise.resolve(),
+    pid: number | null = null,
+  ) {
     this.name = name;
+    this.pid = pid;
     this.#channel = listening
       .then(() => connectTo(runnerPaths(name).socket))
       .then((socket) => socket && new Channel<RunnerMethods>(socket, keeper))

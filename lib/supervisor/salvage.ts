@@ -5,7 +5,7 @@ import { remove } from '../os/files.ts';
 import { Report } from '../runner/report.ts';
 import { saveWork, unsaved } from '../runner/save.ts';
 import { type AgentRecord, finishing, type Outcome } from '../store/agent.ts';
-import { readSpec, writeReport } from '../store/agents.ts';
+import { readReport, readSpec, writeReport } from '../store/agents.ts';
 import { readOwnReport } from '../store/mail.ts';
 import { home, runnerPaths } from '../store/paths.ts';
 import { transcriptReader } from '../store/transcript.ts';
@@ -19,7 +19,7 @@ export async function salvage(agent: AgentRecord, env: Environment): Promise<Age
     report.observe(entry);
     lastSignAt = Math.max(lastSignAt, entry.at);
   }
-  writeReport(agent, readOwnReport(agent) ?? report.soFar);
+  writeReport(agent, readOwnReport(agent) ?? ((agent.command && readReport(agent)) || report.soFar));
   const outcome: Outcome = { state: 'failed', reason: 'crashed', detail: 'Its runner died.' };
   const ended = { ...agent, ...finishing(agent, outcome, lastSignAt), pid: null, retained: false };
   try {

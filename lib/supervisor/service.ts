@@ -145,7 +145,7 @@ export class Service extends ChatService {
     await Promise.all(
       unfinished.map(({ record }) => this.end({ run: record.id, agents: [], whole: true, reason: 'killed' })),
     );
-    await supervisor.dismissAll();
+    await supervisor.runners.dismissAll();
     await supervisor.settled();
     return { ended: ended.map(({ id }) => id) };
   }

@@ -59,7 +59,7 @@ function requireRoom(supervisor: Supervisor, chat: LiveChat): void {
       `The pool is full: subagents ${active.join(', ')} are active, and its capacity is ${capacity}. ${next}`,
     );
   }
-  if (!supervisor.admit(1, maxAgents))
+  if (!supervisor.capacity.admit(1, maxAgents))
     throw new MuError('failure', `mu already runs its limit of ${maxAgents} agents. ${next}`);
 }
 

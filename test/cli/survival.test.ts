@@ -1,8 +1,8 @@
-import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
-import { doing, sandbox, scripted } from '../support/sandbox.ts';
+import { checkout, doing, sandbox, scripted } from '../support/sandbox.ts';
 
 const edit = { write: 'b.txt', content: 'b\n' };
 const withEdit = { patch: { files: [{ path: 'b.txt' }] } };
@@ -173,4 +173,45 @@ test('a stored file from a newer mu is refused by name', async () => {
   const path = join(box.home, 'agents/1/state.json');
   box.write(path, box.read(path).replace('"format":1', '"format":99'));
   expect(await box.mu(['show', 1])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('newer mu') });
+});
+
+test('a damaged run is named, and keeps neither its edits nor other work from going on', async () => {
+  const box = sandbox();
+  await box.json(['delegate', 'edit it', '--exec', 'echo precious > b.txt; echo so far; sleep 600', '--detach']);
+  const { cwd } = await box.whenAgent(1, saidIt);
+  for (const signal of ['-STOP', '-KILL'])
+    await execa('kill', [signal, ...box.processes().map(({ pid }) => String(pid))], { reject: false });
+  box.write(join(box.home, 'runs/r1/plan.json'), '');
+  await box.json(['delegate', 'the next one', '--exec', 'true']);
+  expect(box.read(join(cwd, 'b.txt'))).toBe('precious\n');
+  expect(box.read(join(box.home, 'supervisor/log'))).toContain('runs/r1/plan.json');
+  box.write(join(box.home, 'supervisor/log'), '');
+});
+
+test('an upgrade replaces the supervisor, and its agents go on', async () => {
+  const box = sandbox();
+  const installed = join(box.root, 'installed');
+  const install = () => {
+    rmSync(installed, { recursive: true, force: true });
+    for (const name of ['bin', 'config', 'dist', 'roles'])
+      cpSync(join(checkout, name), join(installed, name), { recursive: true });
+    symlinkSync(join(checkout, 'node_modules'), join(installed, 'node_modules'));
+  };
+  const mu = (...args) =>
+    execa(process.execPath, [join(installed, 'bin/mu.js'), ...args], { cwd: box.repo, env: box.env, extendEnv: false });
+  install();
+  await mu(
+    'delegate',
+    doing(edit, { say: 'so far' }, { waitFor: box.signalPath('go') }),
+    'a queued task',
+    '--jobs',
+    '1',
+    '--detach',
+  );
+  await box.whenAgent(1, saidIt);
+  const before = box.supervisorPid();
+  install();
+  expect(JSON.parse((await mu('doctor', '--json')).stdout).supervisorPid).not.toBe(before);
+  box.signal('go');
+  expect(await box.json(['wait', 'r1'])).toMatchObject([withEdit, { state: 'completed' }]);
 });

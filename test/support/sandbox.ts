@@ -18,7 +18,8 @@ import { expect, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 import { cleanPath } from './clean-path.js';
 
-export const launcher = resolve(import.meta.dirname, '../../bin/mu.js');
+export const checkout = resolve(import.meta.dirname, '../..');
+export const launcher = join(checkout, 'bin/mu.js');
 export const scriptedAgent = resolve(import.meta.dirname, 'scripted-agent.js');
 
 export const scripted = (...flags) => ({ acp: [process.execPath, scriptedAgent, ...flags] });

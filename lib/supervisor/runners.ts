@@ -1,0 +1,125 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import { currentEnvironment } from '../os/environment.ts';
+import { endTree } from '../os/process-tree.ts';
+import type { KeeperMethods } from '../runner/runner.ts';
+import { type AgentRecord, isActive } from '../store/agent.ts';
+import { mustReadAgent } from '../store/agents.ts';
+import { runnerNames } from '../store/daemons.ts';
+import { advise } from './advice.ts';
+import type { LiveRun } from './live-run.ts';
+import { RunnerLink } from './runner-link.ts';
+import { clearRunner, salvage } from './salvage.ts';
+
+/** How soon a step that failed, as on a full disk, is tried again. */
+export const retryMs = 5000;
+const clearingAttempts = 120;
+
+/** Every runner that the supervisor knows. It clears up after each, however that ends. */
+export class Runners {
+  /** Set when a live run could not be read: a worktree with no known agent may then hold that run's edits. */
+  keepsStrayWorktrees = false;
+  readonly #runs: Map<string, LiveRun>;
+  readonly #onCleared: () => void;
+  /** Each runner, and when the first attempt to clear up after it will have ended. */
+  readonly #links = new Map<RunnerLink, Promise<unknown>>();
+  readonly #clearing = new Set<Promise<unknown>>();
+
+  readonly #keeper: KeeperMethods = {
+    changed: (agent) => this.#runs.get(agent.run)?.observe(agent),
+    advise: async (agent) => {
+      const run = this.#runs.get(agent.run);
+      return run ? advise(run, agent) : null;
+    },
+  };
+
+  constructor(runs: Map<string, LiveRun>, onCleared: () => void) {
+    this.#runs = runs;
+    this.#onCleared = onCleared;
+  }
+
+  get count(): number {
+    return this.#links.size;
+  }
+
+  spawn(): RunnerLink {
+    return this.#watch(RunnerLink.spawn(this.#keeper));
+  }
+
+  /** Takes up the runners of the supervisor before, and settles the agents that have none. */
+  async recover(): Promise<void> {
+    await Promise.all(runnerNames().map((name) => this.#adopt(new RunnerLink(name, this.#keeper))));
+    for (const run of this.#runs.values()) {
+      const unowned = [...run.agents.keys()].filter((id) => !run.runners.has(id));
+      for (const id of unowned) await this.#settleAgent(run, id).catch(console.error);
+    }
+  }
+
+  async #adopt(link: RunnerLink): Promise<void> {
+    const found = await link.found;
+    const run = found && this.#runs.get(found.record.run);
+    this.#watch(link);
+    if (!run) return this.dismiss(link);
+    run.secrets ??= found.secrets;
+    run.runners.set(found.record.id, link);
+    // The file is never older than what the runner has said.
+    run.observe(mustReadAgent(found.record));
+    link.tell('mail', null);
+  }
+
+  #watch(link: RunnerLink): RunnerLink {
+    this.#links.set(
+      link,
+      link.gone.then(() => this.#clear(link, 1)),
+    );
+    return link;
+  }
+
+  async #clear(link: RunnerLink, attempt: number): Promise<void> {
+    const clearing = this.#clearAfter(link).then(
+      () => true,
+      (error: unknown) => void console.error(error),
+    );
+    this.#clearing.add(clearing);
+    if ((await clearing) || attempt === clearingAttempts) this.#links.delete(link);
+    else void pause(retryMs).then(() => this.#clear(link, attempt + 1));
+    this.#clearing.delete(clearing);
+    this.#onCleared();
+  }
+
+  async #clearAfter({ name }: RunnerLink): Promise<void> {
+    await endTree(name);
+    for (const run of this.#runs.values()) {
+      const agent = [...run.agents.values()].find(({ runner }) => runner === name);
+      if (agent) return clearRunner(name, (await this.#settleAgent(run, agent.id)).unsaved, run.env);
+    }
+    await clearRunner(name, this.keepsStrayWorktrees, currentEnvironment());
+  }
+
+  /** Makes the record of an agent without a runner true. */
+  async #settleAgent(run: LiveRun, id: number): Promise<AgentRecord> {
+    let agent = mustReadAgent({ run: run.record.id, id });
+    if (isActive(agent)) {
+      agent = await salvage(agent, run.env);
+      if (agent.patch) agent.patch.advice ??= await advise(run, agent);
+      run.write(agent);
+    } else if (agent.pid !== null) run.write({ ...agent, pid: null, retained: false });
+    else run.observe(agent);
+    run.runners.delete(id);
+    return agent;
+  }
+
+  /** Resolves when the runners that have ended are cleared up after. */
+  settled(): Promise<unknown> {
+    return Promise.all(this.#clearing);
+  }
+
+  /** Resolves when this runner has ended and all is cleared up after it. */
+  async dismiss(link: RunnerLink): Promise<void> {
+    await link.release();
+    await this.#links.get(link);
+  }
+
+  dismissAll(): Promise<unknown> {
+    return Promise.all([...this.#links.keys()].map((link) => this.dismiss(link)));
+  }
+}
