@@ -1,6 +1,6 @@
 import type { RunWithAgents } from '../client/live-runs.ts';
 import type { Environment } from '../os/environment.ts';
-import { isActive, isFinished } from '../store/agent.ts';
+import { type AgentRecord, isActive, isFinished } from '../store/agent.ts';
 import { inTurn } from './panes.ts';
 import { callersPane, tmux } from './tmux.ts';
 import { closePanes, dressing, ensurePane, type PaneMode } from './windows.ts';
@@ -8,7 +8,7 @@ import { closePanes, dressing, ensurePane, type PaneMode } from './windows.ts';
 /** A long batch or a chat would otherwise fill the session with finished agents. */
 const finishedKept = 6;
 
-/** Gives each agent of a run a pane when it starts. One that the user closes stays closed until it is resumed. */
+/** Gives each agent of a run a pane once it has started. One that the user closes stays closed until it is resumed. */
 export class PaneKeeper {
   readonly #mode: PaneMode;
   readonly #env: Environment;
@@ -27,8 +27,11 @@ export class PaneKeeper {
     if (run.finishedAt !== null && this.#mode === 'closing') return;
     const finished = agents.filter((agent) => isFinished(agent) && agent.runner);
     const recent = finished.sort((a, b) => (a.finishedAt ?? 0) - (b.finishedAt ?? 0)).slice(-finishedKept);
-    const wanted = agents.filter((agent) => isActive(agent) || recent.includes(agent));
     const before = this.#served;
+    // A pane's process would compete with an agent that is still starting, and have nothing to show.
+    const isUp = (agent: AgentRecord): boolean =>
+      isActive(agent) && (agent.state !== 'starting' || before.has(agent.id));
+    const wanted = agents.filter((agent) => isUp(agent) || recent.includes(agent));
     this.#served = new Map(wanted.map((agent) => [agent.id, isActive(agent)]));
     const surplus: unknown[] = [...before.keys()].filter((id) => !this.#served.has(id));
     if (surplus.length > 0)

@@ -2,5 +2,10 @@
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
-  test: { include: ['test/ui/tools/{picture,measure}.ts'], testTimeout: 300_000, disableConsoleIntercept: true },
+  test: {
+    include: ['test/ui/tools/{picture,measure}.ts'],
+    testTimeout: 300_000,
+    hookTimeout: 120_000,
+    disableConsoleIntercept: true,
+  },
 });
