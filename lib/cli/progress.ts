@@ -11,6 +11,7 @@ import { LiveRegion } from '../ui/live-region.ts';
 import { progressRows } from '../ui/progress-rows.ts';
 import { frameMs, paintFor } from '../ui/style.ts';
 import { answerByLine, answerChoices } from '../ui/typed-answer.ts';
+import { workflowRows } from '../ui/workflow-rows.ts';
 import { remark } from './output.ts';
 import { askLine, hasTerminal } from './terminal-questions.ts';
 
@@ -79,7 +80,10 @@ export class Progress {
   #draw(): void {
     if (!this.#draws || this.#asking || this.#closed) return;
     const agents = this.#agents.map((agent) => (isActive(agent) && readAgent(agent)) || agent);
-    this.#show(progressRows(agents, Math.max(2, Math.min(16, (process.stderr.rows || 24) - 2)), Date.now(), paint));
+    const reviews = this.#targets.filter(({ run, whole }) => whole && run.kind === 'review');
+    const heads = workflowRows(reviews, process.stderr.columns || 80, 1, Date.now(), paint);
+    const height = Math.max(2, Math.min(16, (process.stderr.rows || 24) - 2) - heads.length);
+    this.#show([...heads, ...progressRows(agents, height, Date.now(), paint)]);
   }
 
   #show(rows: string[]): void {
