@@ -2,7 +2,7 @@ import limits from '../../config/limits.json' with { type: 'json' };
 import type { TaskInput } from '../config/task-files.ts';
 import type { Ruling } from '../judge/decisions.ts';
 import { MuError } from '../os/errors.ts';
-import { loadRoles } from '../roles/load.ts';
+import { isPartOfReview, loadRoles } from '../roles/load.ts';
 import { ledgerLine } from '../store/board.ts';
 import { home } from '../store/paths.ts';
 import { clip, oneLine } from '../text/plain.ts';
@@ -33,7 +33,7 @@ export async function focusOf({ env }: Situation, task: string): Promise<string>
 
 async function route(situation: Situation, focus: string, label: string): Promise<Ruling<'swarm.routing'>['verdict']> {
   const roles = loadRoles(home(), [])
-    .roles.filter(({ source }) => source === 'user')
+    .roles.filter(({ source, name }) => source === 'user' && !isPartOfReview(name))
     .map(({ name, description, readOnly }) => ({ name, description, readOnly }));
   const question = { decision: 'swarm.routing', input: { task: focus } } as const;
   const [ruling] = await situation.judge.decide([{ ...question, input: { task: focus, roles } }]);

@@ -1,4 +1,5 @@
-import { dirname, join, parse as parsePath } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, parse as parsePath } from 'node:path';
 import { FileError } from '../config/yaml-file.ts';
 import { MuError } from '../os/errors.ts';
 import { suggest } from '../text/suggest.ts';
@@ -37,11 +38,14 @@ function indexRoles(home: string, paths: string[]) {
   return { byName, problems };
 }
 
+export const isPartOfReview = (name: string): boolean =>
+  existsSync(join(builtInFolder, 'review', `${keyOf(name)}.yaml`));
+
 /** Without the built-in parts of a review, which answer only to their names. */
 export function loadRoles(home: string, paths: string[]): { roles: LoadedRole[]; problems: RoleProblem[] } {
   const { byName, problems } = indexRoles(home, paths);
   const roles = [...byName.values()].filter(
-    (entry): entry is LoadedRole => !isProblem(entry) && dirname(entry.file) !== join(builtInFolder, 'review'),
+    (entry): entry is LoadedRole => !isProblem(entry) && !(entry.source === 'built-in' && isPartOfReview(entry.name)),
   );
   return { roles: roles.sort((a, b) => (keyOf(a.name) < keyOf(b.name) ? -1 : 1)), problems };
 }
