@@ -43,7 +43,7 @@ export async function findFork(ws: Workspace, ref: string): Promise<{ fork: stri
 
 /**
  * The user's files against a commit, by default HEAD. Only what their git calls changed is checked out, which is
- * quick, and keeps line endings and a sparse checkout from looking like changes.
+ * quick, and keeps untouched files out of the diff, whatever their line endings or a sparse checkout.
  */
 export async function compareWithCommit(ws: Workspace, commit?: string): Promise<Comparison> {
   const after = await takeSnapshot(ws);
