@@ -30,8 +30,10 @@ async function main(name: string): Promise<void> {
     void peer.closed.then(onPeerGone);
   });
   process.on('SIGTERM', leave).on('SIGINT', leave).on('SIGHUP', leave);
-  await listenAt(server, runnerPaths(name).socket);
-  announceReady();
+  // A new supervisor removes the folder of a runner that is not listening yet.
+  const failure = await listenAt(server, runnerPaths(name).socket).catch((error: unknown) => error);
+  if (!announceReady()) process.exit(0);
+  if (failure) throw failure;
   setTimeout(onPeerGone, adoptionMs);
 }
 

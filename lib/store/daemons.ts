@@ -1,6 +1,6 @@
 // Starting and reaching the processes that live under MU_HOME.
 import { spawn } from 'node:child_process';
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, openSync, writeSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { MuError } from '../os/errors.ts';
@@ -35,8 +35,15 @@ export function startDaemon(
   return { pid: child.pid ?? null, listening };
 }
 
-export function announceReady(): void {
-  closeSync(readyDescriptor);
+/** Gives false if whoever started this process has died meanwhile. */
+export function announceReady(): boolean {
+  try {
+    return writeSync(readyDescriptor, '\n') > 0;
+  } catch {
+    return false;
+  } finally {
+    closeSync(readyDescriptor);
+  }
 }
 
 export const runnerNames = (): string[] => listFolder(homePaths().runners);

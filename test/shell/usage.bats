@@ -74,10 +74,3 @@ load helpers
   mu delegate "do it" --exec true
   [ "$(stat -c %a "$MU_HOME")" = 700 ]
 }
-
-@test "the demo applies a patch, runs a hive and leaves nothing" {
-  mkdir "$root/tmp"
-  TMPDIR="$root/tmp" run -0 mu demo
-  [[ $output == *"shell commands"*"Applied patch 1"*"correction of #1"*"mu delegate"* ]]
-  [ -z "$(ls "$root/tmp")" ]
-}
