@@ -27,7 +27,7 @@ export async function goToPane(run: string, view: View, env: Environment): Promi
 }
 
 /** Outside tmux: shows the run's panes in a session that lasts until the user leaves it. */
-export function openSession(run: string, env: Environment): void {
+export function openSession(run: string, env: Environment, attempts = 4): void {
   const args = commandLine([
     ['new-session', '-s', `mu-${run}-${process.pid}`, ...windowName(run), ...viewProcess(run, 'dash', 'kept', env)],
     ...dressing(run, 'dash', []),
@@ -40,8 +40,9 @@ export function openSession(run: string, env: Environment): void {
     encoding: 'utf8',
   });
   if (status === 0) return;
-  const common = 'xterm-256color';
-  if (/unsuitable terminal|terminfo/.test(stderr) && env.TERM !== common)
-    return openSession(run, { ...env, TERM: common });
+  // The host may not know the terminal, and a server that was started for such an attempt may be just leaving.
+  const TERM = /unsuitable terminal|terminfo/.test(stderr) ? 'xterm-256color' : undefined;
+  if (attempts > 1 && (TERM || /server exited/.test(stderr)))
+    return openSession(run, TERM ? { ...env, TERM } : env, attempts - 1);
   throw new MuError('failure', `tmux failed (${oneLine(stderr ?? '')}); \`mu dash ${run}\` works without it.`);
 }

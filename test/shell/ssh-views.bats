@@ -2,7 +2,7 @@ load ssh-helpers
 
 @test "a run on another machine opens as a dashboard, from which its command takes keys" {
   mu delegate "echo a line" --on a --detach --exec 'echo listening; read -r line; echo "got-$line"'
-  on_terminal "sh -c 'stty rows 24 cols 80; exec mu attach a:r1'"
+  on_terminal "sh -c 'stty rows 24 cols 80; exec mu dash a:r1'"
   see listening
   type_in '\r'
   see 'leaves #1'

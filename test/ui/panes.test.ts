@@ -107,6 +107,7 @@ describe('inside tmux', () => {
     await box.json(['delegate', ...Array(9).fill('Wait here.'), '--exec', 'cat', '--jobs', 8, '--detach'], {
       env: tmux.env,
     });
+    await tmux.until(() => ours(tmux).filter(({ title }) => title.endsWith('running')).length === 8);
     const zoomed = await tmux.titled(/^#8 .* running$/);
     tmux.run('resize-pane', '-Z', '-t', zoomed);
     await box.json(['kill', 1]);

@@ -1,5 +1,4 @@
 import { followRuns } from '../../client/live-runs.ts';
-import { remote } from '../../client/remote-caller.ts';
 import { findTarget } from '../../client/targets.ts';
 import { currentEnvironment } from '../../os/environment.ts';
 import { findProgram } from '../../os/find-program.ts';
@@ -65,7 +64,6 @@ export async function attach([id = '']: string[], options: Options): Promise<voi
   if (whole && env.TMUX && !options.json) return goToPane(run.id, 'dash', env);
   if (!isInteractive(options)) return (await import('./log.ts')).log([id], { ...options, follow: true });
   if (!whole && agents[0]) return showAgent(run, agents[0], options);
-  // A caller on another machine has no terminal here that tmux could take.
-  if (!remote.caller && findProgram('tmux', env)) return openSession(run.id, env);
+  if (findProgram('tmux', env)) return openSession(run.id, env);
   return (await import('./dash.ts')).dash([id], options);
 }
