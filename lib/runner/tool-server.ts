@@ -8,6 +8,7 @@ import type { ToolSet } from '../store/agent.ts';
 import { home } from '../store/paths.ts';
 
 const program = [process.execPath, '--max-semi-space-size=1', join(packageRoot, 'dist/bundle/tools.cjs')];
+export const bridgeCommand = [...program, 'bridge'];
 
 /** Serves mu's tools to this runner's agent, from a process outside its confinement that ends when the runner does. */
 export async function startToolServer(set: ToolSet, run: string, cwd: string, env: Environment): Promise<McpServer> {
@@ -16,5 +17,5 @@ export async function startToolServer(set: ToolSet, run: string, cwd: string, en
   const server = execa(node, [...args, set, run], { ...options, stderr: 'inherit' });
   const { value } = (await within(30_000, server.iterable({ binary: false })[Symbol.asyncIterator]().next())) ?? {};
   if (!value) throw new BackendError('crashed', "mu's tool server did not start; see the supervisor's log.");
-  return { ...(JSON.parse(value) as { name: string; url: string; token: string }), stdio: [...program, 'bridge'] };
+  return { ...(JSON.parse(value) as { name: string; url: string; token: string }), stdio: bridgeCommand };
 }
