@@ -65,7 +65,7 @@ export interface Launch {
   /** Whether `wrap` confines the process. If not, the backend's own sandbox is wanted. */
   confined: boolean;
   additionalDirectories: string[];
-  /** Their tools need no approval. */
+  /** The backend need not ask for their tools: they are mu's own, and ask for themselves. */
   mcpServers: McpServer[];
   /** Turns a command line into the one to spawn. */
   wrap(argv: string[]): string[];

@@ -37,6 +37,7 @@ const neededTools: Partial<Record<PermissionRequest['kind'], Tool>> = {
   edit: 'edit',
   execute: 'shell',
   fetch: 'web',
+  browse: 'browser',
 };
 
 const isStream = (path: string): boolean => /^\/dev\/(null|stdout|stderr|fd\/[12])$/.test(path);
@@ -110,6 +111,12 @@ function decideEdit({ paths }: PermissionRequest, policy: Policy): Verdict {
   return why ? ask(`the edit ${why}`) : allow;
 }
 
+/** An app on this machine is tried out as its tests are run. Another site needs what fetching it would. */
+function decideBrowsing({ host }: PermissionRequest, policy: Policy): Verdict {
+  if (!host || /^(([\w-]+\.)*localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/.test(host)) return allow;
+  return isAllowed([`fetch ${host}`], policy) ? allow : ask('it uses the network');
+}
+
 export function decide(request: PermissionRequest, policy: Policy): Verdict {
   const { kind, mcp, title } = request;
   if (kind === 'edit' && policy.readOnly) return deny('this role is read-only');
@@ -120,6 +127,7 @@ export function decide(request: PermissionRequest, policy: Policy): Verdict {
     if (kind === 'execute') return decideCommand(request, policy);
     if (policy.mode !== 'auto') return byMode(policy);
     if (kind === 'edit') return decideEdit(request, policy);
+    if (kind === 'browse') return decideBrowsing(request, policy);
   } catch (error) {
     const why = `it cannot be understood: ${shown(messageOf(error))}`;
     return policy.readOnly && !policy.disposable ? deny(why) : byMode(policy, why);
@@ -135,9 +143,9 @@ function hostOf(title: string): string | undefined {
 }
 
 /** What `--always` remembers: this very command, these files, this site or this MCP tool. */
-export function alwaysKey({ kind, title, paths, command, mcp }: PermissionRequest): string {
+export function alwaysKey({ kind, title, paths, command, host, mcp }: PermissionRequest): string {
   if (mcp) return JSON.stringify(['mcp', mcp.server, mcp.tool]);
-  if (kind === 'fetch') return JSON.stringify([kind, hostOf(title) ?? title]);
+  if (host || kind === 'fetch') return JSON.stringify(['fetch', host ?? hostOf(title) ?? title]);
   if (kind === 'edit' && paths.length) return JSON.stringify([kind, ...paths.toSorted()]);
   return JSON.stringify(command ? [kind, command.trim()] : [kind, title, ...paths]);
 }

@@ -3,7 +3,7 @@ export type PermissionMode = (typeof permissionModes)[number];
 
 /** What a backend asks to do, in one shape for all of them. */
 export interface PermissionRequest {
-  kind: 'read' | 'search' | 'edit' | 'execute' | 'fetch' | 'mcp' | 'other';
+  kind: 'read' | 'search' | 'edit' | 'execute' | 'fetch' | 'browse' | 'mcp' | 'other';
   /** One line for a person. */
   title: string;
   /** Absolute paths that it names. */
@@ -11,6 +11,8 @@ export interface PermissionRequest {
   /** For `execute`: the shell command, and where it runs if the backend says. */
   command?: string;
   cwd?: string;
+  /** For `browse`: the site to open. Without it, an action on the open page. */
+  host?: string;
   mcp?: { server: string; tool: string };
 }
 

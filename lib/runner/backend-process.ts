@@ -4,6 +4,9 @@ import type { Session, SessionListener } from '../backends/session.ts';
 import { endTree, listTree, type Member, signalAll } from '../os/process-tree.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import { agentPaths } from '../store/paths.ts';
+import { Browser } from './browser.ts';
+import { serveBrowser } from './browser-endpoint.ts';
+import { findChromium } from './browser-program.ts';
 import { startToolServer } from './tool-server.ts';
 import type { Workplace } from './workplace.ts';
 
@@ -25,13 +28,17 @@ export class BackendProcess {
 
   /** Starts an ACP backend without opening its session, which is when it looks at the files. */
   warm(): Promise<AcpProcess> | undefined {
-    const { backend, tools, cwd, env } = this.place.recipe;
+    const { backend, role, tools, cwd, env } = this.place.recipe;
     if (backend.kind !== 'acp' || this.#acp) return this.#acp;
     const listener: SessionListener = {
       onEvent: (event) => this.#listener.onEvent(event),
       onPermission: (request, signal) => this.#listener.onPermission(request, signal),
     };
-    const servers = Promise.all(tools ? [startToolServer(tools.set, tools.run, cwd, env)] : []);
+    const chromium = role.tools.includes('browser') && findChromium(env);
+    const servers = Promise.all([
+      ...(tools ? [startToolServer(tools.set, tools.run, cwd, env)] : []),
+      ...(chromium ? [serveBrowser(new Browser(this.place, chromium, listener.onPermission))] : []),
+    ]);
     this.#acp = servers.then((mcpServers) => startAcp(backend, this.place.launch(mcpServers), listener));
     // Whoever opens it gets the error.
     this.#acp.catch(() => {});
