@@ -4,6 +4,7 @@ import type { Difficulty } from '../judge/decisions.ts';
 import { MuError, messageOf, toMuError } from '../os/errors.ts';
 import { findRole } from '../roles/load.ts';
 import type { Role, Thinking } from '../roles/role.ts';
+import { findChromium } from '../runner/browser-program.ts';
 import type { AgentSpec, Route } from '../store/agent.ts';
 import { home } from '../store/paths.ts';
 import { resolveRoute, type Situation } from './situation.ts';
@@ -93,6 +94,12 @@ export function cast(situation: Situation, wishes: Wishes, part: Part, defaultTi
     throw new MuError(
       'usage',
       `${route.backend.name} reports no cost, so --max-cost cannot hold; use --max-tokens or --timeout.`,
+    );
+  }
+  if (isAcp && part.role.name === 'browser' && !findChromium(situation.backends.env)) {
+    throw new MuError(
+      'failure',
+      'The browser role needs Chromium or Chrome on PATH; install one, or use another --role.',
     );
   }
   const thinking = wishes.thinking ?? part.role.thinking ?? (part.difficulty && thinkingFor[part.difficulty]);

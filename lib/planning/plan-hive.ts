@@ -11,7 +11,8 @@ const mostBees = 6;
 
 function castBee(situation: Situation, own: Wishes): AgentSpec {
   const wishes = { ...withOptions(situation, own), check: undefined, isolation: undefined };
-  const role = withoutEdits(roleNamed(situation, wishes.role ?? 'investigator'));
+  const reader = withoutEdits(roleNamed(situation, wishes.role ?? 'investigator'));
+  const role = { ...reader, tools: [...new Set([...reader.tools, 'browser' as const])] };
   const part = { part: '', label: '', focus: '', role, difficulty: null };
   return { ...cast(situation, wishes, part, situation.config.limits.bee_timeout), resumable: false };
 }
