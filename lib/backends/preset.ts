@@ -68,7 +68,14 @@ export interface Behaviour {
   /** Command lines, as regular expressions, of helpers that it starts late and needs for later turns. */
   keepProcesses?: string[];
   /** Dotted paths into a tool call, and a regular expression on its name that captures the MCP server and tool. */
-  toolCall?: { command?: string; mcpServer?: string; mcpTool?: string; mcpName?: string };
+  toolCall?: {
+    command?: string;
+    mcpServer?: string;
+    mcpTool?: string;
+    mcpName?: string;
+    /** Whether a command may come as the one quoted word that followed `bash -c`. */
+    leavesQuotes?: boolean;
+  };
   /** More facts for `when`. Each holds if one of its files exists, or its pattern is in one or in `NAME=value`. */
   facts?: Record<string, { pattern?: string; files: string[]; variables?: string[] }>;
   /** Models that it falls back to unasked start with this. They are used only where the fact `hosted` holds. */

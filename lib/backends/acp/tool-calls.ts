@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk';
+import { parse } from 'unbash';
 import type { PermissionRequest } from '../../permissions/request.ts';
 import { shellQuote } from '../../text/plain.ts';
 import type { Behaviour } from '../preset.ts';
@@ -20,6 +21,11 @@ const kinds: Partial<Record<ToolKind, PermissionRequest['kind']>> = {
 };
 
 const diffsOf = (call: ToolCallUpdate) => (call.content ?? []).filter((item) => item.type === 'diff');
+
+function unquoted(line: string): string {
+  const first = parse(line).commands[0]?.command;
+  return first?.type === 'Command' && first.name?.text === line ? first.name.value : line;
+}
 
 function outputOf(call: ToolCallUpdate): string | undefined {
   const texts = (call.content ?? []).flatMap((item) => textAt(item, 'content.text') ?? []);
@@ -96,11 +102,8 @@ export class ToolCalls {
     const paths = [...new Set([...(call.locations ?? []), ...diffsOf(call)].map(({ path }) => absolute(path)))];
     const kind = kinds[call.kind ?? 'other'] ?? 'other';
     const given = kind === 'execute' && valueAt(call, this.paths.command ?? 'rawInput.command');
-    const command = Array.isArray(given)
-      ? given.map(String).map(shellQuote).join(' ')
-      : given
-        ? String(given)
-        : undefined;
+    const line = Array.isArray(given) ? given.map(String).map(shellQuote).join(' ') : String(given || '');
+    const command = (this.paths.leavesQuotes ? unquoted(line) : line) || undefined;
     const title = (command ?? call.title ?? kind).replace(/\s+/g, ' ').slice(0, maxTitle);
     const cwd = textAt(call, 'rawInput.cwd') ?? textAt(call, 'rawInput.workdir');
     return { kind, title, paths, ...(command && { command }), ...(command && cwd && { cwd: absolute(cwd) }) };
