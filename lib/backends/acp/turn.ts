@@ -61,7 +61,9 @@ export class Turn {
     while (!end) {
       this.line.memory.interrupted();
       const notes = this.notes.splice(0);
-      end = await this.runRound([...notes.map((note) => note.text), ...this.round.sequel], () => settle(notes, true));
+      end = await this.runRound([...notes.map((note) => note.text), ...this.round.sequel], () =>
+        settle(notes.splice(0), true),
+      );
       settle(notes, false);
     }
     this.isOver = true;
