@@ -43,6 +43,8 @@ export interface HomeOverlay {
   from: string;
   to: string;
   without: string[];
+  /** Folders of state that must outlive the stand-in, so they are made in the user's folder if they are missing. */
+  lasting?: string[];
   /** More links, each to the first of its files that exists. */
   links?: Record<string, string[]>;
 }

@@ -36,8 +36,12 @@ function combine(layers: Layer[], values: Values, servers: McpServer[]): Layer {
 }
 
 /** Returns the path of the user's file for each path in the stand-in. */
-function linkHome({ from, to, without, links = {} }: HomeOverlay, { env, scratch }: Launch): Map<string, string> {
+function linkHome(
+  { from, to, without, lasting = [], links = {} }: HomeOverlay,
+  { env, scratch }: Launch,
+): Map<string, string> {
   const source = userPath(from, env);
+  for (const name of lasting) mkdirSync(join(source, name), { recursive: true });
   const originals = new Map(listFolder(source).map((name) => [join(to, name), join(source, name)]));
   for (const [name, candidates] of Object.entries(links)) {
     const original = candidates.map((path) => userPath(path, env)).find((path) => existsSync(path));
