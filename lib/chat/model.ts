@@ -74,6 +74,11 @@ export class ChatModel {
     return [this.primary, ...this.working].filter(({ question }) => question);
   }
 
+  /** A turn's review is a part of it, though the primary is free to take a message. */
+  get isInTurn(): boolean {
+    return this.busySince !== undefined || this.run.phase === 'reviewing';
+  }
+
   get isMoving(): boolean {
     const thinks = this.busySince !== undefined && !this.primary.question;
     return thinks || this.working.some((agent) => isActive(agent) && !agent.question);
@@ -81,6 +86,7 @@ export class ChatModel {
 
   update(runs: RunWithAgents[], milestones: Milestone[]): void {
     this.runs = runs;
+    const told = this.run.chat?.unreviewed?.at;
     this.run = runs.find(({ run }) => run.id === this.run.id)?.run ?? this.run;
     this.primary = mustReadAgent(this.primary);
     const entries = [...this.#transcript.read()];
@@ -90,6 +96,8 @@ export class ChatModel {
     for (const news of [...milestones.filter(({ at }) => at >= from), ...entries].sort((a, b) => a.at - b.at))
       if ('type' in news) this.#take(news);
       else this.log.announce(news);
+    const { unreviewed } = this.run.chat ?? {};
+    if (unreviewed && unreviewed.at !== told) this.log.take({ type: 'notice', text: unreviewed.text });
     const hives = this.workflows.filter(({ run }) => run.kind === 'hive');
     this.notes = new Map(hives.map(({ run }) => [run.id, Board.read(run.id).notes]));
   }

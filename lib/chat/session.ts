@@ -114,7 +114,7 @@ export class ChatSession implements CommandHost {
     const [completion] = commandsLike(input.text);
     if (key.name === 'enter') this.#attempt(() => this.#submit());
     else if (key.name === 'ctrl-c') this.#onInterrupt();
-    else if (key.name === 'ctrl-d' && !input.text && this.model.busySince === undefined) this.quit();
+    else if (key.name === 'ctrl-d' && !input.text && !this.model.isInTurn) this.quit();
     else if (key.name === 'ctrl-z') this.#stepAside(() => process.kill(0, 'SIGTSTP'));
     else if (key.name === 'tab' && completion) input.replace(`${completion.name} `);
     else if (key.name === 'pageup' || key.name === 'pagedown') this.#screen.scroll?.(key.name === 'pageup' ? 1 : -1);
@@ -125,8 +125,8 @@ export class ChatSession implements CommandHost {
   #onInterrupt(): void {
     const { model } = this;
     if (this.#input.text) return this.#input.clear({ stored: false });
-    if (model.busySince === undefined || model.cancelling) return this.quit();
-    model.cancelling = true;
+    if (!model.isInTurn || model.cancelling) return this.quit();
+    model.cancelling = model.busySince !== undefined;
     // Sent now, a queued message would start the work again.
     this.#input.replace(model.queued.splice(0).join('\n\n'));
     this.#attempt(() => this.client.interrupt());

@@ -71,9 +71,9 @@ function questionRows(
   ];
 }
 
-function footer({ run, primary, busySince, working }: ChatModel, input: ChatInput, width: number): string {
+function footer({ run, primary, isInTurn, cancelling, working }: ChatModel, input: ChatInput, width: number): string {
   const ends = working.length > 0 ? ` and ends ${counted(working.length, 'sub-agent')}` : '';
-  const keys = `Ctrl-C ${input.text ? 'clears' : busySince === undefined ? `quits${ends}` : 'cancels'} `;
+  const keys = `Ctrl-C ${input.text ? 'clears' : isInTurn && !cancelling ? 'cancels' : `quits${ends}`} `;
   const facts = `  ${dotted(modelText(primary), run.settings.permissions, usageText(primary.usage))}`;
   const room = width - widthOf(keys) - 1;
   return paint('dim', room < 12 ? facts : `${fit(facts, room)} ${keys}`);
@@ -83,7 +83,11 @@ export function footOf(model: ChatModel, input: ChatInput, width: number, height
   const question = input.showQuestion(model.asking, now);
   const third = Math.ceil(height / 3);
   const editor = editorRows(input.editor, `${paint('cyan', '›')} `, width, third);
-  const hint = paint('dim', question ? '' : 'Type a message, or / for commands');
+  const isHeld = model.run.chat?.muted && model.workflows.length > 0;
+  const hint = paint(
+    'dim',
+    question ? '' : `Type a message, ${isHeld ? 'and the reports go with it' : 'or / for commands'}`,
+  );
   const rule = paint('dim', '─'.repeat(width));
   const state = [...turnRows(model, now).slice(0, third), ...cards(model, width, third, now)];
   const above = [
