@@ -36,6 +36,8 @@ export class ChatService {
     const chat = this.#supervisor.open(run) as LiveChat;
     if (reopen) {
       if (chat.record.ending) await chat.when(() => chat.record.finishedAt !== null, 60_000);
+      // Woken with what quitting cancelled, the primary would start that work again.
+      if (chat.record.ending === 'killed') chat.markChat({ muted: true });
       chat.mark({ finishedAt: null, ending: null, settings: { ...chat.record.settings, ...reopen } });
       this.#supervisor.runs.set(run, chat);
     }
