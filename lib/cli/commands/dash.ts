@@ -21,7 +21,11 @@ type Options = CommonOptions & { all?: boolean; pane?: PaneMode };
 const recentRuns = 20;
 
 function scopeOf(only: RunRecord | undefined, all = false): { earlier: string[]; wanted(run: RunRecord): boolean } {
-  if (only) return { earlier: [only.id], wanted: ({ id, parent }) => id === only.id || parent === only.id };
+  if (only)
+    return {
+      earlier: [only.id, ...(only.chat?.children ?? [])],
+      wanted: ({ id, parent }) => id === only.id || parent === only.id,
+    };
   if (all) return { earlier: allRunIds().slice(-recentRuns), wanted: () => true };
   const root = projectRoot(process.cwd());
   return { earlier: recentRunsOf(root, recentRuns).map(({ id }) => id), wanted: ({ project }) => project === root };
