@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['test/ui/tools/{picture,measure}.ts'],
+    include: ['test/ui/tools/{picture,measure,chat}.ts'],
     testTimeout: 300_000,
     hookTimeout: 120_000,
     disableConsoleIntercept: true,
