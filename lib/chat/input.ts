@@ -48,5 +48,7 @@ export class ChatInput {
   clear({ stored }: { stored: boolean }): void {
     if (stored) addToHistory(this.#project, this.text);
     this.editor = cleared(this.editor);
+    // The next of several lines that were typed ahead is no answer either.
+    this.#shown = undefined;
   }
 }

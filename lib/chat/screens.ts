@@ -32,22 +32,26 @@ export class InlineScreen implements Screen {
   readonly #region = new LiveRegion(stdout);
   /** How many rows of the screen are above the live ones. */
   #settledRows = 0;
+  /** How many more have scrolled off it. */
+  #scrolledRows = 0;
+  #height = 0;
   #foot: string[] = [];
 
   draw(entries: Entry[], open: Entry, foot: Foot): void {
     const { width, height } = terminalSize();
     const settled = entries.flatMap((entry) => entry(width));
-    // A terminal that has become narrower has wrapped the foot, and pushed as many rows off its top.
-    for (const row of this.#foot) this.#settledRows -= Math.max(0, Math.ceil(widthOf(row) / width) - 1);
-    this.#foot = foot.rows;
-    const used = drawFilled(
-      this.#region,
-      settled,
-      open(width),
-      foot,
-      height - Math.max(0, this.#settledRows) - settled.length,
-    );
+    const above = this.#rowsAbove(width, height) + settled.length;
+    const used = drawFilled(this.#region, settled, open(width), foot, height - above);
+    const all = this.#settledRows + this.#scrolledRows + settled.length;
     this.#settledRows = Math.max(0, height - used);
+    [this.#scrolledRows, this.#height, this.#foot] = [all - this.#settledRows, height, foot.rows];
+  }
+
+  /** A taller terminal has brought rows back from the scrollback. A narrower one has wrapped the foot, and lost some. */
+  #rowsAbove(width: number, height: number): number {
+    const returned = Math.min(this.#scrolledRows, Math.max(0, height - this.#height));
+    const lost = this.#foot.reduce((sum, row) => sum + Math.max(0, Math.ceil(widthOf(row) / width) - 1), 0);
+    return Math.max(0, this.#settledRows + returned - lost);
   }
 
   release(entries: Entry[]): void {

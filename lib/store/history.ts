@@ -10,5 +10,7 @@ export function readHistory(project: string): string[] {
   return [...new Set(inputs.reverse())].reverse();
 }
 
-export const addToHistory = (project: string, text: string): void =>
-  void appendLines(projectPaths(project).history, [{ text }]);
+/** A huge paste would push all else out of what is read. */
+export function addToHistory(project: string, text: string): void {
+  if (text.length < recentBytes / 16) appendLines(projectPaths(project).history, [{ text }]);
+}

@@ -37,9 +37,11 @@ describe.each([[[]], [['--fullscreen']]])('mu %s', (mode) => {
     expect(await enter('Long', then('row 59'))).not.toContain('Subagents');
     tmux.resize(60, 20);
     expect((await shows(/\n─{60}\n› Type.*\n─{60}\n.*quits$/)).match(/Type a message/g)).toHaveLength(1);
+    tmux.resize(70, 40);
+    await shows(/^(.*\n){34} {2}row 59\.\n\n─{70}\n› Type/);
     if (mode.length > 0) {
       chat.press('PPage');
-      expect(await shows('10 more rows')).not.toContain('row 59');
+      expect(await shows('20 more rows')).not.toContain('row 59');
     } else expect(chat.scrollback().match(/row \d+\./g)).toHaveLength(60);
 
     await chat.quit();
@@ -64,7 +66,7 @@ test('takes a paste as one message, keeps history across sessions, and knows its
   await box.whenAgent(1, ({ recent }) => recent);
   expect(chat.prompts().at(-1)).toMatch(/Touch no tests\.[\s\S]*must be cleared first/);
   await enter('/swarm', /#1 .* busy/);
-  await enter('/subagents', /^(?![\s\S]*Type a message)[\s\S]*#1/);
+  await enter('/subagents', /^(?![\s\S]*Type a message)[\s\S]*busy/);
   chat.press('q');
   await shows(idle);
   await enter('/swarm kill', /subagent #1 .* cancelled \(killed\)/);
@@ -142,6 +144,11 @@ test("shows a hive's card with its map, and opens panes", async () => {
   await chat.enter('Begin', /Hive .*bees 0\/2.*\n.* db .*▶ net\n.* net\n/);
   await chat.tmux.titled(/r2/);
   expect(await chat.quit()).toContain('Ended 2 sub-agents');
+  // What quitting has cancelled wakes nobody.
+  await chat.open('--continue');
+  await chat.shows('and the reports go with it');
+  expect(chat.prompts().join()).not.toContain('<hive_result');
+  await chat.quit();
 });
 
 test('shows why a turn failed, and why a primary cannot start', async () => {

@@ -62,7 +62,16 @@ describe.each(realBackends)('%s as the primary', (name) => {
   });
 });
 
-test('the same, typed into tmux', async () => {
+test('a Codex primary that began in yolo mode asks again once it is continued in another', async () => {
+  const box = await realSandbox({ config: { model: 'codex' } });
+  const talk = box.model.script([{ say: 'Hello.' }, { shell: 'git push' }]);
+  await box.json(['-p', `Say hello. ${talk.marker}`, '--permissions', 'yolo']);
+  expect(await box.json(['--continue', '-p', 'Push it.', '--permissions', 'ask'])).toMatchObject([
+    { denied: [expect.stringContaining('git push')] },
+  ]);
+});
+
+test('claude delegates, is woken, applies and answers, typed into tmux', async () => {
   const { box, prompt, check } = await delegatingTwice('claude');
   const tmux = await tmuxIn(box);
   tmux.mu('--no-panes');
