@@ -1,58 +1,96 @@
-// Cross-validates and then writes the weights of `hive.relate`. docs/judge.md gives the command.
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { parseCase } from '../lib/judge/cases.ts';
+// Cross-validates the embedded judge and then writes its weights. docs/judge.md gives the command.
+import { writeFileSync } from 'node:fs';
+import type { Case, Decision, Judge, Ruling } from '../lib/judge/decisions.ts';
 import { readClaim } from '../lib/judge/embedded/claims.ts';
-import { judgeRelation } from '../lib/judge/embedded/relate.ts';
-import { featuresOf, predict, relations, type Weights } from '../lib/judge/embedded/relation-model.ts';
+import { readIntent } from '../lib/judge/embedded/intent.ts';
+import { type Input, millisecondsSince, type Opinion } from '../lib/judge/embedded/opinion.ts';
+import { pairFeatures } from '../lib/judge/embedded/pair-features.ts';
+import { judgePatch, patchLabels, readPatch } from '../lib/judge/embedded/patch.ts';
+import { judgePublication, messageFeatures, messageKinds, proseOf } from '../lib/judge/embedded/publish.ts';
+import { judgeRelation, relations } from '../lib/judge/embedded/relate.ts';
+import { builtInRoles, difficulties, judgeRouting } from '../lib/judge/embedded/routing.ts';
+import { evaluate, formatScores } from '../lib/judge/evaluate.ts';
+import type { Features, Weights } from '../lib/judge/learning/linear.ts';
+import { type Example, readCorpus } from './judge/corpus.ts';
+import { fit, type Regularisation } from './judge/fit.ts';
 
-const casesFolder = 'test/judge/cases';
-const rounds = 600;
-const decay = 0.005;
+/** One model for each key of the verdict, which also names its file of weights. */
+interface Learner<D extends Decision> {
+  models: Record<string, Regularisation & { labels: readonly string[] }>;
+  features(input: Input<D>): Features;
+  judge(input: Input<D>, weights: Record<string, Weights>): Opinion<D>;
+}
 
-const examples = readdirSync(casesFolder)
-  .flatMap((name) => readFileSync(`${casesFolder}/${name}`, 'utf8').trim().split('\n').map(parseCase))
-  .flatMap((item) => (item.decision === 'hive.relate' ? [item] : []))
-  .map(({ input, expect }) => ({
-    input,
-    label: expect?.relation,
-    features: featuresOf(readClaim(input.earlier), readClaim(input.later), input.question),
-  }));
+const folds = 5;
 
-/** Gradient descent from zero on the whole set, so the result is the same every time. */
-function train(set: typeof examples): Weights {
-  let weights: Weights = {};
-  for (let round = 0; round < rounds; round++) {
-    const errors = set.map(({ features, label }) =>
-      predict(weights, features).map((probability, index) => probability - Number(relations[index] === label)),
+const learners: { [D in Decision]?: Learner<D> } = {
+  'swarm.routing': {
+    models: {
+      role: { labels: builtInRoles, dropout: 0.2, decay: 0.3, size: 1300 },
+      difficulty: { labels: difficulties, dropout: 0.3, decay: 1, size: 500 },
+    },
+    features: ({ task }) => readIntent(task).features,
+    judge: (input, { role, difficulty }) => judgeRouting(input, { role, difficulty }),
+  },
+  'swarm.patch': {
+    models: { within: { labels: patchLabels, dropout: 0.1, decay: 1, size: 80 } },
+    features: (input) => readPatch(input).features,
+    judge: (input, { within }) => judgePatch(input, within),
+  },
+  'hive.publish': {
+    models: { kind: { labels: messageKinds, dropout: 0.3, decay: 0.3, size: 1200 } },
+    features: ({ text }) => messageFeatures(proseOf(text)),
+    judge: (input, { kind }) => judgePublication(input, kind),
+  },
+  'hive.relate': {
+    models: { relation: { labels: relations, dropout: 0, decay: 1, size: 50 } },
+    features: ({ earlier, later }) => pairFeatures(readClaim(earlier), readClaim(later)),
+    judge: (input, { relation }) => judgeRelation(input, relation),
+  },
+};
+
+function train(learner: Learner<Decision>, examples: Example[]): Record<string, Weights> {
+  const entries = Object.entries(learner.models).map(([key, { labels, ...regularisation }]) => {
+    const rows = examples
+      .filter(({ expect }) => expect?.[key] !== undefined)
+      .map(({ input, expect }) => ({
+        features: learner.features(input),
+        label: labels.indexOf(String(expect?.[key])),
+      }));
+    return [key, fit(rows, labels.length, regularisation)];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Scores each batch with weights that were trained without it. */
+async function crossValidate(learner: Learner<Decision>, examples: Example[]): Promise<string[]> {
+  const rulings = new Map<Case, Ruling>();
+  for (let fold = 0; fold < folds; fold++) {
+    const leftOut = examples.filter(({ batch }) => batch !== null && Number(batch) % folds === fold);
+    if (leftOut.length === 0) continue;
+    const weights = train(
+      learner,
+      examples.filter((example) => !leftOut.includes(example)),
     );
-    const step = (name: string, index: number): number => {
-      const slope = set.reduce(
-        (sum, { features }, row) => sum + (features[name] ?? 0) * (errors[row]?.[index] ?? 0),
-        0,
-      );
-      return (weights[name]?.[index] ?? 0) * (1 - decay) - slope / set.length;
-    };
-    const names = Object.keys(set[0]?.features ?? {});
-    weights = Object.fromEntries(names.map((name) => [name, relations.map((_, index) => step(name, index))]));
+    for (const example of leftOut) {
+      const start = performance.now();
+      rulings.set(example, {
+        ...learner.judge(example.input, weights),
+        judge: 'embedded',
+        ms: millisecondsSince(start),
+      });
+    }
   }
-  return weights;
+  const replay = { decide: async (cases: Case[]) => cases.map((item) => rulings.get(item)) } as Judge;
+  return formatScores(await evaluate(replay, [...rulings.keys()] as Example[]));
 }
 
-let right = 0;
-let falseReplaces = 0;
-for (const question of new Set(examples.map(({ input }) => input.question))) {
-  const weights = train(examples.filter(({ input }) => input.question !== question));
-  for (const { input, label } of examples.filter((example) => example.input.question === question)) {
-    const { relation } = judgeRelation(input, weights).verdict;
-    if (relation === label) right++;
-    else if (relation === 'replaces') falseReplaces++;
+const corpus = readCorpus();
+for (const [decision, learner] of Object.entries(learners) as [Decision, Learner<Decision>][]) {
+  const examples = corpus.filter((example) => example.decision === decision);
+  console.log((await crossValidate(learner, examples)).join('\n'));
+  for (const [key, weights] of Object.entries(train(learner, examples))) {
+    const lines = Object.entries(weights).map(([name, row]) => `  ${JSON.stringify(name)}: [${row.join(', ')}]`);
+    writeFileSync(`config/judge/weights/${key}.json`, `{\n${lines.join(',\n')}\n}\n`);
   }
 }
-console.log(
-  `Leaving out one question at a time: ${right} of ${examples.length} right, ${falseReplaces} false replaces`,
-);
-
-const rows = Object.entries(train(examples)).map(
-  ([name, row]) => `  "${name}": [${row.map((weight) => Number(weight.toFixed(2))).join(', ')}]`,
-);
-writeFileSync('config/judge/relation-weights.json', `{\n${rows.join(',\n')}\n}\n`);

@@ -17,6 +17,16 @@ describe('hive.relate', () => {
       'The tests run after unsetting DATABASE_URL',
       'replaces',
     ],
+    [
+      'The tests cannot run: DATABASE_URL points at a dead host and the connection is refused.',
+      'The tests run after unsetting DATABASE_URL',
+      'replaces',
+    ],
+    ['X is enabled', 'X is not enabled', 'contradicts'],
+    ['the timeout is 30s', 'the timeout is 5s', 'contradicts'],
+    ['The upload handler does not check the file type', 'The upload handler writes to a temporary folder', 'none'],
+    ['The billing job runs hourly', 'The billing job has no owner', 'none'],
+    ['The session store is not replicated', 'The session cookie is named sid', 'none'],
     ['The tests cannot run', 'The tests can run now that I cleared NODE_OPTIONS', 'replaces'],
     ['The tests cannot run because FOO is set', 'With FOO unset the tests run', 'replaces'],
     ['The pool size is 10', 'Correction: the pool size is 20', 'replaces'],
@@ -43,6 +53,26 @@ describe('hive.relate', () => {
     const notes = ['The duplicates come from producer retries.', 'I was wrong about the producer.'] as const;
     expect(relate(...notes, true)).toBe('replaces');
     expect(relate(...notes, false)).not.toBe('replaces');
+  });
+});
+
+describe('hive.publish', () => {
+  it.each([
+    ['done', 'none'],
+    ['ok', 'none'],
+    ['report from bee a', 'none'],
+    ['Hello, everyone!', 'none'],
+    ['Run the migration and tell me what happens.', 'none'],
+    ['```js\nconst pool = createPool(10);\n```', 'none'],
+    ['2025-01-01T00:00:00Z INFO the cache is warm', 'none'],
+    ['I will read the session code next.', 'none'],
+    ['Der Index fehlt, und die Abfrage ist deshalb langsam.', 'finding'],
+    ['The session lookup takes 900 ms. I will read its query next.', 'finding'],
+    ['Ruled out the proxy: a direct request is just as slow.', 'dead_end'],
+    ['We are going with a smaller bcrypt cost.', 'decision'],
+    ['I have no access to the database, so I cannot continue.', 'blocker'],
+  ])('takes "%s" for %s', (text, kind) => {
+    expect(rule('hive.publish', { question, angle: '', text }).verdict.kind).toBe(kind);
   });
 });
 
@@ -86,6 +116,23 @@ describe('swarm.routing', () => {
     ['', 'worker'],
   ])('sends "%s" to %s', (task, role) => {
     expect(rule('swarm.routing', { task, roles }).verdict.role).toBe(role);
+  });
+
+  it.each([
+    'task a',
+    'do it',
+    'step one',
+    'edit it',
+    'review',
+    'Find the slow query and fix it',
+    'Why does the login hang? Then add a timeout.',
+    'Add a logout button to the admin console',
+    'Review il diff in src e correggi gli errori',
+    'Wo wird die Konfiguration geladen, und warum zweimal?',
+    '{"review": "diff", "where": "src", "why": true}',
+    'const plan = steps.map((step) => review(step));',
+  ])('leaves "%s" to a worker', (task) => {
+    expect(rule('swarm.routing', { task }).verdict.role).toBe('worker');
   });
 
   it('finds one role among 500', () => {

@@ -11,7 +11,6 @@ export interface Claim {
 }
 
 const findCues = cueFinder(data.cues);
-const findDenials = cueFinder({ denial: ['<negation> [<be>] [<det>] <word>|@', '<word>|@ <be> never|not'] });
 const opposites = data.opposites.map((line) => line.split(' / ').map((side) => side.split(' ').map(stem)));
 
 export function readClaim(text: string): Claim {
@@ -52,24 +51,35 @@ export function clashBetween(earlier: Claim, later: Claim): string | undefined {
   const opposed = haveOpposites(earlier, later);
   // "It does not pass" and "it fails" agree.
   if (oneNegated && opposed && overlap >= 0.6 && later.terms.size <= earlier.terms.size + 1) return;
+  if (denies(earlier, later) || denies(later, earlier)) return 'one denies what the other says';
+  if (opposed && overlap >= 0.4) return 'they say opposite things';
+  if (overlap >= 0.5 && figuresDiffer(earlier, later, overlap)) return 'they give different figures';
+  const echoes = earlier.content.filter((token) => repeated([token], later) > 0).length;
+  const sameFrame = overlap >= 0.5 && overlap < 1 && echoes >= 3;
   // An observation is often worded unlike the claim that it bears out, so only a direct clash counts there.
   const plain = !later.cues.observation;
-  const echoes = earlier.content.filter((token) => repeated([token], later) > 0).length;
-  if (denies(earlier, later) || denies(later, earlier) || (oneNegated && echoes >= 2 && (plain || overlap >= 0.75))) {
-    return 'one denies what the other says';
-  }
-  if (opposed && (plain || overlap >= 0.4)) return 'they say opposite things';
-  if (overlap >= 0.5 && figuresDiffer(earlier, later, overlap)) return 'they give different figures';
-  const bothNegated = earlier.cues.negation && later.cues.negation;
-  const sameFrame = overlap >= 0.5 && overlap < 1 && echoes >= 3;
-  const exclusive = sameFrame && plain && !bothNegated && earlier.content.length >= 4;
+  const exclusive =
+    sameFrame && plain && !earlier.cues.negation && !later.cues.negation && !partsAfterSubject(earlier, later);
   return exclusive ? 'they give different accounts of one thing' : undefined;
 }
 
-/** Whether the claim negates a word that the other uses plainly. */
-export function denies(claim: Claim, other: Claim): boolean {
-  const deniedBy = ({ tokens }: Claim): Set<string> => termsOf(tokenize(findDenials(tokens).denial?.join(' ') ?? ''));
-  return !other.cues.negation && common(deniedBy(claim), other.terms).length > 0;
+/** "The job skips blank lines" and "the job has no tests" share a subject, and nothing that is said of it. */
+export function partsAfterSubject(a: Claim, b: Claim): boolean {
+  const fork = a.content.findIndex((token, index) => token.root !== b.content[index]?.root);
+  return fork > 0 && fork < b.content.length && repeated(a.content.slice(fork), b) === 0;
+}
+
+/** Whether the other says plainly what the claim negates. To name the same subject is not enough. */
+export function denies({ tokens, cues }: Claim, other: Claim): boolean {
+  if (!cues.negation || other.cues.negation) return false;
+  const negator = cues.negation[0]?.split(' ').at(-1);
+  const at = tokens.findIndex(({ text }) => text === negator);
+  const end = tokens.findIndex(({ kind, text }, index) => index > at && (kind === 'mark' || text === 'because'));
+  const contentOf = (part: Token[]): Token[] => part.filter(({ terms }) => terms.length > 0);
+  const [subject, denied] = [contentOf(tokens.slice(0, at)), contentOf(tokens.slice(at + 1, end))];
+  if (denied.length === 0) return repeated(subject, other) > 0.5;
+  if (subject.length === 0) return repeated(denied, other) > 0.5;
+  return repeated(subject, other) >= 0.5 && repeated(denied.slice(0, 3), other) >= 0.5;
 }
 
 export function haveOpposites(earlier: Claim, later: Claim): boolean {

@@ -1,40 +1,101 @@
 import data from '../../../config/judge/routing.json';
-import { type Cues, cueFinder } from '../language/phrases.ts';
-import { type Token, wordSet } from '../language/tokens.ts';
+import { cueFinder } from '../language/phrases.ts';
+import { clip, isForeign, sentencesOf, type Token, withoutCodeBlocks, wordCount, wordSet } from '../language/tokens.ts';
+import type { Features } from '../learning/linear.ts';
+import { classifier, featuresFrom, magnitude, wordingOf } from '../learning/wording.ts';
 
-export type TaskCues = Cues<keyof typeof data.cues>;
+export interface Intent {
+  tokens: Token[];
+  /** Whether it is English prose, and enough of it to judge by. */
+  legible: boolean;
+  /** The first verb in the imperative that changes something: "review the fix" and "do not fix it" have none. */
+  edit?: string;
+  /** Whether it forbids changes, and no sentence opens by ordering one. */
+  handsOff: boolean;
+  /** Whether it orders or asks something, and nothing but reading. */
+  onlyReads: boolean;
+  /** Whether it goes to a web site before any order to change something, and speaks of no files. */
+  onSite: boolean;
+  features: Features;
+}
 
-export const findTaskCues = cueFinder(data.cues);
+/** What a sentence does. `acting` is an order whose verb is on neither list, and so may change something. */
+type Mood = 'editing' | 'acting' | 'asking' | 'reading' | 'stating';
 
+const findCues = cueFinder(data.cues);
+const findOrders = cueFinder(data.orders);
+const classOf = classifier(data.classes);
 const editVerbs = wordSet(data.editVerbs);
 const readVerbs = wordSet(data.readVerbs);
-const findOrders = cueFinder(data.orders);
 
-export interface Orders {
-  /** The first order that is known to change something. */
-  edit?: string;
-  /** The first order whose verb is on neither list, and so may change something. */
-  unknown?: string;
-  /** The first order that is known only to read. */
-  read?: string;
+export function readIntent(task: string): Intent {
+  // Pasted code and quoted messages hold verbs that nobody meant as orders.
+  const prose = withoutCodeBlocks(clip(task)).replace(/"[^"\n]{1,120}"/g, '`x`');
+  const sentences = sentencesOf(prose);
+  const tokens = sentences.flat();
+  const cues = findCues(tokens);
+  const orders = sentences.map(ordersIn);
+  const verbs = orders.flatMap((order) => order.verbs);
+  const moods = orders.map(({ mood }) => mood);
+  const classes = tokens.filter((token) => classOf(token) !== token.shape).map(classOf);
+  const openers = sentences.map(([, first]) => first as Token);
+
+  const opensWithEdit = orders.some(
+    ({ verbs: [verb = ''] }, index) => editVerbs.has(verb) && verb === openers[index]?.text,
+  );
+  const handsOff = Boolean(cues.handsOff) && !opensWithEdit;
+  const stance = (['editing', 'acting', 'reading', 'asking'] as const).find((mood) => moods.includes(mood));
+  const onlyReads = (stance === 'reading' || stance === 'asking') && !cues.wish;
+  const summary = onlyReads ? 'only reads' : (stance ?? 'stating');
+  const signals = [
+    ...Object.keys(cues),
+    ...classes.map((name, index) => (classes.indexOf(name) === index ? name : `${name} again`)),
+    ...openers.map((opener) => `opens ${classOf(opener)}`),
+    `first ${moods[0]}`,
+    `last ${moods.at(-1)}`,
+    summary,
+    ...(handsOff ? [`${summary}, hands off`] : []),
+  ];
+  const wording = [
+    ...sentences.flatMap((sentence) => wordingOf(sentence, classOf)),
+    ...classes.map((name) => `${summary}, ${name}`),
+    ...verbs.map((verb) => `order:${verb}`),
+    `length:${magnitude(tokens.length)}`,
+  ];
+  return {
+    tokens,
+    legible: isLegible(prose, tokens),
+    edit: orders.find(({ edit }) => edit)?.edit,
+    handsOff,
+    onlyReads,
+    onSite: Boolean(cues.browser) && !cues.source && !opensWithEdit,
+    features: featuresFrom(signals, wording),
+  };
 }
 
-/** Looks at verbs in the imperative only: "review the fix" and "do not fix it" order no change. */
-export function ordersIn(sentences: Token[][]): Orders {
-  const orders: Orders = {};
-  for (const sentence of sentences) {
-    const found = findOrders(sentence);
-    const aboutProse = new Set(found.prose?.map((words) => words.split(' ')[0]));
-    const verbsOf = (phrases: string[] = []): string[] =>
-      phrases.map((words) => words.split(' ').at(-1) ?? '').filter((verb) => !aboutProse.has(verb));
-    orders.edit ??= verbsOf(found.verb).find((verb) => editVerbs.has(verb));
-    orders.read ??= verbsOf(found.verb).find((verb) => readVerbs.has(verb));
-    orders.unknown ??= verbsOf(found.transitive).find((verb) => !readVerbs.has(verb) && !/(?:ing|ed|s)$/.test(verb));
-  }
-  return orders;
+function isLegible(prose: string, tokens: Token[]): boolean {
+  const words = tokens.filter(({ kind }) => kind === 'word');
+  // English has its small words in every longer sentence; a borrowed "review" says nothing of the verbs around it.
+  const english = !isForeign(tokens) && (words.length < 6 || words.some(({ terms }) => terms.length === 0));
+  const symbols = prose.match(/[{}[\]=]/g)?.length ?? 0;
+  return english && wordCount(tokens) >= 3 && symbols * 3 < words.length;
 }
 
-/** Whether any sentence starts with an order to change something. */
-export function opensWithEdit(sentences: Token[][]): boolean {
-  return sentences.some((sentence) => ordersIn([sentence]).edit === sentence[1]?.text);
+/** The words that stand where an imperative does, without those that only ask for prose, as in "write a plan". */
+function ordersIn(sentence: Token[]): { verbs: string[]; edit?: string; mood: Mood } {
+  const found = findOrders(sentence);
+  const aboutProse = new Set(found.prose?.map((words) => words.split(' ')[0]));
+  const verbsOf = (phrases: string[] = []): string[] =>
+    phrases.map((words) => words.split(' ').at(-1) ?? '').filter((verb) => !aboutProse.has(verb));
+  const verbs = verbsOf(found.verb);
+  const moods: [Mood, unknown][] = [
+    ['editing', verbs.some((verb) => editVerbs.has(verb))],
+    ['acting', verbsOf(found.transitive).some((verb) => !readVerbs.has(verb) && !/(?:ing|ed|[^s]s)$/.test(verb))],
+    ['asking', found.question],
+    ['reading', found.prose ?? verbs.some((verb) => readVerbs.has(verb))],
+  ];
+  // "We want to add X" may be the background of a request for a plan, so the weights decide there.
+  const goals = verbsOf(found.goal);
+  const edit = verbs.find((verb) => editVerbs.has(verb) && !goals.includes(verb));
+  return { verbs, edit, mood: moods.find(([, fits]) => fits)?.[0] ?? 'stating' };
 }

@@ -1,140 +1,81 @@
 import data from '../../../config/judge/patch.json';
-import { type Cues, cueFinder } from '../language/phrases.ts';
-import { clip, mentions, specificTerms, termsOfName, tokenize, wordSet } from '../language/tokens.ts';
+import trained from '../../../config/judge/weights/within.json';
+import { cueFinder } from '../language/phrases.ts';
+import { clip, mentions, specificTerms, tokenize } from '../language/tokens.ts';
 import { sharedTopic } from '../language/topics.ts';
-import type { Input, Opinion } from './opinion.ts';
+import { type Features, predict, type Weights } from '../learning/linear.ts';
+import { featuresFrom } from '../learning/wording.ts';
+import { type Input, type Opinion, rounded } from './opinion.ts';
+import { concernsAbout } from './patch-concerns.ts';
+import { describeFile, type File, listFiles } from './patch-files.ts';
 
-type FileKind = keyof typeof data.paths | 'source';
-type TaskCues = Cues<keyof typeof data.cues>;
-
-interface File {
-  path: string;
-  kind: FileKind;
-  /** The terms of its name, and of its name with its folders. */
-  name: string[];
-  terms: string[];
-  added: number;
-  removed: number;
-  /** Whether the task speaks of it. */
-  named: boolean;
-}
+export const patchLabels = ['true', 'false'] as const;
 
 const findCues = cueFinder(data.cues);
-const kinds = Object.entries(data.paths).map(([kind, lines]) => ({ kind: kind as FileKind, words: wordSet(lines) }));
 const sampleSize = 40;
-const manyFiles = 60;
-const linesOf = (files: File[]): number => files.reduce((sum, { added, removed }) => sum + added + removed, 0);
 
-export function judgePatch({ task, files }: Input<'swarm.patch'>): Opinion<'swarm.patch'> {
+export function judgePatch(input: Input<'swarm.patch'>, weights: Weights = trained): Opinion<'swarm.patch'> {
+  const { features, concern } = readPatch(input);
+  const chances = predict(patchLabels, weights, features);
+  return chances.false > 0.45 && input.files.length > 0
+    ? { verdict: { within: false }, confidence: rounded(chances.false), why: `May go beyond the task: ${concern}.` }
+    : { verdict: { within: true }, confidence: rounded(chances.true), why: 'Stays within the task.' };
+}
+
+/** `concern` is what to tell the user if the weights find against the patch. */
+export function readPatch({ task, files }: Input<'swarm.patch'>): { features: Features; concern: string } {
   const tokens = tokenize(clip(task));
   const [cues, terms] = [findCues(tokens), specificTerms(tokens)];
   // An even sample bounds the time; a patch of more files is judged mostly by its size anyway.
   const stride = Math.ceil(files.length / sampleSize);
-  const sample = files.filter((_, index) => index % stride === 0).map((file) => describe(file, terms));
-  const concern =
-    brokenLimit(sample, cues) ??
-    unaskedRemoval(sample, cues) ??
-    unaskedSetup(sample, cues) ??
-    (cues.broad ? undefined : (straySource(sample, cues, terms) ?? excess(sample, cues, files.length)));
-  return concern
-    ? { verdict: { within: false }, confidence: 0.75, why: `May go beyond the task: ${concern}.` }
-    : { verdict: { within: true }, confidence: 0.75, why: 'Stays within the task.' };
-}
-
-function describe({ path, added, removed }: Input<'swarm.patch'>['files'][number], task: Set<string>): File {
-  const words = path
-    .replace(/([a-z])([A-Z])/g, '$1 $2')
-    .toLowerCase()
-    .split(/[^a-z\d]+/);
-  const listed = kinds.find((entry) => words.some((word) => entry.words.has(word)))?.kind ?? 'source';
-  const kind = path.endsWith('go.mod') ? 'manifest' : listed;
-  const terms = termsOfName(path);
-  const name = termsOfName(
-    path
-      .split('/')
-      .at(-1)
-      ?.replace(/(?<=.)\.\w+$/, '') ?? '',
+  const sample = files.filter((_, index) => index % stride === 0).map((file) => describeFile(file, terms));
+  const { core, others, distant } = byNearness(sample, terms);
+  const concerns = Object.entries(concernsAbout(sample, cues)).filter(([, advice]) => advice);
+  const scope = cues.broad || cues.sweep ? 'wide' : cues.removal ? 'removal' : cues.tiny ? 'tiny' : 'plain';
+  const features = featuresFrom(
+    [scope, ...concerns.map(([name]) => name)],
+    [...Object.keys(cues), ...others.map(({ kind }) => `other ${kind}`), `order:${tokens[1]?.root}`],
   );
-  const named = terms.some((term) => mentions(task, term));
-  return { path, kind, name, terms, added: added ?? 0, removed: removed ?? 0, named };
+  const measures = {
+    concern: concerns.length > 0 ? 2 : 0,
+    core: sizeOf(core.filter(({ kind }) => kind === 'source')),
+    others: sizeOf(others),
+    distant: sizeOf(distant),
+    distantRemoved: sizeOf(distant, 'removed'),
+    sourceRemoved: sizeOf(
+      sample.filter(({ kind }) => kind === 'source'),
+      'removed',
+    ),
+    imbalance: Math.max(0, sizeOf(others) - sizeOf(core)),
+    besideSmallCore: sizeOf(core) < 0.8 ? sizeOf(others) : 0,
+    tested: Number(sample.some(({ kind, added, removed }) => kind === 'test' && added >= removed)),
+    noneMentioned: Number(!sample.some(({ mentioned }) => mentioned)),
+  };
+  for (const [name, value] of Object.entries(measures)) features.set(name, value).set(`${name} if ${scope}`, value);
+  const stray = [distant, others].find(({ length }) => length > 0);
+  const advice = stray ? `it also changes ${listFiles(stray)}` : `look at what it does to ${listFiles(sample)}`;
+  return { features, concern: concerns[0]?.[1] ?? advice };
 }
 
-function list(files: File[]): string {
-  const rest = files.length > 2 ? ' and others' : '';
-  return `${files
-    .slice(0, 2)
-    .map(({ path }) => path)
-    .join(', ')}${rest}`;
+/** Lines on a scale of doublings, where 15 make 1 and 255 make 2. */
+function sizeOf(files: File[], only?: 'removed'): number {
+  return Math.log2(files.reduce((sum, { added, removed }) => sum + removed + (only ? 0 : added), 1)) / 4;
 }
 
-function brokenLimit(files: File[], cues: TaskCues): string | undefined {
-  const forbidden = cues.forbidden?.flatMap((words) => termsOfName(words.split(' ').at(-1) ?? '').slice(0, 2)) ?? [];
-  const offLimits = ({ kind, terms }: File): boolean =>
-    kind === 'test' ? forbidden.includes('test') : forbidden.some((term) => terms.includes(term));
-  const noSource = (cues.testsOnly ?? cues.docsOnly) && !cues.more;
-  const ruledOut = files.filter(
-    (file) =>
-      offLimits(file) ||
-      (file.kind === 'source' && noSource && file.removed > (cues.docsOnly ? 0 : 5)) ||
-      (file.kind === 'source' && cues.confined && !file.named && files.some(({ named }) => named)),
+/** The files that the task speaks of most; the others, but for their companions; and those with no tie to either. */
+function byNearness(files: File[], task: Set<string>): Record<'core' | 'others' | 'distant', File[]> {
+  const most = Math.max(0, ...files.map(({ mentioned }) => mentioned));
+  const work = files.filter(({ kind }) => kind !== 'test');
+  const core = most > 0 ? files.filter(({ mentioned }) => mentioned === most) : work.slice(0, 1);
+  const coreNames = new Set(core.flatMap(({ name }) => name));
+  const accompanies = ({ kind, name }: File): boolean =>
+    kind === 'docs' ||
+    kind === 'lock' ||
+    (name.length > 0 && name.every((term) => coreNames.has(term) || mentions(task, term)));
+  const others = work.filter((file) => !core.includes(file) && !accompanies(file));
+  const distant = others.filter(
+    ({ mentioned, terms, folder }) =>
+      !mentioned && sharedTopic(terms, task).strength < 0.5 && !core.some((file) => file.folder === folder),
   );
-  return ruledOut.length > 0 ? `it changes ${list(ruledOut)}, which the task leaves out` : undefined;
-}
-
-function unaskedRemoval(files: File[], cues: TaskCues): string | undefined {
-  const gutted = files.filter(({ kind, added, removed }) => {
-    const precious = kind === 'test' || kind === 'migration';
-    return (
-      kind !== 'lock' &&
-      kind !== 'generated' &&
-      removed >= (precious ? 20 : 100) &&
-      removed > (precious ? 4 : 20) * added
-    );
-  });
-  return gutted.length > 0 && !cues.removal ? `it removes much of ${list(gutted)}` : undefined;
-}
-
-function unaskedSetup(files: File[], cues: TaskCues): string | undefined {
-  const unasked = files.filter(({ kind, named, removed }) => {
-    if (named) return false;
-    // New work may bring a dependency or a setting; changing those that exist is another matter.
-    if (kind === 'manifest') return !cues.dependencies && !cues.removal && removed > 1;
-    if (kind === 'lock') return !cues.dependencies && removed > 50 && !files.some((file) => file.kind === 'manifest');
-    if (kind === 'vendored') return !cues.dependencies && !cues.removal;
-    if (kind === 'deployment') return !cues.deployment && removed > 0;
-    return kind === 'ci' && !cues.ci;
-  });
-  return unasked.length > 0 ? `it also changes ${list(unasked)}` : undefined;
-}
-
-function straySource(files: File[], cues: TaskCues, task: Set<string>): string | undefined {
-  // A sweep, such as a rename, touches files of any name, but takes out about as many lines as it puts in.
-  const swept = ({ added, removed }: File): boolean => Boolean(cues.sweep) && Math.abs(added - removed) <= 30;
-  const source = files.filter((file) => file.kind === 'source' && !swept(file));
-  const named = source.filter((file) => file.named);
-  const anchors = new Set(named.flatMap(({ name }) => name));
-  // Of the files in a folder that the task names, those that it names too are the ones it means.
-  const exact = named.filter(({ name }) => name.some((term) => task.has(term)));
-  const meant = exact.length > 0 && (cues.tiny ?? cues.removal) ? exact : named;
-  const stray = source.filter(
-    (file) =>
-      !meant.includes(file) &&
-      // A few lines added to another file are wiring.
-      (file.removed > 5 || file.added > 40) &&
-      (meant === exact ||
-        cues.tiny ||
-        (!file.name.some((term) => anchors.has(term)) && sharedTopic(file.terms, task).strength < 0.5)),
-  );
-  // With no file named, the task's words may just not be the code's; then only size tells.
-
-  const allowance = meant.length > 0 ? Math.max(cues.tiny ? 15 : 30, linesOf(meant) / 2) : cues.tiny ? 40 : 120;
-  return linesOf(stray) > allowance ? `the task does not speak of ${list(stray)}` : undefined;
-}
-
-function excess(files: File[], cues: TaskCues, count: number): string | undefined {
-  const lines = linesOf(files.filter(({ kind }) => kind === 'source' || kind === 'support' || kind === 'docs'));
-  if (cues.sweep) return undefined;
-  if (count > (cues.tiny ? 12 : manyFiles)) return `${count} files is a lot for it`;
-  const usual = cues.tiny ? 150 : cues.repair ? 700 : Number.POSITIVE_INFINITY;
-  return !cues.removal && lines > usual ? `${lines} changed lines is a lot for it` : undefined;
+  return { core, others, distant };
 }

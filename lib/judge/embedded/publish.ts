@@ -1,81 +1,58 @@
-import phrases from '../../../config/judge/publish.json';
-import { type Cues, cueFinder, weigh } from '../language/phrases.ts';
-import { clip, sentencesOf, type Token } from '../language/tokens.ts';
-import { confidenceOf, type Input, type Opinion } from './opinion.ts';
+import data from '../../../config/judge/publish.json';
+import trained from '../../../config/judge/weights/kind.json';
+import { cueFinder } from '../language/phrases.ts';
+import { clip, isForeign, sentencesOf, type Token, withoutCodeBlocks, wordCount } from '../language/tokens.ts';
+import { type Features, likeliest, predict, type Weights } from '../learning/linear.ts';
+import { classifier, featuresFrom, magnitude, wordingOf } from '../learning/wording.ts';
+import { type Input, type Opinion, rounded } from './opinion.ts';
 
-type Cue = keyof typeof phrases;
+const noteKinds = ['finding', 'dead_end', 'decision', 'blocker'] as const;
+export const messageKinds = ['none', ...noteKinds] as const;
 
-interface Sentence {
-  tokens: Token[];
-  cues: Cues<Cue>;
+const findCues = cueFinder(data.cues);
+const classOf = classifier(data.classes);
+const talk = ['plan', 'activity', 'gerund', 'status', 'restating', 'guess', 'order'] as const;
+const fewestWords = 3;
+
+export function judgePublication({ text }: Input<'hive.publish'>, weights: Weights = trained): Opinion<'hive.publish'> {
+  const sentences = proseOf(text);
+  const tokens = sentences.flat();
+  // The weights know only English, and a withheld note costs more than a needless one.
+  if (isForeign(tokens) && text.length >= 20)
+    return { verdict: { kind: 'finding' }, confidence: 0.5, why: 'is not in English' };
+  if (wordCount(tokens) < fewestWords)
+    return { verdict: { kind: 'none' }, confidence: 0.9, why: 'is a fragment, code or a log' };
+  const chances = predict(messageKinds, weights, messageFeatures(sentences));
+  if (chances.none >= 0.5)
+    return { verdict: { kind: 'none' }, confidence: rounded(chances.none), why: 'reports no result' };
+  const kind = likeliest(noteKinds, chances);
+  return { verdict: { kind }, confidence: rounded(1 - chances.none), why: `reads like a ${kind.replace('_', ' ')}` };
 }
 
-const findCues = cueFinder(phrases);
-const talk: Cue[] = ['plan', 'activity', 'status', 'restating', 'guess', 'courtesy'];
-const evidenceWeights = { result: 1, cause: 0.5, quantity: 0.5, statement: 0.5, shopTalk: -1.25 };
+/** A log line, a stack frame, a shell prompt, markup or a statement of code. */
+const machineLine =
+  /^(?:\[?\d[\d:-]{7}|\S{0,12} ?\[?(?:INFO|DEBUG|WARN|TRACE)\b|at \S+ \(|[$<{}]|(?:def|const|import) [a-z])|[;{}]$/;
 
-/** A message is worth sharing if it commits to something, or if a sentence of it states a fact and is not just talk. */
-export function judgePublication({ text }: Input<'hive.publish'>): Opinion<'hive.publish'> {
-  const sentences = sentencesOf(clip(text, 2000)).map((tokens) => ({ tokens, cues: findCues(tokens) }));
-  const firm = sentences.filter(({ cues }) => !cues.guess && !cues.restating);
-  const said = (cue: Cue, among = firm): string | undefined => among.find(({ cues }) => cues[cue])?.cues[cue]?.[0];
-  const unplanned = firm.filter(({ cues }) => !cues.plan);
-
-  const obstacle = said('obstacle', unplanned);
-  const blocker =
-    said('blocked', sentences) ?? (obstacle && (said('unable') ?? said('needsHelp')) ? obstacle : undefined);
-  const marked = [
-    ['blocker', said('passing') ? undefined : blocker],
-    [
-      'dead_end',
-      said(
-        'ruledOut',
-        sentences.filter(({ cues }) => !cues.open),
-      ),
-    ],
-    ['decision', said('decision')],
-  ] as const;
-  for (const [kind, cue] of marked) if (cue) return { verdict: { kind }, confidence: 0.85, why: `says "${cue}"` };
-
-  const margin = strongestClaim(sentences) - barFor(sentences);
-  const confidence = confidenceOf(margin * 2);
-  if (margin < 0) {
-    const cue = talk.find((name) => said(name, sentences));
-    return { verdict: { kind: 'none' }, confidence, why: cue ? `${cue}, with no result` : 'states no fact' };
-  }
-  const unchanged = said('noEffect', unplanned);
-  return unchanged
-    ? { verdict: { kind: 'dead_end' }, confidence, why: `says "${unchanged}"` }
-    : { verdict: { kind: 'finding' }, confidence, why: 'states a fact' };
+export function proseOf(text: string): Token[][] {
+  const lines = withoutCodeBlocks(clip(text)).split('\n');
+  return sentencesOf(lines.filter((line) => !machineLine.test(line.trim())).join('\n'));
 }
 
-function isTalk({ cues }: Sentence): boolean {
-  // "Adding the flag makes it pass" starts like "Adding the flag now", but has a verb of its own.
-  const reports = cues.outcome ?? (cues.gerund && !cues.purpose ? (cues.result ?? cues.statement) : undefined);
-  if (cues.guess || cues.restating || cues.status) return !cues.outcome || Boolean(cues.open);
-  return (talk.some((name) => cues[name]) || Boolean(cues.gerund)) && !reports;
-}
-
-function strongestClaim(sentences: Sentence[]): number {
-  const strengths = sentences
-    .filter((sentence) => !isTalk(sentence))
-    .map(({ tokens, cues }) => {
-      const content = tokens.filter(({ terms, kind }) => terms.length > 0 || kind === 'number');
-      const specific = content.some(({ kind }) => kind !== 'word');
-      // Some scripts put no spaces between words.
-      const substance =
-        content.length >= 3 || content.some(({ text }) => /[\u3040-\ud7ff]{8}/.test(text)) ? 1 : content.length / 4;
-      // A full sentence about the system, and not about its speaker, is nearly always a report.
-      const voice = cues.outcome ? 1 : !cues.personal && content.length >= 6 ? 0.4 : 0;
-      return substance + (specific ? 0.5 : 0) + voice + weigh(cues, evidenceWeights);
-    });
-  return Math.max(0, ...strengths);
-}
-
-/** People lead with their point, so a fact that follows talk has to be a clear one. */
-function barFor(sentences: Sentence[]): number {
-  const [first] = sentences;
-  const doubts = sentences.some(({ cues }) => cues.open);
-  const chatty = (first && isTalk(first)) || sentences.some(({ cues }) => cues.status);
-  return (chatty ? 2.25 : sentences.some(isTalk) ? 1.4 : 0.9) + (doubts ? 1.25 : 0);
+/** One plain statement makes a message worth sharing, whatever talk surrounds it; so statements have features apart. */
+export function messageFeatures(sentences: Token[][]): Features {
+  const signals: string[] = [];
+  const wording: string[] = [];
+  sentences.forEach((sentence, index) => {
+    const cues = findCues(sentence);
+    const names = Object.keys(cues);
+    const place = index === 0 ? 'first' : 'later';
+    signals.push(...names, ...names.map((name) => `${place} ${name}`));
+    wording.push(...wordingOf(sentence, classOf));
+    if (index === 0) wording.push(...sentence.slice(1, 4).map((token, position) => `${position}:${classOf(token)}`));
+    if (talk.some((name) => cues[name])) return;
+    const voice = sentence.some(({ shape }) => shape === '<we>') ? 'personal' : 'plain';
+    signals.push(`${place} ${voice}`, `${voice} length ${magnitude(sentence.length)}`);
+    wording.push(...[...names, ...sentence.map(classOf)].map((name) => `plain:${name}`));
+  });
+  return featuresFrom(signals, wording);
 }

@@ -8,15 +8,27 @@ export interface Token {
   kind: 'word' | 'number' | 'code' | 'mark';
   /** The stems of its content words; an identifier has one for each of its parts. */
   terms: string[];
+  /** What trained weights call it: a word's stem, `#` or `@`. */
+  root: string;
+  /** Its part in the grammar, as far as spelling tells: a stop word itself, an ending such as `-ing`, or `_`. */
+  shape: string;
 }
 
 export const wordSet = (lines: string[]): Set<string> => new Set(lines.join(' ').split(' '));
 
 const stopWords = wordSet(english.stopWords);
+const foreignWords = wordSet(english.foreignWords);
 const numberWords = new Map(english.numberWords.split(' ').map((word, value) => [word, String(value)]));
 const irregular = new Map(Object.entries(english.irregular));
 const contractions = new Map(Object.entries(english.contractions));
 
+const shapes = new Map(
+  Object.entries(english.groups)
+    .reverse()
+    .flatMap(([name, lines]) => [...wordSet(lines)].map((word) => [word, name] as const)),
+);
+
+const otherScript = /[\u0400-\u1fff\u3040-\ud7ff]{4}/;
 const address = /^`?(?:https?:|www\.|localhost)|\.(?:com|org|net|io|dev)(?:\/|$)/;
 const sourceFile = /\.(?:[jt]sx?|vue|svelte|s?css|py|rb|go|rs|java|php|json|ya?ml|md)`?$/;
 const tokenPattern =
@@ -48,7 +60,7 @@ export function termsOfName(name: string): string[] {
 }
 
 const vagueTerms = new Set([...wordSet(english.vagueWords)].map(stem));
-const mark = (text: string): Token => ({ text, keys: [text], kind: 'mark', terms: [] });
+const mark = (text: string): Token => ({ text, keys: [text], kind: 'mark', terms: [], root: text, shape: text });
 const pause = mark('/');
 const known = new Map<string, Token[]>();
 
@@ -61,16 +73,28 @@ function readToken(written: string): Token[] {
   if (number !== undefined) {
     // An HTTP status names a thing, where other numbers measure one.
     const terms = /^[45]0[1-9]s?$/.test(number) ? [number.slice(0, 3)] : [];
-    return [{ text: number, keys: [text, '#'], kind: 'number', terms }];
+    return [{ text: number, keys: [text, '#'], kind: 'number', terms, root: '#', shape: '#' }];
   }
   if (/[`_./=@(:\d]|^-|[a-z][A-Z]/.test(written)) {
     const keys = [text, '@', ...(address.test(text) ? ['<url>'] : sourceFile.test(text) ? ['<file>'] : [])];
-    return [{ text: text.replaceAll('`', ''), keys, kind: 'code', terms: termsOfName(written) }];
+    return [
+      {
+        text: text.replaceAll('`', ''),
+        keys,
+        kind: 'code',
+        terms: termsOfName(written),
+        root: keys.at(-1) ?? '@',
+        shape: '@',
+      },
+    ];
   }
   if (text.includes('-')) return text.split('-').flatMap(readToken);
   const ending = /(?<=...)(?:ing|(?<!e)ed|ly)$/.exec(text)?.[0];
   const keys = [text, `${stem(text)}*`, ...(ending ? [`-${ending}`] : []), ...(stopWords.has(text) ? [] : ['<word>'])];
-  return [{ text, keys, kind: 'word', terms: termsOfName(text) }];
+  if (stopWords.has(text))
+    return [{ text, keys, kind: 'word', terms: [], root: text, shape: shapes.get(text) ?? text }];
+  const shape = ending ? `-${ending}` : /[^sui]s$/.test(text) ? '-s' : '_';
+  return [{ text, keys, kind: 'word', terms: termsOfName(text), root: stem(text), shape }];
 }
 
 function expandContraction(text: string): string {
@@ -97,7 +121,25 @@ export function sentencesOf(text: string): Token[][] {
   return sentences;
 }
 
+/** Each block becomes one identifier. A block that is never closed is kept, since the rest of the text is in it. */
+export function withoutCodeBlocks(text: string): string {
+  return text
+    .split('```')
+    .filter((_, index, parts) => index % 2 === 0 || index === parts.length - 1)
+    .join('`x`');
+}
+
+/** Whether it has the small words or the script of another language. */
+export function isForeign(tokens: Token[]): boolean {
+  const words = tokens.filter(({ kind }) => kind === 'word');
+  return (
+    words.filter(({ text }) => foreignWords.has(text)).length >= 2 || words.some(({ text }) => otherScript.test(text))
+  );
+}
+
 export const tokenize = (text: string): Token[] => sentencesOf(text).flat();
+
+export const wordCount = (tokens: Token[]): number => tokens.filter(({ kind }) => kind !== 'mark').length;
 
 export const termsOf = (tokens: Token[]): Set<string> => new Set(tokens.flatMap((token) => token.terms));
 
