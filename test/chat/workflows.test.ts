@@ -1,0 +1,43 @@
+import { expect, test } from 'vitest';
+import { sandbox } from '../support/sandbox.ts';
+import { tmuxIn } from '../support/tmux.ts';
+import { chatInTmux, script, subagent } from './chat-in-tmux.ts';
+
+test('`mu -p` and `mu mcp` open panes for their sub-agents', async () => {
+  const box = sandbox();
+  const tmux = await tmuxIn(box);
+  const headless = box.mu(['-p', script(subagent('pushed', { waitFor: box.signalPath('go') }))], { env: tmux.env });
+  await tmux.titled(/pushed/);
+  box.signal('go');
+  expect((await headless).exitCode).toBe(0);
+
+  const server = box.mu(['mcp'], { env: tmux.env, input: undefined });
+  const params = { name: 'create_subagent', arguments: subagent('fetched', { hang: true }).arguments };
+  server.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params })}\n`);
+  await tmux.titled(/fetched/);
+  server.stdin.end();
+  expect((await server).exitCode).toBe(0);
+});
+
+test("Ctrl-C cancels a turn's review, /review shows its verdict, and /swarm stop asks for reports", async () => {
+  const chat = await chatInTmux(
+    (box) => ({
+      'change under review': [{ waitFor: box.signalPath('go') }, { say: 'a.txt:1: P1 It says two.' }],
+      '^Begin$': [{ write: 'a.txt', content: 'two\n' }],
+      'asked you to stop': [{ say: 'Half done.' }],
+      'Fix the parser': [{ say: 'busy' }, { hang: true }],
+    }),
+    { config: { review: { auto: true } } },
+  );
+  const { box, enter, shows } = chat;
+  await enter('Begin', /Review .*reviewers 0\/1[\s\S]*Ctrl-C cancels/);
+  chat.press('C-c');
+  await shows(/#1 · reviewer · cancelled[\s\S]*Ctrl-C quits$/);
+  box.signal('go');
+  await enter('/review quick', /a\.txt:1: P1 It says two\.\s+1 finding confirmed/);
+  await enter('/agents Fix the parser', 'subagent #4');
+  await box.whenAgent(4, ({ recent }) => recent);
+  await enter('/swarm stop', /#4 .*cancelled \(stopped\)/);
+  expect(await box.json(['show', 4])).toMatchObject([{ report: 'Half done.' }]);
+  await chat.quit();
+});
