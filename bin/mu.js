@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require('./load.js').run('cli');
+require('./load.js').run('cli.cjs');

@@ -1,9 +1,11 @@
 // Bundles lib/ into dist/bundle/, since loading hundreds of modules would be most of a command's time.
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 import load from '../bin/load.js';
+import daemonFlags from '../config/daemon-flags.json' with { type: 'json' };
 import manifest from '../package.json' with { type: 'json' };
 
 const outdir = 'dist/bundle';
@@ -53,4 +55,7 @@ const files = (await Promise.all([buildCommands(), buildDaemons()])).flat();
 rmSync(outdir, { recursive: true, force: true });
 mkdirSync(outdir, { recursive: true });
 for (const { path, contents } of files) writeFileSync(path, contents);
-writeFileSync(load.cacheOf('cli'), load.compile('cli').createCachedData());
+load.writeCache('cli.cjs');
+// A cache holds only for the flags that it was made with.
+const daemons = "['supervisor.cjs', 'runner.cjs', 'tools.cjs'].forEach(require('./bin/load.js').writeCache)";
+execFileSync(process.execPath, [...daemonFlags, '--input-type=commonjs', '-e', daemons]);

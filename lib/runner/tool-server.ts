@@ -1,13 +1,12 @@
-import { join } from 'node:path';
 import { execa } from 'execa';
 import { BackendError, type McpServer } from '../backends/session.ts';
 import type { Environment } from '../os/environment.ts';
-import { packageRoot } from '../os/package-root.ts';
 import { within } from '../os/timer.ts';
 import type { ToolSet } from '../store/agent.ts';
+import { daemonArguments } from '../store/daemons.ts';
 import { home } from '../store/paths.ts';
 
-const program = [process.execPath, '--max-semi-space-size=1', join(packageRoot, 'dist/bundle/tools.cjs')];
+const program = [process.execPath, ...daemonArguments('tools')];
 export const bridgeCommand = [...program, 'bridge'];
 
 /** Serves mu's tools to this runner's agent, from a process outside its confinement that ends when the runner does. */

@@ -1,8 +1,10 @@
 // Starting and reaching the processes that live under MU_HOME.
+
 import { spawn } from 'node:child_process';
 import { closeSync, openSync, writeSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
+import daemonFlags from '../../config/daemon-flags.json' with { type: 'json' };
 import { MuError } from '../os/errors.ts';
 import { listFolder } from '../os/files.ts';
 import { packageRoot } from '../os/package-root.ts';
@@ -13,8 +15,11 @@ import { liveRunIds, prepareHome } from './runs.ts';
 
 const readyDescriptor = 3;
 const inherited = ['PATH', 'HOME', 'LANG', 'TMPDIR', 'NODE_EXTRA_CA_CERTS'];
-/** A small young generation keeps a long-lived process near its starting size. */
-const nodeFlags = ['--max-semi-space-size=1'];
+
+/** The arguments for Node. Its flags keep the young generation, and so a long-lived process, small. */
+export function daemonArguments(name: 'supervisor' | 'runner' | 'tools'): string[] {
+  return [...daemonFlags, join(packageRoot, 'bin/load.js'), `${name}.cjs`];
+}
 
 /** `listening` also resolves if the daemon ends first. It gets none of the caller's secrets. */
 export function startDaemon(
@@ -22,7 +27,7 @@ export function startDaemon(
   ...args: string[]
 ): { pid: number | null; listening: Promise<unknown> } {
   const log = openSync(homePaths().log, 'a');
-  const child = spawn(process.execPath, [...nodeFlags, join(packageRoot, `dist/bundle/${name}.cjs`), ...args], {
+  const child = spawn(process.execPath, [...daemonArguments(name), ...args], {
     cwd: '/',
     env: { ...Object.fromEntries(inherited.map((key) => [key, process.env[key]])), MU_HOME: home() },
     detached: true,

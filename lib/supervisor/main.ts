@@ -1,6 +1,8 @@
 // The supervisor process: one per MU_HOME. It starts on first use, and exits when it has nothing to do.
+
 import { existsSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
+import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Channel } from '../os/channel.ts';
 import { remove } from '../os/files.ts';
@@ -18,7 +20,7 @@ const sweepEveryMs = 60 * 60 * 1000;
 const logBytes = 1 << 20;
 
 function installed(): string {
-  const { ino, ctimeMs } = statSync(process.argv[1] ?? '', { throwIfNoEntry: false }) ?? {};
+  const { ino, ctimeMs } = statSync(join(import.meta.dirname, 'supervisor.cjs'), { throwIfNoEntry: false }) ?? {};
   return `${ino} ${ctimeMs}`;
 }
 

@@ -76,7 +76,9 @@ function step(state: ChatState): Action[] {
   const starts = queued.map(({ id }): Action => ({ type: 'start', agents: [id] }));
 
   const thinking = primary !== undefined && (!isFinished(primary) || (primary.retained && state.primaryHasMail));
-  const listening = primary?.retained === true && !run.chat?.muted && abandonedAt === null;
+  // A client that has yet to find a new supervisor must not take the chat for idle.
+  const isLeft = abandonedAt !== null && now >= abandonedAt + shortestAbandonMs;
+  const listening = primary?.retained === true && !run.chat?.muted && !isLeft;
   const untold = resultsOf(family).filter(({ key }) => !told.has(key));
   const due = listening ? untold : [];
   const drained = !thinking && !working && untold.length === 0 && primary?.state === 'completed';
@@ -89,6 +91,7 @@ function step(state: ChatState): Action[] {
     const at = Math.max(abandonedAt, primary?.finishedAt ?? 0) + Math.max(run.settings.warmMs, shortestAbandonMs);
     return [now < at ? { type: 'wake', at } : { type: 'mark', changes: { ending: 'stopped' } }];
   }
+  if (abandonedAt !== null) return isLeft ? starts : [...starts, { type: 'wake', at: abandonedAt + shortestAbandonMs }];
   const at = listening && !thinking && !state.telling ? wakeTime(state, due) : undefined;
   if (at === undefined) return starts;
   return [...starts, now < at ? { type: 'wake', at } : { type: 'tell' }];

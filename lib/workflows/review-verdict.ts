@@ -12,9 +12,6 @@ export interface Answer {
   gaps: string[];
 }
 
-/** Two readers may point at different lines of one statement. */
-const linesApart = 3;
-
 function fromTop(given: string, agent: AgentRecord, { run, plan }: RunState<ReviewPlan>): string {
   const path = posix.normalize(given);
   const top = [agent.cwd, run.repository?.root].find((folder) => folder && path.startsWith(`${folder}/`));
@@ -51,7 +48,7 @@ function claimBehind({ path, line, claim }: Finding, claims: Finding[]): Finding
   const inFile = claims
     .filter((other) => other.path === path || path.endsWith(`/${other.path}`) || other.path.endsWith(` ${path}`))
     .sort((a, b) => distance(a) - distance(b));
-  return inFile.find((other) => other.claim === claim) ?? inFile.find((other) => distance(other) <= linesApart);
+  return inFile.find((other) => other.claim === claim) ?? inFile[0];
 }
 
 /** Without a sound `check`, nothing is confirmed and nothing is dropped. */
@@ -59,9 +56,13 @@ export function verdictOf({ claims, gaps }: Answer, check?: Answer): ReviewVerdi
   if (!check || check.gaps.length > 0)
     return { findings: [], gaps: [...gaps, ...(check?.gaps ?? [])], unverified: worstFirst(claims), dropped: 0 };
   const open = new Set(claims);
-  const findings = distinct(check.claims).flatMap((repeated) => {
+  const [findings, unverified]: [Finding[], Finding[]] = [[], []];
+  for (const repeated of distinct(check.claims)) {
     const original = claimBehind(repeated, [...open]);
-    return original && open.delete(original) ? { ...repeated, evidence: repeated.evidence || original.evidence } : [];
-  });
-  return { findings: worstFirst(findings), gaps, unverified: [], dropped: open.size };
+    // What only the validator has seen has had no second look, but must not vanish.
+    if (original && open.delete(original))
+      findings.push({ ...repeated, evidence: repeated.evidence || original.evidence });
+    else unverified.push(repeated);
+  }
+  return { findings: worstFirst(findings), gaps, unverified: worstFirst(unverified), dropped: open.size };
 }

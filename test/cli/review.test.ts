@@ -46,7 +46,8 @@ describe('mu review', () => {
     const index = box.read('.git/index');
     expect(await box.mu(['review'], { cwd: join(box.repo, 'src') })).toMatchObject({
       exitCode: 6,
-      stdout: 'sum.js:1: P1 sum subtracts\n  sum(1, 1) is 0\n\n1 finding confirmed · 1 dropped in validation',
+      stdout:
+        'sum.js:1: P1 sum subtracts\n  sum(1, 1) is 0\n\nUnverified: ../new.js:1: P0 not asked about\n\n1 finding confirmed · 1 unverified · 1 dropped in validation',
     });
     expect(await box.json(['wait', 'r1'], { exitCode: 6 })).toMatchObject([{ findings: [confirmed], gaps: [] }]);
     expect(await box.json(['ls'])).toMatchObject([
