@@ -1,4 +1,4 @@
-import { type AcpProcess, startAcp } from '../backends/acp/start.ts';
+import type { AcpProcess } from '../backends/acp/start.ts';
 import type { Size } from '../backends/pty/screen.ts';
 import type { Session, SessionListener } from '../backends/session.ts';
 import { endTree, listTree, type Member, signalAll } from '../os/process-tree.ts';
@@ -7,6 +7,7 @@ import { agentPaths } from '../store/paths.ts';
 import { Browser } from './browser.ts';
 import { serveBrowser } from './browser-endpoint.ts';
 import { findChromium } from './browser-program.ts';
+import type { Recipe } from './recipe.ts';
 import { startToolServer } from './tool-server.ts';
 import type { Workplace } from './workplace.ts';
 
@@ -14,6 +15,12 @@ const deaf: SessionListener = {
   onEvent: () => {},
   onPermission: async () => ({ allow: false, why: 'There is no task yet.' }),
 };
+
+// A runner needs only one of the two, and each takes megabytes.
+const loadAcp = () => import('../backends/acp/start.ts');
+const loadPty = () => import('../backends/pty/command-session.ts');
+
+export const loadBackend = ({ backend }: Recipe): Promise<unknown> => (backend.kind === 'acp' ? loadAcp() : loadPty());
 
 /** The processes of one agent: its backend, and whatever that starts. */
 export class BackendProcess {
@@ -39,7 +46,9 @@ export class BackendProcess {
       ...(tools ? [startToolServer(tools.set, tools.run, cwd, env)] : []),
       ...(chromium ? [serveBrowser(new Browser(this.place, chromium, listener.onPermission))] : []),
     ]);
-    this.#acp = servers.then((mcpServers) => startAcp(backend, this.place.launch(mcpServers), listener));
+    this.#acp = Promise.all([servers, loadAcp()]).then(([mcpServers, { startAcp }]) =>
+      startAcp(backend, this.place.launch(mcpServers), listener),
+    );
     // Whoever opens it gets the error.
     this.#acp.catch(() => {});
     return this.#acp;
@@ -50,7 +59,7 @@ export class BackendProcess {
     const { place } = this;
     const { backend } = place.recipe;
     if (backend.kind === 'exec') {
-      const { CommandSession } = await import('../backends/pty/command-session.ts');
+      const { CommandSession } = await loadPty();
       const { brief, ownReport } = agentPaths(agent);
       const ids = { MU_BRIEF: brief, MU_REPORT: ownReport, MU_AGENT: String(agent.id), MU_RUN: agent.run };
       const env = { ...place.env, ...backend.env, ...ids };

@@ -1,13 +1,31 @@
 import { mkdirSync } from 'node:fs';
 import { BackendError } from '../backends/session.ts';
 import { readAgent } from '../store/agents.ts';
+import { home } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { fillWorktree, restoreTree } from '../workspace/checkout.ts';
-import { takeSnapshot } from '../workspace/snapshot.ts';
+import { claimWorktree } from '../workspace/pool.ts';
+import { type Snapshot, takeSnapshot } from '../workspace/snapshot.ts';
 import type { Journal } from './journal.ts';
+import type { Recipe } from './recipe.ts';
 import { runCommand } from './run-command.ts';
 import { currentTree } from './save.ts';
 import type { Workplace } from './workplace.ts';
+
+/** A spare's worktree is filled now, which leaves only the user's latest edits to copy when the task comes. */
+export async function fillAhead(
+  runner: string,
+  { repository, env, isolation }: Recipe,
+  snapshot: Snapshot | null,
+): Promise<void> {
+  if (!repository || !snapshot || isolation === 'shared') return;
+  const workspace = { repository, home: home(), env };
+  try {
+    await fillWorktree(workspace, await claimWorktree(workspace, runner), snapshot, { ahead: true });
+  } catch {
+    // The fill for the task starts afresh, and tells of what is wrong.
+  }
+}
 
 /** In place, others may have edited since the agent last worked, so each stretch of work has a patch of its own. */
 export async function markStart({ workspace, worktree, recipe }: Workplace, journal: Journal): Promise<void> {

@@ -9,14 +9,14 @@ import { primaryId } from '../store/chat.ts';
 import type { AgentRef } from '../store/paths.ts';
 import type { Secrets } from '../store/run.ts';
 import { mustReadRun } from '../store/runs.ts';
-import { fillWorktree } from '../workspace/checkout.ts';
 import { changedFiles, type PatchFile } from '../workspace/patch.ts';
 import { releaseWorktree } from '../workspace/pool.ts';
 import type { Snapshot } from '../workspace/snapshot.ts';
-import { BackendProcess } from './backend-process.ts';
+import { BackendProcess, loadBackend } from './backend-process.ts';
 import { Conversation } from './conversation.ts';
 import { Journal } from './journal.ts';
 import { Life } from './life.ts';
+import { fillAhead } from './prepare-files.ts';
 import { type Recipe, recipeFor, startsEarly } from './recipe.ts';
 import { currentTree } from './save.ts';
 import type { Tenant } from './tenant.ts';
@@ -40,6 +40,7 @@ export class Runner {
   #supervisor: Peer | undefined;
   #onAdopted: (() => void) | undefined;
   #backend: Promise<BackendProcess> | undefined;
+  #filled: Promise<unknown> | undefined;
   #assignment: { journal: Journal; secrets: Secrets; life: Promise<Tenant | undefined> } | undefined;
   #cleared: Promise<void> | undefined;
 
@@ -68,7 +69,7 @@ export class Runner {
         this.#onAdopted?.();
         return this.#assignment ? { record: this.#assignment.journal.record, secrets: this.#assignment.secrets } : null;
       },
-      warm: (order: { recipe: Recipe; snapshot: Snapshot | null } | null): Promise<void> => this.#warm(order),
+      warm: (order: { recipe: Recipe; snapshot: Snapshot | null }): Promise<void> => this.#warm(order),
       assign: ({ agent, secrets }: { agent: AgentRef; secrets: Secrets }): void => this.#assign(agent, secrets),
       mail: (_: null): Promise<unknown> => withLife((life) => life.hearMail()),
       windDown: (outcome: Outcome): Promise<unknown> => withLife((life) => life.windDown(outcome)),
@@ -95,16 +96,10 @@ export class Runner {
     };
   }
 
-  async #warm(order: { recipe: Recipe; snapshot: Snapshot | null } | null): Promise<void> {
-    if (!order) return void (await import('../backends/pty/command-session.ts'));
-    const backend = this.#claim(order.recipe);
-    // Filling it now leaves only the user's latest edits to copy when the task comes.
-    this.#backend = backend.then(async (claimed) => {
-      const { workspace, worktree } = claimed.place;
-      if (workspace && worktree && order.snapshot) await fillWorktree(workspace, worktree, order.snapshot, {});
-      return claimed;
-    });
-    await (await this.#backend).warm();
+  async #warm({ recipe, snapshot }: { recipe: Recipe; snapshot: Snapshot | null }): Promise<void> {
+    if (startsEarly(recipe)) this.#backend = this.#claim(recipe);
+    this.#filled = fillAhead(this.#name, recipe, snapshot);
+    await Promise.all([this.#filled, loadBackend(recipe), (await this.#backend)?.warm()]);
   }
 
   async #claim(recipe: Recipe): Promise<BackendProcess> {
@@ -132,7 +127,11 @@ export class Runner {
     };
     const fail = (error: unknown): undefined =>
       void journal.finish({ state: 'failed', reason: 'crashed', detail: messageOf(error) }, { pid: null });
-    this.#assignment = { journal, secrets, life: this.#backend.then(begin, fail) };
+    this.#assignment = {
+      journal,
+      secrets,
+      life: Promise.all([this.#backend, this.#filled]).then(([backend]) => begin(backend), fail),
+    };
   }
 
   /** What the agent has changed so far. */
@@ -171,6 +170,7 @@ export class Runner {
     if (this.record && !isFinished(this.record)) life?.kill(killed);
     await life?.done;
     if (this.record?.pid) this.#assignment?.journal.update({ retained: false, pid: null });
+    await this.#filled;
     const backend = await this.#backend?.catch(() => undefined);
     await backend?.endAll();
     const { workspace, worktree } = backend?.place ?? {};

@@ -33,7 +33,7 @@ export async function salvage(agent: AgentRecord, env: Environment): Promise<Age
 
 /** Gives back the worktree of a runner that could not, unless it must be kept, and removes the runner's folder. */
 export async function clearRunner(name: string, keepWorktree: boolean, env: Environment): Promise<void> {
-  const claim = !keepWorktree && listClaims(home()).find(({ owner }) => owner === name);
-  if (claim) await releaseWorktree({ repository: claim.repository, home: home(), env }, claim.worktree);
+  const claims = keepWorktree ? [] : listClaims(home()).filter(({ owner }) => owner === name);
+  for (const { repository, worktree } of claims) await releaseWorktree({ repository, home: home(), env }, worktree);
   remove(runnerPaths(name).folder);
 }

@@ -72,7 +72,7 @@ export class Spares {
     if (present) return present.idle.set(idleMs, () => this.#end(present));
     if (this.count >= maxWarm) this.reapOldest();
     const spare = this.#add(key ? recipe : null, idleMs, false);
-    spare.link.call('warm', key ? { recipe, snapshot } : null).catch(() => this.#end(spare));
+    spare.link.call('warm', { recipe, snapshot }).catch(() => this.#end(spare));
   }
 
   reapOldest(): boolean {

@@ -1,12 +1,13 @@
+import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, remove, writeJson } from '../os/files.ts';
-import { createAgentGit, readUserSetup } from './agent-git.ts';
+import { listFolder, readJson, remove, writeJson } from '../os/files.ts';
+import { createAgentGit, readUserSetup, type UserSetup } from './agent-git.ts';
 import { collectTree } from './collect.ts';
 import { findCopies, refreshCopy } from './copies.ts';
 import { erase } from './erase.ts';
 import { git, together, withIndex } from './git.ts';
-import { editIndex, listFiles } from './index-file.ts';
+import { editIndex, listFiles, listModified } from './index-file.ts';
 import { exactPattern, type GitPath, isWithin, onDisk, parentsOf, statOf, toGitPath, toText } from './paths.ts';
 import type { Workspace } from './repository.ts';
 import { type Filling, type Slot, slotOf, type Worktree } from './slots.ts';
@@ -14,6 +15,12 @@ import type { Snapshot } from './snapshot.ts';
 import { openStore, pinTree } from './store.ts';
 
 export { relocateEnvironment } from './relocate.ts';
+
+/** The ignored paths that were copied, and the folders that hold the rest. */
+interface Layout {
+  copies: string[];
+  folders: GitPath[];
+}
 
 /** Writes only the files that differ from `tree`. */
 function resetFiles(ws: Workspace, slot: Slot, tree: string): Promise<string> {
@@ -29,7 +36,7 @@ function foldersOf(paths: GitPath[]): Set<GitPath> {
  * Removes all that is neither in the index nor a copy, and gives the copies for which the tree leaves room.
  * `git clean` would pass over sockets, pipes and nested `.git` folders.
  */
-async function removeLeftovers(ws: Workspace, slot: Slot, wanted: string[]): Promise<string[]> {
+async function removeLeftovers(ws: Workspace, slot: Slot, wanted: string[]): Promise<Layout> {
   const paths = await listFiles(withIndex(openStore(ws, slot.files), slot.index));
   const [files, folders] = [new Set(paths), foldersOf(paths)];
   const copies = wanted.map(toGitPath).filter((copy) => !folders.has(copy) && !isWithin(files, copy));
@@ -44,42 +51,85 @@ async function removeLeftovers(ws: Workspace, slot: Slot, wanted: string[]): Pro
     }
   };
   clean('');
-  return copies.map(toText);
+  return { copies: copies.map(toText), folders: [...folders] };
 }
 
-async function fill(ws: Workspace, slot: Slot, snapshot: Snapshot, tree: string): Promise<string[]> {
-  const [, wanted, user] = await together(
-    resetFiles(ws, slot, tree),
-    findCopies(ws, snapshot.submodules),
-    readUserSetup(ws),
-    erase(join(slot.files, '.git'), ws.env),
-  );
-  writeFileSync(slot.exclude, user.excludes + wanted.map((copy) => `${exactPattern(copy)}\n`).join(''));
-  const [copies] = await together(removeLeftovers(ws, slot, wanted), createAgentGit(ws, slot, snapshot, user));
-  for (const copy of copies) await refreshCopy(ws, slot, copy);
-  for (const folder of [ws.repository.subdirectory, ...snapshot.submodules]) {
-    if (!existsSync(join(slot.files, folder))) mkdirSync(join(slot.files, folder), { recursive: true });
-  }
-  return copies;
+interface Wanted {
+  snapshot: Snapshot;
+  tree: string;
+  /** The user's ignored paths to copy, and their git settings. */
+  user: Promise<[copies: string[], setup: UserSetup]>;
 }
 
-/** Readies a worktree for an agent. Its root folder stays, since a warm backend may be standing in it. */
+const changedAt = (slot: Slot, folder: GitPath): string => String(statOf(slot.files, folder)?.ctimeNs);
+
+async function originOf({ snapshot: { head, branch, submodules }, user }: Wanted): Promise<string> {
+  const [copies, { config, refs, excludes }] = await user;
+  return createHash('sha256')
+    .update(JSON.stringify([head, branch, submodules, copies, [...config], refs, excludes]))
+    .digest('hex');
+}
+
+async function fillAfresh(ws: Workspace, slot: Slot, { snapshot, tree, user }: Wanted): Promise<Layout> {
+  const [, [wanted, setup]] = await together(resetFiles(ws, slot, tree), user, erase(join(slot.files, '.git'), ws.env));
+  writeFileSync(slot.exclude, setup.excludes + wanted.map((copy) => `${exactPattern(copy)}\n`).join(''));
+  const [layout] = await together(removeLeftovers(ws, slot, wanted), createAgentGit(ws, slot, snapshot, setup));
+  return layout;
+}
+
+/** Writes only the user's latest edits into a worktree that was filled ahead, if nothing else has changed on either side. */
+async function topUp(
+  ws: Workspace,
+  slot: Slot,
+  wanted: Wanted,
+  { tree, copies, ahead }: Filling,
+): Promise<Layout | undefined> {
+  if (!ahead?.folders.every(([folder, time]) => changedAt(slot, folder) === time)) return undefined;
+  return editIndex(ws, slot, async (place) => {
+    const [modified, origin, [, { config }]] = await together(listModified(place), originOf(wanted), wanted.user);
+    if (modified.length > 0 || origin !== ahead.origin || config.get('core.sparsecheckout') === 'true')
+      return undefined;
+    if (tree !== wanted.tree) await git(place, ['read-tree', '-m', '-u', tree, wanted.tree]);
+    pinTree(ws, wanted.tree);
+    return { copies, folders: [] };
+  });
+}
+
+/**
+ * Readies a worktree for an agent. Its root folder stays, since a warm backend may be standing in it.
+ * `ahead` is for a spare, and makes the one fill that follows quicker.
+ */
 export async function fillWorktree(
   ws: Workspace,
   worktree: Worktree,
   snapshot: Snapshot,
-  options: { tree?: string } = {},
+  options: { tree?: string; ahead?: boolean } = {},
 ): Promise<void> {
-  const tree = options.tree ?? snapshot.tree;
   const slot = slotOf(worktree);
+  const before = options.ahead ? undefined : readJson<Filling>(slot.filling);
   remove(slot.filling);
-  const copies = await fill(ws, slot, snapshot, tree).catch(async () => {
+  const user = together(findCopies(ws, snapshot.submodules), readUserSetup(ws));
+  // Its failure is told where it is awaited.
+  user.catch(() => {});
+  const wanted = { snapshot, tree: options.tree ?? snapshot.tree, user };
+  const fill = (): Promise<Layout> => fillAfresh(ws, slot, wanted).then(finish);
+  const finish = async (layout: Layout): Promise<Layout> => {
+    for (const copy of layout.copies) await refreshCopy(ws, slot, copy);
+    for (const folder of [ws.repository.subdirectory, ...snapshot.submodules]) {
+      if (!existsSync(join(slot.files, folder))) mkdirSync(join(slot.files, folder), { recursive: true });
+    }
+    return layout;
+  };
+  const quick = before && (await topUp(ws, slot, wanted, before).catch(() => undefined));
+  const { copies, folders } = await (quick ? finish(quick) : fill()).catch(async () => {
     // The previous agent left something that git cannot undo, such as a folder without permissions.
     const everything = [slot.index, slot.stamps, ...listFolder(slot.files).map((name) => join(slot.files, name))];
     for (const path of everything) await erase(path, ws.env);
-    return fill(ws, slot, snapshot, tree);
+    return fill();
   });
-  writeJson(slot.filling, { tree, copies } satisfies Filling);
+  const times = (): [string, string][] => ['.', '.git', ...folders].map((folder) => [folder, changedAt(slot, folder)]);
+  const ahead = options.ahead ? { origin: await originOf(wanted), folders: times() } : undefined;
+  writeJson(slot.filling, { tree: wanted.tree, copies, ahead } satisfies Filling);
 }
 
 /** Puts the files back to `tree`. Ignored files and the agent's `.git` stay. */

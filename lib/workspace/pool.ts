@@ -28,10 +28,12 @@ function newSlot(repo: string): Slot {
   return slotNamed(repo, String(number));
 }
 
-/** A claim outlives its process, since the worktree may hold edits that nobody has saved. */
+/** A claim outlives its process, since the worktree may hold edits that nobody has saved. An owner has one. */
 export function claimWorktree(ws: Workspace, owner: string): Promise<Worktree> {
   const repo = repositoryFolder(ws);
   return withPool(repo, () => {
+    const own = claimsIn(repo).find((claim) => claim.owner === owner);
+    if (own) return own.worktree;
     const slot = idleSlots(repo)[0] ?? newSlot(repo);
     // The history of a repository that came over ssh lies under MU_HOME, which confinement hides.
     const readable = isInside(ws.home, ws.repository.commonDir) ? [join(ws.repository.commonDir, 'objects')] : [];

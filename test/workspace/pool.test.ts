@@ -127,3 +127,34 @@ test('a MU_HOME inside the repository stays out of snapshots', async () => {
   await delegate('true');
   expect((await delegate('ls -A')).output).toBe('.git\na\n');
 });
+
+test.each([
+  ['nothing', ':', ':'],
+  [
+    'edits, new files and deletions',
+    'echo edit >> a.txt; mkdir new; echo n > new/n; rm sub/b.txt; echo v2 > node_modules/dep',
+    ':',
+  ],
+  ['a commit on a new branch', 'git checkout -qb other; echo edit >> a.txt; git commit -qam second', ':'],
+  ['a new tag and dependency folder', 'git tag v1; mkdir sub/node_modules; echo d > sub/node_modules/d', ':'],
+  ['an edit in the idle worktree', ':', 'echo poked >> sub/b.txt'],
+  ['new files in the idle worktree', 'echo edit >> a.txt', 'touch sub/poked sub/poked.log node_modules/poked'],
+  ['a commit in the idle worktree', ':', 'git commit -q --allow-empty -m poked'],
+])('a worktree that was filled ahead equals a new one after %s', async (_, byUser, inWorktree) => {
+  const { ws, sh, start } = await project({
+    'a.txt': 'a\n',
+    'sub/b.txt': 'b\n',
+    '.gitignore': 'node_modules\n*.log\n',
+  });
+  sh('mkdir node_modules; echo v1 > node_modules/dep; echo draft > draft');
+  const spare = await claimWorktree(ws, 'spare');
+  await fillWorktree(ws, spare, await takeSnapshot(ws), { ahead: true });
+  sh(byUser);
+  sh(inWorktree, spare.path);
+  const cold = await start();
+  await fillWorktree(ws, await claimWorktree(ws, 'spare'), cold.snapshot);
+  const look =
+    'git status -sb; git log --oneline --decorate; find . -name .git -prune -o -type f -print | sort | xargs tail -n 9';
+  expect(sh(look, spare.path)).toBe(cold.sh(look));
+  expect(await collectTree(ws, spare)).toBe(cold.snapshot.tree);
+});
