@@ -125,6 +125,7 @@ describe('swarm.routing', () => {
     'edit it',
     'review',
     'Find the slow query and fix it',
+    'Find out why it crashes and fix it; I will review the result myself',
     'Why does the login hang? Then add a timeout.',
     'Add a logout button to the admin console',
     'Review il diff in src e correggi gli errori',
@@ -149,6 +150,8 @@ describe('swarm.routing', () => {
     const log = 'GET /health 200\n'.repeat(13_000);
     expect(rule('swarm.routing', { task: `Why does it crash?\n${log}` }).verdict.role).toBe('investigator');
     expect(rule('swarm.routing', { task: `Why does it crash?\n${log}Fix it.` }).verdict.role).toBe('worker');
+    const [task, lines] = ['Why does it crash?', log.slice(0, 1600)];
+    expect(rule('swarm.routing', { task: `${task}\n${lines}Fix it.\n${lines}` }).verdict.role).toBe('worker');
     expect(rule('swarm.routing', { task: 'Review this:\n```\ndelete row\n```' }).verdict.role).toBe('reviewer');
   });
 });

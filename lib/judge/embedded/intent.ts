@@ -65,12 +65,21 @@ export function readIntent(task: string): Intent {
   return {
     tokens,
     legible: isLegible(prose, tokens),
-    edit: orders.find(({ edit }) => edit)?.edit,
+    edit: orders.find(({ edit }) => edit)?.edit ?? editInTheMiddle(task),
     handsOff,
     onlyReads,
     onSite: Boolean(cues.browser) && !cues.source && !opensWithEdit,
     features: featuresFrom(signals, wording),
   };
+}
+
+/** Only the ends of a long task are parsed, but an order to edit must not be missed between them. */
+function editInTheMiddle(task: string): string | undefined {
+  if (clip(task) === task) return undefined;
+  const openers = withoutCodeBlocks(clip(task, 20_000))
+    .toLowerCase()
+    .match(/(?<=[.,:\n*-] |\n|\b(?:and|then|please) )[a-z]+(?= )/g);
+  return openers?.find((word) => editVerbs.has(word));
 }
 
 function isLegible(prose: string, tokens: Token[]): boolean {

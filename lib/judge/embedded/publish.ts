@@ -14,6 +14,10 @@ const classOf = classifier(data.classes);
 const talk = ['plan', 'activity', 'gerund', 'status', 'restating', 'guess', 'order'] as const;
 const fewestWords = 3;
 
+/** A log line, a stack frame, a shell prompt, markup or a statement of code. */
+const machineLine =
+  /^(?:\[?\d[\d:-]{7}|\S{0,12} ?\[?(?:INFO|DEBUG|WARN|TRACE)\b|at \S+ \(|[$<{}]|(?:def|const|import) [a-z])|[;{}]$/;
+
 export function judgePublication({ text }: Input<'hive.publish'>, weights: Weights = trained): Opinion<'hive.publish'> {
   const sentences = proseOf(text);
   const tokens = sentences.flat();
@@ -28,10 +32,6 @@ export function judgePublication({ text }: Input<'hive.publish'>, weights: Weigh
   const kind = likeliest(noteKinds, chances);
   return { verdict: { kind }, confidence: rounded(1 - chances.none), why: `reads like a ${kind.replace('_', ' ')}` };
 }
-
-/** A log line, a stack frame, a shell prompt, markup or a statement of code. */
-const machineLine =
-  /^(?:\[?\d[\d:-]{7}|\S{0,12} ?\[?(?:INFO|DEBUG|WARN|TRACE)\b|at \S+ \(|[$<{}]|(?:def|const|import) [a-z])|[;{}]$/;
 
 export function proseOf(text: string): Token[][] {
   const lines = withoutCodeBlocks(clip(text)).split('\n');

@@ -33,9 +33,9 @@ function builtInRole(intent: Intent, weights: Weights): Choice & { needs: Needs 
   const chances = predict(builtInRoles, weights, features);
   const role = likeliest(readOnlyRoles, chances);
   // On a web site, "add" changes no file; and a plan's goal may be worded as orders: "add X and drop Y; no edits".
-  const excused = handsOff || (role === 'browser' && onSite);
+  const excused = (role === 'planner' && handsOff) || (role === 'browser' && onSite);
   if (edit && !excused) return { role: 'worker', confidence: 0.9, why: `asks to ${edit}`, needs: 'editing' };
-  if (legible && chances.worker < (onlyReads || excused ? doubt.plainlyReading : doubt.otherwise)) {
+  if (legible && chances.worker < (onlyReads || handsOff || excused ? doubt.plainlyReading : doubt.otherwise)) {
     return { role, confidence: rounded(chances[role]), why: `reads like a task for the ${role}`, needs: 'reading' };
   }
   const confidence = rounded(Math.max(chances.worker, 0.5));
