@@ -87,9 +87,7 @@ async function permissions(text: string, { client, model }: CommandHost): Promis
   if (!text) return `The mode is ${paint('bold', now)}; /permissions ${modes} changes it.${allowed}`;
   if (!mode) throw new MuError('usage', `There is no mode "${oneLine(text, 40)}"; choose from ${modes}.`);
   await client.adjust({ permissions: mode });
-  const caveat = ' Some backends stop asking once started in yolo; /quit, then `mu --continue`, starts them anew.';
-  const tightens = now === 'yolo' && mode !== now;
-  return `The mode is now ${paint('bold', mode)}, for the primary and its sub-agents.${tightens ? paint('yellow', caveat) : ''}`;
+  return `The mode is now ${paint('bold', mode)}, for the primary and its sub-agents.`;
 }
 
 const command = (name: string, takes: string, about: string, run: Command['run']): Command => {

@@ -25,6 +25,8 @@ const settings = [
   'core.safecrlf=false',
   'core.ignoreStat=false',
   'submodule.recurse=false',
+  // A quarter smaller, and so quicker to write.
+  'index.version=4',
 ];
 
 /** Git as the user configured it, in the repository that holds `cwd`. */

@@ -62,13 +62,19 @@ describe.each(realBackends)('%s as the primary', (name) => {
   });
 });
 
-test('a Codex primary that began in yolo mode asks again once it is continued in another', async () => {
+test('a Codex primary that began in yolo mode asks once /permissions has left it', async () => {
   const box = await realSandbox({ config: { model: 'codex' } });
-  const talk = box.model.script([{ say: 'Hello.' }, { shell: 'git push' }]);
-  await box.json(['-p', `Say hello. ${talk.marker}`, '--permissions', 'yolo']);
-  expect(await box.json(['--continue', '-p', 'Push it.', '--permissions', 'ask'])).toMatchObject([
-    { denied: [expect.stringContaining('git push')] },
-  ]);
+  const talk = box.model.script([{ shell: 'touch made' }, { say: 'Made it.' }, { shell: 'git push' }]);
+  const tmux = await tmuxIn(box);
+  tmux.mu('--no-panes', '--permissions', 'yolo');
+  await tmux.shows('%0', 'Type a message');
+  tmux.enter('%0', `Make a file. ${talk.marker}`);
+  await tmux.shows('%0', 'Made it.');
+  expect(box.read('made')).toBe('');
+  tmux.enter('%0', '/permissions ask');
+  await tmux.shows('%0', 'The mode is now ask');
+  tmux.enter('%0', 'Push it.');
+  await tmux.shows('%0', /git push[\s\S]*Allow\?/);
 });
 
 test('claude delegates, is woken, applies and answers, typed into tmux', async () => {
