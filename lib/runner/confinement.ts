@@ -4,6 +4,12 @@ import { execa } from 'execa';
 import type { Environment } from '../os/environment.ts';
 import { findProgram } from '../os/find-program.ts';
 
+/** Shows `blank` at `path`, read-only. */
+export interface Mask {
+  path: string;
+  blank: string;
+}
+
 export interface Mounts {
   /** Made read-only. */
   protect: string[];
@@ -11,6 +17,7 @@ export interface Mounts {
   hide: string;
   readable: string[];
   writable: string[];
+  masks?: Mask[];
 }
 
 /** bubblewrap would die of a signal that is meant for the command, such as a typed Ctrl-C, and take it along. */
@@ -46,6 +53,7 @@ export function confiningPrefix(bubblewrap: string, mounts: Mounts, cwd: string,
     ...['--tmpfs', mounts.hide],
     ...bind('--ro-bind-try', mounts.readable),
     ...bind('--bind', mounts.writable),
+    ...(mounts.masks ?? []).flatMap(({ path, blank }) => ['--ro-bind', blank, path]),
     ...['--remount-ro', mounts.hide, '--chdir', cwd],
   ]);
 }
