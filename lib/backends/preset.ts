@@ -49,11 +49,20 @@ export interface HomeOverlay {
   links?: Record<string, string[]>;
 }
 
+/** Holds if one of its files exists, or its pattern is in one or in `NAME=value`. */
+export interface Fact {
+  pattern?: string;
+  files: string[];
+  variables?: string[];
+}
+
 /** How an ACP agent behaves, and how to make it behave. An agent with no preset has none of this. */
 export interface Behaviour {
   login?: string;
   /** Whether a missing login shows only in `auth/status`. */
   checksLogin?: boolean;
+  /** A regular expression on the error of a start that collided with another, and is worth repeating. */
+  startCollision?: string;
   reportsCost?: boolean;
   /** Without it, `_session/steering` is used if the agent offers it. */
   steering?: 'second-prompt' | 'at-permission';
@@ -78,8 +87,10 @@ export interface Behaviour {
     /** Whether a command may come as the one quoted word that followed `bash -c`. */
     leavesQuotes?: boolean;
   };
-  /** More facts for `when`. Each holds if one of its files exists, or its pattern is in one or in `NAME=value`. */
-  facts?: Record<string, { pattern?: string; files: string[]; variables?: string[] }>;
+  /** More facts for `when`. */
+  facts?: Record<string, Fact>;
+  /** Facts that are made false where possible, by masking their files, unless the project is trusted. */
+  masks?: string[];
   /** Models that it falls back to unasked start with this. They are used only where the fact `hosted` holds. */
   hostedPrefix?: string;
   home?: HomeOverlay;

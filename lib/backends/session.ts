@@ -64,6 +64,8 @@ export interface Launch {
   trusted: boolean;
   /** Whether `wrap` confines the process. If not, the backend's own sandbox is wanted. */
   confined: boolean;
+  /** Files and folders of the repository that `wrap` shows as blank. */
+  masked?: string[];
   additionalDirectories: string[];
   /** The backend need not ask for their tools: they are mu's own, and ask for themselves. */
   mcpServers: McpServer[];

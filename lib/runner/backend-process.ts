@@ -4,9 +4,9 @@ import type { Session, SessionListener } from '../backends/session.ts';
 import { endTree, listTree, type Member, signalAll } from '../os/process-tree.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import { agentPaths } from '../store/paths.ts';
-import { Browser } from './browser.ts';
-import { serveBrowser } from './browser-endpoint.ts';
 import { findChromium } from './browser-program.ts';
+import type { Mask } from './confinement.ts';
+import { prepareMasks } from './masks.ts';
 import type { Recipe } from './recipe.ts';
 import { startToolServer } from './tool-server.ts';
 import type { Workplace } from './workplace.ts';
@@ -16,9 +16,10 @@ const deaf: SessionListener = {
   onPermission: async () => ({ allow: false, why: 'There is no task yet.' }),
 };
 
-// A runner needs only one of the two, and each takes megabytes.
+// A runner needs only some of these, and each takes megabytes.
 const loadAcp = () => import('../backends/acp/start.ts');
 const loadPty = () => import('../backends/pty/command-session.ts');
+const loadBrowser = () => import('./browser-endpoint.ts');
 
 export const loadBackend = ({ backend }: Recipe): Promise<unknown> => (backend.kind === 'acp' ? loadAcp() : loadPty());
 
@@ -34,7 +35,7 @@ export class BackendProcess {
   }
 
   /** Starts an ACP backend without opening its session, which is when it looks at the files. */
-  warm(): Promise<AcpProcess> | undefined {
+  warm(masks: Mask[] = []): Promise<AcpProcess> | undefined {
     const { backend, role, tools, cwd, env } = this.place.recipe;
     if (backend.kind !== 'acp' || this.#acp) return this.#acp;
     const listener: SessionListener = {
@@ -44,10 +45,12 @@ export class BackendProcess {
     const chromium = role.tools.includes('browser') && findChromium(env);
     const servers = Promise.all([
       ...(tools ? [startToolServer(tools.set, tools.run, cwd, env)] : []),
-      ...(chromium ? [serveBrowser(new Browser(this.place, chromium, listener.onPermission))] : []),
+      ...(chromium
+        ? [loadBrowser().then(({ serveBrowser }) => serveBrowser(this.place, chromium, listener.onPermission))]
+        : []),
     ]);
     this.#acp = Promise.all([servers, loadAcp()]).then(([mcpServers, { startAcp }]) =>
-      startAcp(backend, this.place.launch(mcpServers), listener),
+      startAcp(backend, this.place.launch(mcpServers, masks), listener),
     );
     // Whoever opens it gets the error.
     this.#acp.catch(() => {});
@@ -67,7 +70,13 @@ export class BackendProcess {
       const terminate = (): void => signalAll(listTree(place.runner), 'SIGTERM');
       return new CommandSession(backend.command, { cwd: place.cwd, env, wrap, size, terminate }, listener);
     }
-    const session = await (await (this.warm() as Promise<AcpProcess>)).open(agent.session);
+    const masks = await prepareMasks(place);
+    if (masks.length > 0) {
+      // A process that started before the files were final has no mounts over them.
+      await this.#acp?.then((acp) => acp.kill()).catch(() => {});
+      this.#acp = undefined;
+    }
+    const session = await (await (this.warm(masks) as Promise<AcpProcess>)).open(agent.session);
     this.#own = new Set(listTree(place.runner).map(({ pid }) => pid));
     return session;
   }

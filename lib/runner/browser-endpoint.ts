@@ -6,7 +6,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import type { McpServer } from '../backends/session.ts';
 import { messageOf } from '../os/errors.ts';
 import { serveLoopback } from '../os/loopback.ts';
-import { type Browser, serverName } from './browser.ts';
+import { Browser, serverName } from './browser.ts';
 import { browserTools } from './browser-tools.ts';
 import { bridgeCommand } from './tool-server.ts';
 
@@ -49,7 +49,8 @@ async function answer(request: IncomingMessage, response: ServerResponse, browse
   response.end(`event: message\ndata: ${JSON.stringify({ jsonrpc: '2.0', id: message.id, ...outcome })}\n\n`);
 }
 
-export async function serveBrowser(browser: Browser): Promise<McpServer> {
+export async function serveBrowser(...args: ConstructorParameters<typeof Browser>): Promise<McpServer> {
+  const browser = new Browser(...args);
   const address = await serveLoopback((request, response) => {
     answer(request, response, browser).catch(() => response.destroy());
   });

@@ -9,7 +9,7 @@ import { shellQuote } from '../text/plain.ts';
 import { claimWorktree, type Worktree } from '../workspace/pool.ts';
 import type { Workspace } from '../workspace/repository.ts';
 import { agentEnvironment } from './agent-environment.ts';
-import { confiningPrefix, type Mounts } from './confinement.ts';
+import { confiningPrefix, type Mask, type Mounts } from './confinement.ts';
 import type { Recipe } from './recipe.ts';
 
 /** Where an agent's processes run, and what they can reach. */
@@ -50,13 +50,15 @@ export class Workplace {
   }
 
   /** With `speaker`, the command can read that agent's brief and use its inbox and outbox. */
-  wrap(argv: string[], speaker?: AgentRef): string[] {
+  wrap(argv: string[], speaker?: AgentRef, masks?: Mask[]): string[] {
     const { bubblewrap, env } = this.recipe;
-    const confinement = bubblewrap ? confiningPrefix(bubblewrap, this.#mounts(speaker), this.cwd, env) : [];
+    const confinement = bubblewrap
+      ? confiningPrefix(bubblewrap, { ...this.#mounts(speaker), masks }, this.cwd, env)
+      : [];
     return [...markingPrefix(this.runner, env), ...confinement, ...argv];
   }
 
-  launch(mcpServers: McpServer[]): Launch {
+  launch(mcpServers: McpServer[], masks: Mask[]): Launch {
     const { role, model, preferredModel, thinking, permissions, trusted, packet } = this.recipe;
     const additionalDirectories = [...this.recipe.additionalDirectories, ...(packet ? [packet] : [])];
     const scratch = join(runnerPaths(this.runner).scratch, 'backend');
@@ -67,7 +69,8 @@ export class Workplace {
       env: this.env,
       confined: this.recipe.bubblewrap !== null,
       mcpServers,
-      wrap: (argv) => this.wrap(argv),
+      masked: masks.map(({ path }) => path),
+      wrap: (argv) => this.wrap(argv, undefined, masks),
     };
   }
 

@@ -1,10 +1,10 @@
 // What a preset's layers can ask about, and fill in.
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import type { Environment } from '../../os/environment.ts';
 import { listFolder } from '../../os/files.ts';
-import type { Behaviour } from '../preset.ts';
+import type { Behaviour, Fact } from '../preset.ts';
 import type { Launch, McpServer } from '../session.ts';
 import { projectFolders, readInstructions } from './project-files.ts';
 import type { Values } from './template.ts';
@@ -22,17 +22,28 @@ function textsAt(path: string): string[] {
   return files.filter((file) => existsSync(file) && statSync(file).isFile()).map((file) => readFileSync(file, 'utf8'));
 }
 
-/** A path that starts with `./` is looked for in each folder from the repository's root down. */
-function presetFacts({ facts = {} }: Behaviour, { env, cwd }: Launch): Values {
+type Place = Pick<Launch, 'env' | 'cwd' | 'masked'>;
+
+/** The files and variables by which a fact holds. `./` stands for each folder from the repository's root down. */
+function evidenceFor(fact: Fact | undefined, { env, cwd, masked }: Place): string[] {
+  const { pattern, files = [], variables = [] } = fact ?? {};
   const expand = (path: string): string[] =>
     path.startsWith('./') ? projectFolders(cwd).map((folder) => join(folder, path)) : [userPath(path, env)];
-  const entries = Object.entries(facts).map(([fact, { pattern, files, variables = [] }]) => {
-    const present = files.flatMap(expand).filter((path) => existsSync(path));
-    if (!pattern) return [fact, present.length > 0];
-    const settings = variables.filter((name) => env[name]).map((name) => `${name}=${env[name]}`);
-    return [fact, [...settings, ...present.flatMap(textsAt)].some((text) => new RegExp(pattern, 'm').test(text))];
-  });
-  return Object.fromEntries(entries);
+  const present = files.flatMap(expand).filter((path) => existsSync(path) && !masked?.includes(path));
+  if (!pattern) return present;
+  const matches = (text: string): boolean => new RegExp(pattern, 'm').test(text);
+  return [
+    ...variables.filter((name) => env[name] && matches(`${name}=${env[name]}`)),
+    ...present.filter((path) => textsAt(path).some(matches)),
+  ];
+}
+
+export function filesToMask({ masks = [], facts }: Behaviour, place: Place): string[] {
+  return masks.flatMap((name) => evidenceFor(facts?.[name], place));
+}
+
+function presetFacts({ facts = {} }: Behaviour, launch: Launch): Values {
+  return Object.fromEntries(Object.entries(facts).map(([name, fact]) => [name, evidenceFor(fact, launch).length > 0]));
 }
 
 export function launchValues(behaviour: Behaviour, launch: Launch): Values {
@@ -54,6 +65,7 @@ export function launchValues(behaviour: Behaviour, launch: Launch): Values {
     role: role.prompt,
     instructions,
     prompt: [role.prompt, instructions].filter(Boolean).join('\n\n'),
+    masked: launch.masked?.map((path) => relative(cwd, path)).join(', '),
     directories: launch.additionalDirectories.join(','),
   };
 }

@@ -1,4 +1,5 @@
 import { client, PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
+import { messageOf } from '../../os/errors.ts';
 import { within } from '../../os/timer.ts';
 import { type Behaviour, presetOf } from '../preset.ts';
 import type { AcpBackend } from '../resolve.ts';
@@ -21,6 +22,8 @@ export interface AcpProcess extends Pick<Child, 'close' | 'kill' | 'exited'> {
   open(earlier?: string | null): Promise<Session>;
 }
 
+const maxStarts = 3;
+
 type Starting = Pick<Line, 'name' | 'child' | 'observer'> & { patienceMs: number };
 
 /** Runs a step of the start. Whatever goes wrong, the process is ended and the error is a BackendError. */
@@ -40,7 +43,18 @@ async function startStep<T>({ name, child, observer, patienceMs }: Starting, ste
 }
 
 /** Starts the agent's process. Nothing that it learns here depends on the files in `launch.cwd`. */
-export async function startAcp(
+export async function startAcp(...args: Parameters<typeof startOnce>): Promise<AcpProcess> {
+  const collision = presetOf(args[0].name)?.startCollision;
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await startOnce(...args);
+    } catch (error) {
+      if (!collision || attempt === maxStarts || !new RegExp(collision).test(messageOf(error))) throw error;
+    }
+  }
+}
+
+async function startOnce(
   backend: AcpBackend,
   given: Launch,
   listener: SessionListener,
