@@ -41,10 +41,8 @@ async function main(): Promise<void> {
   let requests = 0;
   let sweeping = false;
 
-  const exit = (): never => {
-    remove(paths.socket);
-    process.exit(0);
-  };
+  // The socket stays, so that a caller cannot take a supervisor that is just leaving for one that has gone.
+  const exit = (): never => process.exit(0);
   const sweepIsDue = (): boolean =>
     (statSync(paths.swept, { throwIfNoEntry: false })?.mtimeMs ?? 0) < Date.now() - sweepEveryMs;
   const whenQuiet = async (): Promise<void> => {

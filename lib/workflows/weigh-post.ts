@@ -33,8 +33,12 @@ function byRule(question: Case, verdict: Ruling['verdict'], why: string, judged?
   return { ...ledgerLine(question, { verdict, confidence: 1, judge: 'embedded', ms: 0, why }), overruled };
 }
 
+/** A bare name or number can neither replace nor contradict anything. */
+const makesClaim = (text: string): boolean => /\S\s+\S+\s+\S/.test(text);
+
 function candidatesFor(recent: Note[], text: string): Note[] {
-  const standing = recent.filter(({ settles }) => !settles);
+  if (!makesClaim(text)) return [];
+  const standing = recent.filter((note) => !note.settles && makesClaim(note.text));
   if (standing.length <= notesRelated) return standing;
   const texts = standing.map((note) => note.text);
   return rankRelevant(text, texts, notesRelated).flatMap((index) => standing[index] ?? []);
@@ -92,10 +96,11 @@ export async function weighPost(judge: Judge, board: Board, offer: Offer): Promi
       .sort((a, b) => (b.ruling?.confidence ?? 0) - (a.ruling?.confidence ?? 0))
       .map(({ note }) => note);
   // Relating comes first: "can run" after "cannot run" is no duplicate. But to repeat one side of a dispute, or a
-  // correction, is support for it and no new quarrel.
+  // correction, is support for it and no new quarrel. Two leads can both be dead ends.
   const twin = recent.findLast((note) => board.stands(note) && isDuplicate(note.text, text));
   const [replaced] = twin ? [] : related('replaces');
-  const [disputed] = twin || replaced ? [] : related('contradicts');
+  const [disputed] =
+    twin || replaced ? [] : related('contradicts').filter((other) => kind !== 'dead_end' || other.kind !== 'dead_end');
   const supports = [...new Set([...related('supports'), ...(twin ? [twin] : [])])].filter(
     ({ agent }) => agent !== author?.id,
   );

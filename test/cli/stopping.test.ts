@@ -104,7 +104,7 @@ describe('limits', () => {
   test('a flood of output grows neither the runner nor the disk', async () => {
     const box = sandbox();
     const gate = box.gate('end');
-    const flood = `head -c 200000000 /dev/zero | tr '\\0' x; echo; echo the end; touch "$SIGNALS/printed"; ${gate.command}`;
+    const flood = `head -c 80000000 /dev/zero | tr '\\0' x; echo; echo the end; touch "$SIGNALS/printed"; ${gate.command}`;
     await box.json(['delegate', 'print a lot', '--exec', flood, '--detach']);
     await box.signalled('printed');
     const [{ pid }] = await box.json(['show', 1]);

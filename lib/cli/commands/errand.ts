@@ -1,6 +1,8 @@
 // One command on one host: this terminal, stdin and checkout serve it until it ends.
+import { once } from 'node:events';
 import { ChannelClosed } from '../../os/channel.ts';
 import { MuError } from '../../os/errors.ts';
+import { within } from '../../os/timer.ts';
 import {
   type CallerCalls,
   type Forwarded,
@@ -120,6 +122,8 @@ export async function runErrand(errand: Errand, sharing?: Sharing): Promise<numb
     running = link;
     return await link.call('run', command, untilClosed);
   } catch (error) {
+    // ssh may die of a Ctrl-C before this process has heard of it.
+    if (error instanceof ChannelClosed && interrupts === 0) await within(100, once(process, 'SIGINT'));
     if (interrupts > 0 && (!running || error instanceof ChannelClosed)) {
       // An ssh that shares a master connection dies of Ctrl-C whatever it is told, so the cancel needs another.
       if (started && interrupts === 1)
