@@ -4,7 +4,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, test } from 'vitest';
 import { doing, launcher, sandbox } from '../support/sandbox.ts';
-import { fillRepository, inTurns, ms, quiet, row, timedMu } from './measure.ts';
+import { clocked, fillRepository, inTurns, ms, quiet, row, timedMu } from './measure.ts';
 
 const warm = { config: { spares: { idle: '10m' } } };
 
@@ -60,12 +60,7 @@ test('through MCP, a chat and a review', async () => {
   const box = sandbox(warm);
   fillRepository(box, 10_000);
   const client = new Client({ name: 'bench', version: '0' });
-  const clock = async (work) => {
-    await quiet(box);
-    const began = performance.now();
-    await work();
-    return performance.now() - began;
-  };
+  const clock = (work) => quiet(box).then(() => clocked(work));
   const call = async (name, args) => expect((await client.callTool({ name, arguments: args })).isError).toBeFalsy();
   const transport = new StdioClientTransport({
     command: process.execPath,

@@ -48,6 +48,12 @@ export function timed(box, program, args, options = {}) {
   return took;
 }
 
+export async function clocked(work) {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
 export const timedMu = (box, args, options = {}) => timed(box, process.execPath, [launcher, ...args], options);
 export const timedNode = (box) => timed(box, process.execPath, ['-e', '0']);
 

@@ -6,7 +6,9 @@ const use = (tool, input = {}) => ({ mcp: `browser_${tool}`, arguments: input })
 const browsing = (...steps) => ['delegate', doing(...steps), '--role', 'browser'];
 const browserProcesses = (box) => box.processes().filter(({ command }) => /browser\.cjs|chrom/.test(command));
 
-test('works a local page, reaches no file and no other site, and is there again after `resume`', async () => {
+test('works a local page, reaches no file and no other site, and is there again after `resume`', {
+  tags: 'system',
+}, async () => {
   const other = await serveSite({ address: '127.0.0.2' });
   const site = await serveSite({ elsewhere: other.url });
   // So long a path leaves no room for Chromium's socket.
@@ -37,7 +39,7 @@ test('works a local page, reaches no file and no other site, and is there again 
   expect(log()).not.toContain(`Page URL: ${other.url}`);
 });
 
-test('asks in `ask` mode, and starts nothing for a refused action', async () => {
+test('asks in `ask` mode, and starts nothing for a refused action', { tags: 'system' }, async () => {
   const [box, site] = [sandbox(), await serveSite()];
   const steps = [use('navigate', { url: site.url }), use('click', { target: 'button' })];
   const [{ id }] = await box.json([...browsing(...steps), '--permissions', 'ask', '--detach']);

@@ -99,7 +99,7 @@ describe('a question', () => {
   });
 });
 
-describe('confinement', () => {
+describe('confinement', { tags: 'system' }, () => {
   test('an agent and its check cannot write to the repository, in yolo either', async () => {
     const box = sandbox();
     const attempt = `echo lost > ${box.repo}/a.txt; touch ${box.repo}/.git/x; mount -o remount,rw ${box.repo} && touch ${box.repo}/y; true`;

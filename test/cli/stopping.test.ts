@@ -101,7 +101,7 @@ describe('limits', () => {
     expect(await box.json(['delegate', 'do it'], { exitCode: 1 })).toMatchObject([{ reason: 'stalled' }]);
   });
 
-  test('a flood of output grows neither the runner nor the disk', async () => {
+  test('a flood of output grows neither the runner nor the disk', { tags: 'system' }, async () => {
     const box = sandbox();
     const gate = box.gate('end');
     const flood = `head -c 80000000 /dev/zero | tr '\\0' x; echo; echo the end; touch "$SIGNALS/printed"; ${gate.command}`;

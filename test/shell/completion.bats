@@ -42,10 +42,12 @@ teardown() {
   completes_in 'bash --norc' 'source <(mu completion bash)'
 }
 
+# bats test_tags=system
 @test "zsh completes commands, options and their values" {
   completes_in 'zsh -f' 'bindkey -e; autoload -U compinit; compinit -uD; source <(mu completion zsh)'
 }
 
+# bats test_tags=system
 @test "fish completes commands, options and their values" {
   completes_in 'fish --no-config' 'fish_default_key_bindings; mu completion fish | source'
 }

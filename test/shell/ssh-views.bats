@@ -1,3 +1,4 @@
+# bats file_tags=system
 load ssh-helpers
 
 @test "a run on another machine opens as a dashboard, from which its command takes keys" {

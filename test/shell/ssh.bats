@@ -1,3 +1,4 @@
+# bats file_tags=system
 load ssh-helpers
 
 @test "the host gets the files as they are, with history, and no ignored file, variable or brief in argv" {

@@ -50,7 +50,7 @@ test('copies stay in the pool, and only what either side changed is copied again
   expect((await delegate('ls', ws)).output).toBe('');
 });
 
-test("a virtualenv with an editable install imports the agent's code", async () => {
+test("a virtualenv with an editable install imports the agent's code", { tags: 'system' }, async () => {
   const { root, ws, sh, start } = await project(
     {
       '.gitignore': '__pycache__\n*.egg-info\n',

@@ -70,9 +70,7 @@ test('recovery keeps a file that the user changed after the crash, and its earli
   expect(read(sentence.match(/are in (.*)\.$/)?.[1] ?? '', 'a')).toBe('a');
 });
 
-const canMount = spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', built]).status === 0;
-
-test.skipIf(!canMount).each(['the project', 'MU_HOME'])('a full disk under %s changes nothing', async (place) => {
+test.each(['the project', 'MU_HOME'])('a full disk under %s changes nothing', { tags: 'system' }, async (place) => {
   const { top, root, ws, sh, delegate } = await project({ a: 'a\n' });
   const { dir } = await delegate('echo agent > a; head -c 2000000 /dev/urandom > big');
   const full = place === 'MU_HOME' ? ws.home : root;

@@ -130,7 +130,7 @@ test('submodules and nested repositories are real files, and edits to them come 
   expect((await delegate('cat lib/f', ws, { base: 'HEAD' })).output).toBe('one\n');
 });
 
-test('LFS files have their real content, in the worktree, the patch and a branch', async () => {
+test('LFS files have their real content, in the worktree, the patch and a branch', { tags: 'system' }, async () => {
   const { root, ws, sh, delegate } = await project();
   sh('git lfs install --local; git lfs track "*.bin"; echo real > big.bin; git add -A; git commit -qm lfs');
   const agent = await delegate('git status -s; cat big.bin; rm big.bin; git checkout -q big.bin; echo more >> big.bin');

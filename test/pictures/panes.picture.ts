@@ -1,8 +1,8 @@
 // Makes docs/panes.png from a real tmux. The agents are scripted. With MORE_PICTURES=FOLDER, other views go there.
 import { join } from 'node:path';
 import { test } from 'vitest';
-import { sandbox, scripted } from '../../support/sandbox.ts';
-import { tmuxIn } from '../../support/tmux.ts';
+import { sandbox, scripted } from '../support/sandbox.ts';
+import { tmuxIn } from '../support/tmux.ts';
 import { photographPage, photographPane } from './photograph.ts';
 
 const session = `export async function loadSession(db, token) {
