@@ -27,6 +27,15 @@ async function newEnoughNode(): Promise<string> {
   }
 }
 
+/** The benchmark's baseline. Gives the command that runs it. */
+export async function installAcpx(): Promise<string[]> {
+  const folder = adapterFolder(cache, 'acpx');
+  const program = join(folder, 'node_modules/.bin/acpx');
+  const options = ['--prefix', folder, '--no-audit', '--no-fund', '--ignore-scripts'];
+  if (!existsSync(program)) await execa('npm', ['install', ...options, 'acpx@0.19.1']);
+  return [join(nodeFolder, 'node'), program];
+}
+
 export async function setup(): Promise<void> {
   const node = join(nodeFolder, 'node');
   if (!existsSync(node)) {
