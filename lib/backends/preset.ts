@@ -20,8 +20,23 @@ export interface Layer {
   session?: Record<string, unknown>;
   /** Session options to set, by id. */
   options?: Record<string, string>;
-  /** Server-sent events of its own HTTP API, which signals see as `{event}`. */
-  feed?: { url: string; auth: string };
+  api?: OwnApi;
+  /** Set where the process keeps something that `keeps` cannot name, so that a spare's process is never used. */
+  startsAnew?: boolean;
+}
+
+/** An HTTP API that the backend serves beside ACP. Every request carries `query`. */
+export interface OwnApi {
+  url: string;
+  auth: string;
+  query: Record<string, string>;
+  /** The path of its server-sent events, which signals see as `{event}`. */
+  feed: string;
+  /** A spare gets these paths, to have the backend do what it would put off until the first prompt. */
+  warmUps?: string[];
+  /** Where its sessions are, and the change that each is sent once it is open. */
+  sessions: string;
+  sessionPatch?: object;
 }
 
 /** Recognises a notification, a stray line or an event of the feed by regular expressions on dotted paths. */
@@ -76,6 +91,8 @@ export interface Behaviour {
   instructionFiles?: string[][];
   /** Files of the repository that it rewrites when a session opens. */
   rewrites?: string[];
+  /** Files and folders that a process reads once: when it starts, and in its warm-up. A change makes a spare's stale. */
+  keeps?: { fromStart: string[]; fromWarmUp?: string[] };
   /** Command lines, as regular expressions, of helpers that it starts late and needs for later turns. */
   keepProcesses?: string[];
   /** Dotted paths into a tool call, and a regular expression on its name that captures the MCP server and tool. */

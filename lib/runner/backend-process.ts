@@ -1,6 +1,7 @@
 import type { AcpProcess } from '../backends/acp/start.ts';
 import type { Size } from '../backends/pty/screen.ts';
-import type { Session, SessionListener } from '../backends/session.ts';
+import type { Launch, McpServer, Session, SessionListener } from '../backends/session.ts';
+import { remove } from '../os/files.ts';
 import { endTree, listTree, type Member, signalAll } from '../os/process-tree.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import { agentPaths } from '../store/paths.ts';
@@ -25,36 +26,78 @@ export const loadBackend = ({ backend }: Recipe): Promise<unknown> => (backend.k
 
 /** The processes of one agent: its backend, and whatever that starts. */
 export class BackendProcess {
-  readonly place: Workplace;
+  place: Workplace;
   #listener = deaf;
+  readonly #relay: SessionListener = {
+    onEvent: (event) => this.#listener.onEvent(event),
+    onPermission: (request, signal) => this.#listener.onPermission(request, signal),
+  };
+  #servers: Promise<McpServer[]> | undefined;
   #acp: Promise<AcpProcess> | undefined;
   #own = new Set<number>();
+  #stage: 'waiting' | 'assigned' | 'ended' = 'waiting';
+  /** Whether its process was started before the task that it is to open was known. */
+  #isAhead = false;
+  #warmingUp: Promise<void> | undefined;
 
   constructor(place: Workplace) {
     this.place = place;
   }
 
+  async #launch(masks: Mask[]): Promise<Launch> {
+    const { role, tools, cwd, env } = this.place.recipe;
+    const chromium = role.tools.includes('browser') && findChromium(env);
+    this.#servers ??= Promise.all([
+      ...(tools ? [startToolServer(tools.set, tools.run, cwd, env)] : []),
+      ...(chromium ? [loadBrowser().then(({ serveBrowser }) => serveBrowser(this.place, chromium, this.#relay.onPermission))] : []),
+    ]);
+    return this.place.launch(await this.#servers, masks);
+  }
+
   /** Starts an ACP backend without opening its session, which is when it looks at the files. */
   warm(masks: Mask[] = []): Promise<AcpProcess> | undefined {
-    const { backend, role, tools, cwd, env } = this.place.recipe;
+    const { backend } = this.place.recipe;
     if (backend.kind !== 'acp' || this.#acp) return this.#acp;
-    const listener: SessionListener = {
-      onEvent: (event) => this.#listener.onEvent(event),
-      onPermission: (request, signal) => this.#listener.onPermission(request, signal),
-    };
-    const chromium = role.tools.includes('browser') && findChromium(env);
-    const servers = Promise.all([
-      ...(tools ? [startToolServer(tools.set, tools.run, cwd, env)] : []),
-      ...(chromium
-        ? [loadBrowser().then(({ serveBrowser }) => serveBrowser(this.place, chromium, listener.onPermission))]
-        : []),
-    ]);
-    this.#acp = Promise.all([servers, loadAcp()]).then(([mcpServers, { startAcp }]) =>
-      startAcp(backend, this.place.launch(mcpServers, masks), listener),
+    this.#acp = Promise.all([this.#launch(masks), loadAcp()]).then(([launch, { startAcp }]) =>
+      startAcp(backend, launch, this.#relay),
     );
     // Whoever opens it gets the error.
     this.#acp.catch(() => {});
     return this.#acp;
+  }
+
+  /** Makes it a spare. Its worktree must have been filled. */
+  async standBy(): Promise<void> {
+    if (this.#stage === 'ended') return;
+    this.#isAhead = true;
+    const acp = await this.warm();
+    if (this.#stage === 'waiting') this.#warmingUp = acp?.warmUp().catch(() => {});
+    await this.#warmingUp;
+  }
+
+  /** Resolves when its files may be changed: a warm-up must not meet any that it was not checked against. */
+  async takeUp(recipe: Recipe): Promise<this> {
+    this.#stage = 'assigned';
+    this.#isAhead ||= JSON.stringify(recipe) !== JSON.stringify(this.place.recipe);
+    this.place = this.place.withRecipe(recipe);
+    await this.#warmingUp;
+    return this;
+  }
+
+  /** A process that is stale, dead or fails is replaced, so that the task gets all that a cold start would. */
+  async #openAcp(earlier: string | null): Promise<Session> {
+    const masks = await prepareMasks(this.place);
+    if (this.#isAhead || masks.length > 0) {
+      const [acp, launch] = [await this.#acp?.catch(() => undefined), await this.#launch(masks)];
+      // A process that started before the files were final has no mounts over them.
+      const session = masks.length === 0 && acp?.retask(launch) && (await acp.open(earlier).catch(() => undefined));
+      if (session) return session;
+      await acp?.kill();
+      if (this.#stage === 'ended') throw new Error('It was ended before it had started.');
+      remove(launch.scratch);
+      this.#acp = undefined;
+    }
+    return (await (this.warm(masks) as Promise<AcpProcess>)).open(earlier);
   }
 
   async open(agent: AgentRecord, listener: SessionListener, size: Size): Promise<Session> {
@@ -70,14 +113,8 @@ export class BackendProcess {
       const terminate = (): void => signalAll(listTree(place.runner), 'SIGTERM');
       return new CommandSession(backend.command, { cwd: place.cwd, env, wrap, size, terminate }, listener);
     }
-    const masks = await prepareMasks(place);
-    if (masks.length > 0) {
-      // A process that started before the files were final has no mounts over them.
-      await this.#acp?.then((acp) => acp.kill()).catch(() => {});
-      this.#acp = undefined;
-    }
-    const session = await (await (this.warm(masks) as Promise<AcpProcess>)).open(agent.session);
-    this.#own = new Set(listTree(place.runner).map(({ pid }) => pid));
+    const session = await this.#openAcp(agent.session);
+    this.#own = new Set(listTree(place.runner).map((pid ) => pid));
     return session;
   }
 
@@ -90,6 +127,7 @@ export class BackendProcess {
   }
 
   endAll(): Promise<void> {
+    this.#stage = 'ended';
     this.#acp?.then((acp) => acp.close()).catch(() => {});
     return endTree(this.place.runner);
   }

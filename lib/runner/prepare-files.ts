@@ -18,10 +18,11 @@ export async function fillAhead(
   { repository, env, isolation }: Recipe,
   snapshot: Snapshot | null,
 ): Promise<void> {
-  if (!repository || !snapshot || isolation === 'shared') return;
+  if (!repository || isolation === 'shared') return;
   const workspace = { repository, home: home(), env };
   try {
-    await fillWorktree(workspace, await claimWorktree(workspace, runner), snapshot, { ahead: true });
+    const files = snapshot ?? (await takeSnapshot(workspace));
+    await fillWorktree(workspace, await claimWorktree(workspace, runner), files, { ahead: true });
   } catch {
     // The fill for the task starts afresh, and tells of what is wrong.
   }

@@ -1,9 +1,11 @@
+import { processKind } from '../backends/acp/facts.ts';
+import { presetOf } from '../backends/preset.ts';
 import { type Environment, withoutVariables } from '../os/environment.ts';
 import type { AgentSpec, ToolSet } from '../store/agent.ts';
 import { runPaths } from '../store/paths.ts';
 import type { RunRecord, Secrets, Settings } from '../store/run.ts';
 
-/** All that decides how an agent's process starts. A spare serves only an equal recipe. It holds secrets. */
+/** All that decides how an agent starts. It holds secrets. */
 export interface Recipe
   extends Pick<
       AgentSpec,
@@ -36,9 +38,25 @@ export function recipeFor(run: RunRecord, spec: AgentSpec, secrets: Secrets): Re
 }
 
 /**
- * Whether the backend may start before its files are final. A trusted project's settings are read at the start,
- * a setup command may install what the backend needs, and a subdirectory may be replaced under it.
+ * Whether the backend may start before its files are final. A setup command may install what it needs. One with no
+ * preset starts in its directory, where it may read a trusted project's settings, or have a subdirectory replaced.
  */
-export function startsEarly({ backend, trusted, setup, repository, isolation }: Recipe): boolean {
-  return backend.kind === 'acp' && !trusted && (isolation === 'shared' || (!setup && !repository?.subdirectory));
+function startsAhead({ backend, trusted, setup, repository, isolation }: Recipe): boolean {
+  const inPlace = isolation === 'shared';
+  if (backend.kind !== 'acp' || (setup && !inPlace)) return false;
+  return presetOf(backend.name) !== undefined || (!trusted && (inPlace || !repository?.subdirectory));
+}
+
+/** Whether it may even start before its worktree is first filled, when a subdirectory is not there yet. */
+export function startsEarly(recipe: Recipe): boolean {
+  return startsAhead(recipe) && (recipe.isolation === 'shared' || !recipe.repository?.subdirectory);
+}
+
+/** Equal for recipes that one spare can serve; null where only a bare runner can wait. The rest is set on opening. */
+export function spareKey(recipe: Recipe): string | null {
+  if (!startsAhead(recipe)) return null;
+  const { role, model, preferredModel, thinking, ...fixed } = recipe;
+  const hasReadOnlyMount = role.readOnly && recipe.isolation === 'shared';
+  const kind = processKind(presetOf(recipe.backend.name) ?? {}, recipe);
+  return JSON.stringify([fixed, hasReadOnlyMount, role.tools.includes('browser'), kind]);
 }

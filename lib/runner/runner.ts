@@ -17,7 +17,7 @@ import { Conversation } from './conversation.ts';
 import { Journal } from './journal.ts';
 import { Life } from './life.ts';
 import { fillAhead } from './prepare-files.ts';
-import { type Recipe, recipeFor, startsEarly } from './recipe.ts';
+import { type Recipe, recipeFor, spareKey, startsEarly } from './recipe.ts';
 import { currentTree } from './save.ts';
 import type { Tenant } from './tenant.ts';
 import { type ViewerMethods, Viewers } from './viewers.ts';
@@ -70,6 +70,12 @@ export class Runner {
         return this.#assignment ? { record: this.#assignment.journal.record, secrets: this.#assignment.secrets } : null;
       },
       warm: (order: { recipe: Recipe; snapshot: Snapshot | null }): Promise<void> => this.#warm(order),
+      /** Its task is being planned, so its backend can start beside the snapshot. */
+      expect: (recipe: Recipe): void => {
+        this.#backend ??= this.#claim(recipe);
+        // Whoever is assigned to it gets the error.
+        this.#backend.catch(() => {});
+      },
       assign: ({ agent, secrets }: { agent: AgentRef; secrets: Secrets }): void => this.#assign(agent, secrets),
       mail: (_: null): Promise<unknown> => withLife((life) => life.hearMail()),
       windDown: (outcome: Outcome): Promise<unknown> => withLife((life) => life.windDown(outcome)),
@@ -97,9 +103,10 @@ export class Runner {
   }
 
   async #warm({ recipe, snapshot }: { recipe: Recipe; snapshot: Snapshot | null }): Promise<void> {
-    if (startsEarly(recipe)) this.#backend = this.#claim(recipe);
+    if (spareKey(recipe)) this.#backend = this.#claim(recipe);
     this.#filled = fillAhead(this.#name, recipe, snapshot);
-    await Promise.all([this.#filled, loadBackend(recipe), (await this.#backend)?.warm()]);
+    const [backend] = await Promise.all([this.#backend, this.#filled, loadBackend(recipe)]);
+    await backend?.standBy();
   }
 
   async #claim(recipe: Recipe): Promise<BackendProcess> {
@@ -111,7 +118,8 @@ export class Runner {
   #assign(agent: AgentRef, secrets: Secrets): void {
     const [run, spec] = [mustReadRun(agent.run), readSpec(agent)];
     const journal = new Journal(mustReadAgent(agent), (record) => this.#onWrite(record));
-    this.#backend ??= this.#claim(recipeFor(run, spec, secrets));
+    const recipe = recipeFor(run, spec, secrets);
+    this.#backend = (this.#backend ?? this.#claim(recipe)).then((backend) => backend.takeUp(recipe));
     const begin = (backend: BackendProcess): Tenant => {
       journal.update({ cwd: backend.place.cwd, worktree: backend.place.worktree });
       const life = new (agent.id === primaryId ? Conversation : Life)({

@@ -44,6 +44,11 @@ export class Workplace {
     this.env = agentEnvironment(recipe, runner, worktree, this.cwd);
   }
 
+  /** The same place for a recipe that a spare in it can serve. */
+  withRecipe(recipe: Recipe): Workplace {
+    return new Workplace(this.runner, recipe, this.workspace, this.worktree);
+  }
+
   /** Whether nothing that the agent's commands write in its directory can reach the user. */
   get disposable(): boolean {
     return this.worktree !== null || (this.recipe.role.readOnly && this.recipe.bubblewrap !== null);

@@ -1,5 +1,5 @@
 import { Timer } from '../os/timer.ts';
-import { type Recipe, startsEarly } from '../runner/recipe.ts';
+import { type Recipe, spareKey } from '../runner/recipe.ts';
 import type { Snapshot } from '../workspace/snapshot.ts';
 import type { RunnerLink } from './runner-link.ts';
 
@@ -15,15 +15,16 @@ interface Spare {
   idle: Timer;
   /** Whether it was started for a request that is being planned. */
   expected: boolean;
+  ready?: boolean;
 }
 
 export interface SpareView {
   backend: string | null;
-  role: string | null;
+  isolation: string | null;
   repository: string | null;
+  /** Whether it has done all that it can do ahead. */
+  ready: boolean;
 }
-
-const keyOf = (recipe: Recipe): string | null => (startsEarly(recipe) ? JSON.stringify(recipe) : null);
 
 /** Runners that wait for a task. Each is used once. */
 export class Spares {
@@ -39,10 +40,11 @@ export class Spares {
   }
 
   view(): SpareView[] {
-    return this.#spares.map(({ recipe }) => ({
+    return this.#spares.map(({ recipe, ready = false }) => ({
       backend: recipe?.backend.name ?? null,
-      role: recipe?.role.name ?? null,
+      isolation: recipe?.isolation ?? null,
       repository: recipe?.repository?.root ?? null,
+      ready,
     }));
   }
 
@@ -58,7 +60,10 @@ export class Spares {
     const added = recipes.flatMap((recipe) => {
       const spare = this.#best(free, recipe);
       if (spare) free.splice(free.indexOf(spare), 1);
-      return spare ? [] : this.#add(null, expectedMs, true);
+      if (spare) return [];
+      const started = this.#add(spareKey(recipe) ? recipe : null, expectedMs, true);
+      if (started.key) started.link.tell('expect', recipe);
+      return started;
     });
     return () => {
       for (const spare of added) if (this.#spares.includes(spare)) this.#end(spare);
@@ -67,12 +72,15 @@ export class Spares {
 
   /** Keeps a runner ready for another request like this one. */
   leave(recipe: Recipe, snapshot: Snapshot | null, idleMs: number): void {
-    const key = keyOf(recipe);
+    const key = spareKey(recipe);
     const present = this.#spares.find((spare) => spare.key === key && !spare.expected);
     if (present) return present.idle.set(idleMs, () => this.#end(present));
     if (this.count >= maxWarm) this.reapOldest();
     const spare = this.#add(key ? recipe : null, idleMs, false);
-    spare.link.call('warm', { recipe, snapshot }).catch(() => this.#end(spare));
+    spare.link.call('warm', { recipe, snapshot }).then(
+      () => Object.assign(spare, { ready: true }),
+      () => this.#end(spare),
+    );
   }
 
   reapOldest(): boolean {
@@ -82,12 +90,12 @@ export class Spares {
   }
 
   #best(spares: Spare[], recipe: Recipe): Spare | undefined {
-    const wanted = keyOf(recipe);
+    const wanted = spareKey(recipe);
     return spares.find(({ key }) => key === wanted) ?? spares.find(({ key }) => key === null);
   }
 
   #add(recipe: Recipe | null, idleMs: number, expected: boolean): Spare {
-    const spare = { link: this.#spawn(), recipe, key: recipe && keyOf(recipe), idle: new Timer(), expected };
+    const spare: Spare = { link: this.#spawn(), recipe, key: recipe && spareKey(recipe), idle: new Timer(), expected };
     this.#spares.push(spare);
     spare.idle.set(idleMs, () => this.#end(spare));
     void spare.link.gone.then(() => this.#remove(spare));

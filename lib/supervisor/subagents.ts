@@ -3,11 +3,12 @@ import { realpathSync, statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { MuError } from '../os/errors.ts';
 import { isInside } from '../os/files.ts';
+import { cast } from '../planning/cast.ts';
 import { castSubagent, planSubagent, subagentModel } from '../planning/plan-chat.ts';
 import { inheritedOptions } from '../planning/request.ts';
 import { assess, type Situation } from '../planning/situation.ts';
 import { recipeFor } from '../runner/recipe.ts';
-import { type AgentRecord, isFinished } from '../store/agent.ts';
+import { type AgentRecord, type AgentSpec, isFinished } from '../store/agent.ts';
 import { paragraphs } from '../workflows/brief.ts';
 import { debriefRequest } from '../workflows/envelopes.ts';
 import type { LiveChat } from './live-chat.ts';
@@ -98,12 +99,16 @@ export async function createSubagent(supervisor: Supervisor, order: SubagentOrde
   return started(chat.agents.get(id) as AgentRecord);
 }
 
-/** Prepares a spare while the primary thinks. What goes wrong here is told when a sub-agent is really asked for. */
+/** Prepares spares for `create_subagent` and `delegate` while the primary thinks. What goes wrong here is told when a sub-agent is really asked for. */
 export function warmSubagent(supervisor: Supervisor, chat: LiveChat): void {
   const { warmMs } = chat.record.settings;
   const warm = (situation: Situation): void => {
-    if (subagentModel(situation) === 'disabled' || !chat.secrets || chat.record.ending) return;
-    supervisor.leaveSpare(chat.record, recipeFor(chat.record, castSubagent(situation, '', '', ''), chat.secrets));
+    const { record, secrets } = chat;
+    if (subagentModel(situation) === 'disabled' || !secrets || record.ending) return;
+    const leave = (spec: AgentSpec): void => supervisor.leaveSpare(record, recipeFor(record, spec, secrets));
+    const subagent = castSubagent(situation, '', '', '');
+    leave(subagent);
+    leave(cast(situation, {}, { ...subagent, difficulty: 'medium' }, 0));
   };
   if (warmMs)
     situationOf(chat)

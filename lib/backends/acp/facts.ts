@@ -24,12 +24,16 @@ function textsAt(path: string): string[] {
 
 type Place = Pick<Launch, 'env' | 'cwd' | 'masked'>;
 
-/** The files and variables by which a fact holds. `./` stands for each folder from the repository's root down. */
-function evidenceFor(fact: Fact | undefined, { env, cwd, masked }: Place): string[] {
+/** `./` stands for each folder from the repository's root down. */
+export function expandPath(path: string, { env, cwd }: Place): string[] {
+  return path.startsWith('./') ? projectFolders(cwd).map((folder) => join(folder, path)) : [userPath(path, env)];
+}
+
+/** The files and variables by which a fact holds. */
+function evidenceFor(fact: Fact | undefined, place: Place): string[] {
+  const { env, masked } = place;
   const { pattern, files = [], variables = [] } = fact ?? {};
-  const expand = (path: string): string[] =>
-    path.startsWith('./') ? projectFolders(cwd).map((folder) => join(folder, path)) : [userPath(path, env)];
-  const present = files.flatMap(expand).filter((path) => existsSync(path) && !masked?.includes(path));
+  const present = files.flatMap((path) => expandPath(path, place)).filter((path) => existsSync(path) && !masked?.includes(path));
   if (!pattern) return present;
   const matches = (text: string): boolean => new RegExp(pattern, 'm').test(text);
   return [
@@ -46,14 +50,30 @@ function presetFacts({ facts = {} }: Behaviour, launch: Launch): Values {
   return Object.fromEntries(Object.entries(facts).map(([name, fact]) => [name, evidenceFor(fact, launch).length > 0]));
 }
 
-export function launchValues(behaviour: Behaviour, launch: Launch): Values {
-  const { cwd, scratch, role, trusted, confined, permissions, thinking } = launch;
+export function holds(when: string[] = [], values: Values): boolean {
+  return when.every((fact) => (fact.startsWith('!') ? !values[fact.slice(1)] : values[fact]));
+}
+
+type Task = Pick<Launch, 'role' | 'permissions' | 'thinking'>;
+
+function taskFacts({ role, permissions, thinking }: Task): Values {
   const tools = role.tools.filter((tool) => !(role.readOnly && tool === 'edit'));
   const named = [...tools.map((tool) => `tool:${tool}`), `permissions:${permissions}`, `thinking:${thinking}`];
+  return Object.fromEntries(named.map((fact) => [fact, true]));
+}
+
+/** Equal for tasks that one process can serve: which of the layers with arguments or variables they bring in. */
+export function processKind({ layers = [] }: Behaviour, task: Task): boolean[] {
+  const facts = taskFacts(task);
+  return layers.filter(({ args, env }) => args || env).map(({ when }) => holds(when, facts));
+}
+
+export function launchValues(behaviour: Behaviour, launch: Launch): Values {
+  const { cwd, scratch, role, trusted, confined } = launch;
   const instructions = trusted ? '' : readInstructions(cwd, behaviour.instructionFiles ?? []);
   const facts = presetFacts(behaviour, launch);
   return {
-    ...Object.fromEntries(named.map((fact) => [fact, true])),
+    ...taskFacts(launch),
     ...facts,
     hosted: facts.hosted || launch.model?.startsWith(behaviour.hostedPrefix ?? ''),
     trusted,

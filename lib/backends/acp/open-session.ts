@@ -10,7 +10,8 @@ import { type Thinking, thinkingLevels } from '../../roles/role.ts';
 import type { Behaviour } from '../preset.ts';
 import { BackendError, type Launch, type McpServer } from '../session.ts';
 import { loginFailure } from './failures.ts';
-import { prepare } from './plan.ts';
+import { patchSession } from './own-api.ts';
+import type { Plan } from './plan.ts';
 import { preserving } from './project-files.ts';
 import { textAt } from './template.ts';
 
@@ -18,6 +19,7 @@ export interface Opening {
   name: string;
   behaviour: Behaviour;
   launch: Launch;
+  plan: Plan;
   agent: ClientContext;
   hello: InitializeResponse;
   notice(text: string): void;
@@ -153,8 +155,7 @@ async function reopen(
 
 /** A reopened session has lost its role, tool limits and mode, so it is given all that a new one is. */
 export async function openSession(opening: Opening, earlier?: string | null): Promise<OpenSession> {
-  const { name, behaviour, launch, agent, hello } = opening;
-  const plan = prepare(name, behaviour, launch);
+  const { name, behaviour, launch, plan, agent, hello } = opening;
   if (plan.refusal) throw new BackendError('exit', plan.refusal);
   if (plan.notice) opening.notice(plan.notice);
   const { cwd, additionalDirectories } = launch;
@@ -171,6 +172,7 @@ export async function openSession(opening: Opening, earlier?: string | null): Pr
   if (behaviour.checksLogin && textAt(await agent.request('auth/status', {}), 'state') === 'unauthenticated') {
     throw missingLogin(name, 'no account or API key');
   }
+  if (plan.api) await patchSession(plan.api, created.sessionId);
   const settings = new Settings(agent, created);
   const { hostedPrefix } = behaviour;
   const fallback = settings.find('model');

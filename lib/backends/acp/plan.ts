@@ -1,5 +1,4 @@
 // Turns a preset's layers and a launch into arguments, environment, files and session parameters.
-import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import stripJsonComments from 'strip-json-comments';
@@ -8,12 +7,12 @@ import { messageOf } from '../../os/errors.ts';
 import { listFolder, readText } from '../../os/files.ts';
 import type { Behaviour, HomeOverlay, Layer } from '../preset.ts';
 import { BackendError, type Launch, type McpServer } from '../session.ts';
-import { launchValues, serverValues, userPath } from './facts.ts';
+import { holds, launchValues, serverValues, userPath } from './facts.ts';
 import { fill, isRecord, merge, type Values } from './template.ts';
 
-interface Plan
+export interface Plan
   extends Required<Pick<Layer, 'args' | 'session' | 'options'>>,
-    Pick<Layer, 'feed' | 'notice' | 'refusal'> {
+    Pick<Layer, 'api' | 'notice' | 'refusal' | 'startsAnew'> {
   env: Environment;
   /** Whether the user has set up the provider that the backend would otherwise fall back to. */
   mayUseHosted: boolean;
@@ -21,10 +20,6 @@ interface Plan
 
 const parseSettings = (text = ''): unknown =>
   JSON.parse(stripJsonComments(text, { trailingCommas: true }).trim() || '{}');
-
-function holds(when: string[] = [], values: Values): boolean {
-  return when.every((fact) => (fact.startsWith('!') ? !values[fact.slice(1)] : values[fact]));
-}
 
 function combine(layers: Layer[], values: Values, servers: McpServer[]): Layer {
   const filled = layers.flatMap((layer) =>
@@ -66,9 +61,9 @@ function writeFiles(files: Values, scratch: string, originals?: Map<string, stri
   }
 }
 
-function applyLayers(behaviour: Behaviour, launch: Launch, port?: number): Plan {
+function applyLayers(behaviour: Behaviour, launch: Launch, own: Values): Plan {
   const { scratch } = launch;
-  const values: Values = { ...launchValues(behaviour, launch), port, secret: randomUUID() };
+  const values: Values = { ...launchValues(behaviour, launch), ...own };
   const layer = combine(behaviour.layers ?? [], values, launch.mcpServers);
   const { home } = behaviour;
   writeFiles(layer.files ?? {}, scratch, home && holds(home.when, values) ? linkHome(home, launch) : undefined);
@@ -79,10 +74,13 @@ function applyLayers(behaviour: Behaviour, launch: Launch, port?: number): Plan 
   return { args: [], session: {}, options: {}, ...layer, env, mayUseHosted: Boolean(values.hosted) };
 }
 
-/** Called at the start and again on opening, since a warm process starts before its files are final. */
-export function prepare(name: string, behaviour: Behaviour, launch: Launch, port?: number): Plan {
+/**
+ * Called at the start and again on opening, since a warm process starts before its files are final.
+ * `own` has the placeholders that belong to the process.
+ */
+export function prepare(name: string, behaviour: Behaviour, launch: Launch, own: Values): Plan {
   try {
-    return applyLayers(behaviour, launch, port);
+    return applyLayers(behaviour, launch, own);
   } catch (error) {
     throw new BackendError('exit', `The settings of ${name} could not be prepared (${messageOf(error)}); check them.`);
   }

@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { client, PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
 import { messageOf } from '../../os/errors.ts';
 import { within } from '../../os/timer.ts';
@@ -6,11 +8,12 @@ import type { AcpBackend } from '../resolve.ts';
 import { BackendError, type BackendEvent, type Launch, type Session, type SessionListener } from '../session.ts';
 import { type Child, spawnChild } from './child.ts';
 import { failureOf, reportedFailure } from './failures.ts';
-import { followFeed, freePort } from './feed.ts';
 import { Memory } from './memory.ts';
 import { Observer } from './observer.ts';
 import { openSession } from './open-session.ts';
-import { prepare } from './plan.ts';
+import { askWarmUps, followFeed, freePort } from './own-api.ts';
+import { type Plan, prepare } from './plan.ts';
+import { stamp } from './stamps.ts';
 import { valueAt } from './template.ts';
 import { ToolCalls } from './tool-calls.ts';
 import { dismissed, type Line, Turn } from './turn.ts';
@@ -18,6 +21,10 @@ import { dismissed, type Line, Turn } from './turn.ts';
 export interface AcpProcess extends Pick<Child, 'close' | 'kill' | 'exited'> {
   /** The agent's name and version, where it gives them. */
   readonly version: string | null;
+  /** For a spare: has the backend do now what it would put off until the first prompt. It asks no model. */
+  warmUp(): Promise<void>;
+  /** Gives a spare the role, model and thinking level of its task. False if a new process would behave otherwise. */
+  retask(launch: Launch): boolean;
   /** Call it once, when the files are final. A failure ends the process. `earlier` is a session to reopen. */
   open(earlier?: string | null): Promise<Session>;
 }
@@ -63,7 +70,7 @@ async function startOnce(
   const { name } = backend;
   const preset = presetOf(name);
   const behaviour: Behaviour = preset ?? {};
-  const launch = { ...given, env: { ...given.env, ...backend.env } };
+  let launch = { ...given, env: { ...given.env, ...backend.env } };
   const memory = new Memory(behaviour.cancelErases);
   const tools = new ToolCalls(behaviour, launch);
   let turn: Turn | undefined;
@@ -80,8 +87,10 @@ async function startOnce(
       ? { allow: true }
       : listener.onPermission(request, signal);
 
-  const port = behaviour.layers?.some(({ feed }) => feed) ? await freePort() : undefined;
-  const { args, env, feed } = prepare(name, behaviour, launch, port);
+  const own = { port: behaviour.layers?.some(({ api }) => api) ? await freePort() : undefined, secret: randomUUID() };
+  const plan = (): Plan => prepare(name, behaviour, launch, own);
+  const unchanged = [stamp(behaviour.keeps?.fromStart ?? [], launch)];
+  const { args, env, api, startsAnew } = plan();
   // The known agents take their directory from the session, and would cache the settings of the one they start in.
   const elsewhere = preset ? ['/bin/sh', '-c', 'cd "$0" && exec "$@"', launch.scratch] : [];
   const argv = launch.wrap([...elsewhere, ...backend.argv, ...args]);
@@ -96,14 +105,26 @@ async function startOnce(
   const starting = { name, child, observer, patienceMs };
   const initializing = agent.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
   const hello = await startStep(starting, initializing);
-  if (feed) followFeed(feed, (event) => observer.intercept({ event }));
+  if (api) followFeed(api, (event) => observer.intercept({ event }));
   const { close, kill, exited } = child;
+
+  async function warmUp(): Promise<void> {
+    unchanged.push(stamp(behaviour.keeps?.fromWarmUp ?? [], launch));
+    const { api, refusal } = plan();
+    if (api && !refusal && !startsAnew) await askWarmUps(api);
+  }
+
+  function retask(wanted: Launch): boolean {
+    launch = { ...wanted, env: launch.env };
+    const now = plan();
+    return !startsAnew && isDeepStrictEqual([now.args, now.env], [args, env]) && unchanged.every((is) => is());
+  }
 
   async function open(earlier?: string | null): Promise<Session> {
     replaying = Boolean(earlier);
     const notice = (text: string): void => emit({ type: 'notice', text });
-    const opening = openSession({ name, behaviour, launch, agent, hello, notice }, earlier);
-    const { sessionId, resumed, model, thinking } = await startStep(starting, opening);
+    const opening = async () => openSession({ name, behaviour, launch, plan: plan(), agent, hello, notice }, earlier);
+    const { sessionId, resumed, model, thinking } = await startStep(starting, opening());
     const steering = behaviour.steering ?? (valueAt(hello, '_meta.steering.supported') ? 'extension' : undefined);
     if (!preset && launch.role.prompt) memory.owe(launch.role.prompt);
     return {
@@ -124,5 +145,5 @@ async function startOnce(
   }
 
   const version = hello.agentInfo ? `${hello.agentInfo.name} ${hello.agentInfo.version}` : null;
-  return { version, open, close, kill, exited };
+  return { version, warmUp, retask, open, close, kill, exited };
 }

@@ -86,8 +86,12 @@ export async function doctor(_: string[], options: CommonOptions & { install?: s
       supervisor ? 'running' : 'idle',
       supervisor ? `pid ${supervisor.pid}` : 'it starts with the first agent',
     ]);
-    for (const { backend, role, repository } of spares)
-      rows.push(['spare', 'warm', oneLine(backend ? `${role} on ${backend} in ${repository}` : 'for any agent')]);
+    for (const { backend, isolation, repository, ready } of spares)
+      rows.push([
+        'spare',
+        ready ? 'warm' : 'starting',
+        oneLine(backend ? `${backend}, ${isolation}, in ${repository ?? 'a folder'}` : 'for any agent'),
+      ]);
     return table(rows, (cell, _row, column) =>
       column === 1 ? paint(cell.startsWith('not') ? 'yellow' : 'green', cell) : cell,
     );

@@ -9,6 +9,8 @@ export interface ModelRequest {
   /** Milliseconds since the epoch, with a fraction, when it began to arrive. */
   at: number;
   url: string;
+  /** The API key that it came with. */
+  key: string;
   /** The JSON as sent, with the whole conversation so far. */
   body: string;
   /** Whether the agent hung up before the reply was complete. */
@@ -93,7 +95,9 @@ export async function startModelServer() {
     const url = incoming.url ?? '';
     const dialect = incoming.method === 'POST' && dialects.find(({ path }) => path.test(url));
     if (!dialect) return void response.writeHead(404).end();
-    const request: ModelRequest = { at, url, body: await readAll(incoming), aborted: false };
+    const { authorization, 'x-api-key': anthropicKey, 'x-goog-api-key': googleKey } = incoming.headers;
+    const key = String(anthropicKey ?? googleKey ?? authorization).replace('Bearer ', '');
+    const request: ModelRequest = { at, url, key, body: await readAll(incoming), aborted: false };
     response.on('close', () => {
       request.aborted = !response.writableEnded;
     });

@@ -1,0 +1,51 @@
+// What opencode offers only through its own HTTP API: retries, each request's tokens, a session's tools, a warm-up.
+import { once } from 'node:events';
+import { type IncomingMessage, request } from 'node:http';
+import { type AddressInfo, createServer } from 'node:net';
+import type { OwnApi } from '../preset.ts';
+import { linesOf } from './lines.ts';
+
+const maxEventBytes = 64 * 1024;
+const warmUpMs = 20_000;
+
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+async function send(api: OwnApi, path: string, patch?: object, signal?: AbortSignal): Promise<IncomingMessage> {
+  const url = new URL(path, api.url);
+  for (const [name, value] of Object.entries(api.query)) url.searchParams.set(name, value);
+  const headers = { 'content-type': 'application/json' };
+  const options = { method: patch ? 'PATCH' : 'GET', auth: api.auth, agent: false, headers, signal };
+  const response = await new Promise<IncomingMessage>((resolve, reject) =>
+    request(url, options, resolve).on('error', reject).end(JSON.stringify(patch)),
+  );
+  if (response.statusCode === 200) return response;
+  response.destroy();
+  throw new Error(`its HTTP API answered ${response.statusCode} for ${path}`);
+}
+
+/** Ends with the agent's process. A session works without the feed, so its errors are dropped. */
+export function followFeed(api: OwnApi, onEvent: (event: unknown) => void): void {
+  const read = async (response: IncomingMessage): Promise<void> => {
+    for await (const line of linesOf(response, maxEventBytes)) {
+      if (line.startsWith('data:')) onEvent(JSON.parse(line.slice('data:'.length)));
+    }
+  };
+  send(api, api.feed)
+    .then(read)
+    .catch(() => {});
+}
+
+export async function askWarmUps(api: OwnApi): Promise<void> {
+  const deadline = AbortSignal.timeout(warmUpMs);
+  for (const path of api.warmUps ?? []) (await send(api, path, undefined, deadline)).destroy();
+}
+
+export async function patchSession(api: OwnApi, sessionId: string): Promise<void> {
+  if (api.sessionPatch) (await send(api, `${api.sessions}/${sessionId}`, api.sessionPatch)).destroy();
+}
