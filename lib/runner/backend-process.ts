@@ -49,7 +49,9 @@ export class BackendProcess {
     const chromium = role.tools.includes('browser') && findChromium(env);
     this.#servers ??= Promise.all([
       ...(tools ? [startToolServer(tools.set, tools.run, cwd, env)] : []),
-      ...(chromium ? [loadBrowser().then(({ serveBrowser }) => serveBrowser(this.place, chromium, this.#relay.onPermission))] : []),
+      ...(chromium
+        ? [loadBrowser().then(({ serveBrowser }) => serveBrowser(this.place, chromium, this.#relay.onPermission))]
+        : []),
     ]);
     return this.place.launch(await this.#servers, masks);
   }
@@ -114,7 +116,7 @@ export class BackendProcess {
       return new CommandSession(backend.command, { cwd: place.cwd, env, wrap, size, terminate }, listener);
     }
     const session = await this.#openAcp(agent.session);
-    this.#own = new Set(listTree(place.runner).map((pid ) => pid));
+    this.#own = new Set(listTree(place.runner).map(({ pid }) => pid));
     return session;
   }
 

@@ -99,7 +99,7 @@ export async function createSubagent(supervisor: Supervisor, order: SubagentOrde
   return started(chat.agents.get(id) as AgentRecord);
 }
 
-/** Prepares spares for `create_subagent` and `delegate` while the primary thinks. What goes wrong here is told when a sub-agent is really asked for. */
+/** Spares for `create_subagent` and `delegate`, while the primary thinks. A fault here is told when one is called. */
 export function warmSubagent(supervisor: Supervisor, chat: LiveChat): void {
   const { warmMs } = chat.record.settings;
   const warm = (situation: Situation): void => {

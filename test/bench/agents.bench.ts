@@ -46,7 +46,9 @@ test.each(realBackends)('to the first model request of %s', async (name) => {
     const env = { ...box.env, W: join(box.root, 'by-hand') };
     const script = `set -e\n${carryOver}\ncd "$W"\nexec "$@"`;
     const options = { cwd: box.repo, env, extendEnv: false, input: '' };
-    const took = await untilRequest(tasks[round], (prompt) => execa('sh', ['-c', script, 'sh', ...acpx, prompt], options));
+    const took = await untilRequest(tasks[round], (prompt) =>
+      execa('sh', ['-c', script, 'sh', ...acpx, prompt], options),
+    );
     box.git('worktree', 'remove', '--force', env.W);
     return took;
   }

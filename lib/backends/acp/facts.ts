@@ -33,7 +33,9 @@ export function expandPath(path: string, { env, cwd }: Place): string[] {
 function evidenceFor(fact: Fact | undefined, place: Place): string[] {
   const { env, masked } = place;
   const { pattern, files = [], variables = [] } = fact ?? {};
-  const present = files.flatMap((path) => expandPath(path, place)).filter((path) => existsSync(path) && !masked?.includes(path));
+  const present = files
+    .flatMap((path) => expandPath(path, place))
+    .filter((path) => existsSync(path) && !masked?.includes(path));
   if (!pattern) return present;
   const matches = (text: string): boolean => new RegExp(pattern, 'm').test(text);
   return [
