@@ -124,7 +124,7 @@ class LiveRuns {
         this.#fail(error);
       }
     };
-    const watch = watchFolders([folder], (_folder, file) => check(file));
+    const watch = watchFolders([folder], check);
     this.#watches.set(folder, watch);
     watch.ready.then(() => check(), this.#fail);
   }

@@ -19,7 +19,7 @@ export async function follow(
 ): Promise<void> {
   const done = new AbortController();
   let check: (changed?: string) => void = () => {};
-  const watch = watchFolders(folders, (_folder, name) => check(name));
+  const watch = watchFolders(folders, (name) => check(name));
   const stop = (): void => done.abort();
   signal?.addEventListener('abort', stop);
   try {

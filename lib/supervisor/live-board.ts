@@ -1,5 +1,5 @@
 import { type Watch, watchFolders } from '../os/watch.ts';
-import { type AgentRecord, isActive, isFinished, isVerifier } from '../store/agent.ts';
+import { type AgentRecord, isActive, isBee, isFinished, isVerifier } from '../store/agent.ts';
 import { readSpec } from '../store/agents.ts';
 import { addToBoard, addToLedger, Board, type BoardEntry, boardReader, type Note, type Post } from '../store/board.ts';
 import { addEvent } from '../store/events.ts';
@@ -52,7 +52,7 @@ export class LiveBoard {
     } else if (!this.#watches.has(agent.id)) {
       const watch = watchFolders([agentPaths(agent).outbox], () => this.#readOutbox(agent));
       this.#watches.set(agent.id, watch);
-      watch.ready.then(() => this.#readOutbox(agent), console.error);
+      watch.ready.then(() => this.#readOutbox(agent)).catch(console.error);
     }
   }
 
@@ -101,7 +101,7 @@ export class LiveBoard {
       agent.id !== author?.id &&
       agent.part !== 'primary' &&
       !isVerifier(agent) &&
-      (record.kind === 'hive' ? agent.part.startsWith('bee:') : isActive(agent));
+      (record.kind === 'hive' ? isBee(agent) : isActive(agent));
     const { entry, ledger } = await weighPost(judge, this.notes, {
       run: record.id,
       question: record.title,
