@@ -3,7 +3,7 @@ import type { Session, TurnEnd } from '../backends/session.ts';
 import { messageOf } from '../os/errors.ts';
 import { beginning, type Outcome } from '../store/agent.ts';
 import { writeReport } from '../store/agents.ts';
-import { readOwnReport, removeOwnReport } from '../store/mail.ts';
+import { passPostsOn, readOwnReport, removeOwnReport } from '../store/mail.ts';
 import { clip } from '../text/plain.ts';
 import { restoreTree } from '../workspace/checkout.ts';
 import { markStart, prepareFiles } from './prepare-files.ts';
@@ -24,7 +24,7 @@ export class Life extends Tenant {
   start(): void {
     const { run, journal, backend } = this.at;
     this.done = this.#live(async () => {
-      await prepareFiles(backend.place, run, journal);
+      await prepareFiles(backend.place, run, journal, this.killed.signal);
       return this.#work(await this.open(), this.brief());
     });
   }
@@ -130,6 +130,8 @@ export class Life extends Tenant {
     const written = record.command ? readOwnReport(record) : undefined;
     if (written) speech?.observe({ type: 'text', text: `\n${written}` });
     speech?.flush();
+    // Those of a tool call that was cut off.
+    if (record.runner) passPostsOn(record.runner, record);
     let outcome = proposed;
     try {
       Object.assign(record, await saveWork(backend.place.workspace, record));
@@ -145,6 +147,8 @@ export class Life extends Tenant {
     }
     if (record.patch) record.patch.advice ??= await advise(record);
     const retained = keepSession && this.canGoOn && !record.unsaved;
+    if (this.mailbox.collect().some(({ note }) => !note))
+      journal.notice(`A message came too late for it${retained ? '; it hears that if it is resumed' : ''}.`);
     journal.finish(outcome, { retained, pid: retained ? record.pid : null });
   }
 }

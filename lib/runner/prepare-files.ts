@@ -36,7 +36,12 @@ export async function markStart({ workspace, worktree, recipe }: Workplace, jour
 }
 
 /** Readies an agent's files, and records the tree that its patch will start from. */
-export async function prepareFiles(place: Workplace, run: RunRecord, journal: Journal): Promise<void> {
+export async function prepareFiles(
+  place: Workplace,
+  run: RunRecord,
+  journal: Journal,
+  killed: AbortSignal,
+): Promise<void> {
   const { workspace, worktree, recipe } = place;
   const { record } = journal;
   if (!workspace || !worktree || !run.snapshot) return markStart(place, journal);
@@ -50,6 +55,7 @@ export async function prepareFiles(place: Workplace, run: RunRecord, journal: Jo
   mkdirSync(place.cwd, { recursive: true });
   let from = earlier?.from ?? start;
   if (recipe.setup) {
+    killed.throwIfAborted();
     journal.glance({ activity: `setup: ${recipe.setup}` });
     const { exitCode, output } = await runCommand(place, recipe.setup);
     journal.log({ type: 'command', purpose: 'setup', command: recipe.setup, exitCode, output });

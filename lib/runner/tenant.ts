@@ -35,7 +35,7 @@ export abstract class Tenant {
   protected session: Session | undefined;
   /** Set when something other than the agent decides how it ends. */
   protected ending: Outcome | undefined;
-  readonly #killed = new AbortController();
+  protected readonly killed = new AbortController();
   #sessionAlive = false;
 
   constructor(at: Surroundings) {
@@ -57,13 +57,13 @@ export abstract class Tenant {
 
   kill(outcome: Outcome): void {
     this.ending = outcome;
-    this.#killed.abort();
+    this.killed.abort();
     void this.at.backend.endAll();
   }
 
   /** Whether the session could take another prompt. */
   protected get canGoOn(): boolean {
-    return this.#sessionAlive && !this.#killed.signal.aborted;
+    return this.#sessionAlive && !this.killed.signal.aborted;
   }
 
   protected brief(): string {
@@ -101,7 +101,7 @@ export abstract class Tenant {
   }
 
   protected async unlessKilled<T>(work: () => Promise<T>): Promise<T> {
-    const { signal } = this.#killed;
+    const { signal } = this.killed;
     signal.throwIfAborted();
     return new Promise<T>((resolve, reject) => {
       signal.onabort = () => reject(signal.reason);

@@ -13,6 +13,8 @@ import type { Note, Post } from '../store/board.ts';
 import { inboxReader } from '../store/mail.ts';
 import { isPatchApplied } from '../store/patches.ts';
 import { type AgentRef, agentPaths, home } from '../store/paths.ts';
+import type { DelegationPlan } from '../workflows/delegation.ts';
+import { isQueued } from '../workflows/workflow.ts';
 import { releaseWorktree } from '../workspace/pool.ts';
 import { ChatService } from './chat-service.ts';
 import type { LiveReview } from './live-review.ts';
@@ -53,7 +55,9 @@ export class Service extends ChatService {
   }
 
   send({ agent: ref, key, text }: { agent: AgentRef; key: string; text: string }): void {
-    const [run, agent] = this.#find(ref);
+    const run = this.#supervisor.open(ref.run);
+    // The file is ahead of what the runner has said.
+    const agent = mustReadAgent(ref);
     if ([...inboxReader(agent).read()].some(({ id }) => id === key)) return;
     if (isFinished(agent)) {
       const next = agent.retained ? `\`mu resume ${agent.id}\` continues it` : 'delegate a new task';
@@ -100,14 +104,19 @@ export class Service extends ChatService {
     const { kind, retried, project, settings } = run.record;
     if (kind !== 'delegation')
       throw new MuError('usage', `${id} is a ${kind}, and only a delegation has tasks to retry.`);
-    const agents = [...run.agents.values()].filter((agent) => !retried.includes(agent.id));
+    const secrets = secretsFor(loadConfig(home(), project), env);
+    // A chain's patches are taken in the order of their ids, so its held steps need new ones too.
+    if ((run.plan as DelegationPlan).chain && run.record.held !== null) {
+      const outcome = { state: 'cancelled', reason: 'killed', detail: 'Its chain was started again.' } as const;
+      for (const agent of run.subagents.filter(isQueued)) run.end(agent, outcome);
+    }
     // A step that its chain cancelled has never run.
-    const again = agents.filter(
+    const again = run.subagents.filter(
       ({ state, detail, runner }) => state === 'failed' || (state === 'cancelled' && detail && !runner),
     );
     if (again.length === 0 && run.record.held === null)
       throw new MuError('failure', `${id} has no failed or held task.`);
-    run.secrets = secretsFor(loadConfig(home(), project), env);
+    run.secrets = secrets;
     const superseded = [...retried, ...again.map((agent) => agent.id)];
     run.mark({ finishedAt: null, ending: null, retried: superseded, settings: { ...settings, attended } });
     run.advance();
@@ -137,12 +146,14 @@ export class Service extends ChatService {
   async shutdown(_: null): Promise<{ ended: number[] }> {
     const supervisor = this.#supervisor;
     supervisor.closing = true;
+    await supervisor.settled();
     const runs = [...supervisor.runs.values()];
     const ended = runs.flatMap(({ subagents, record }) =>
       record.finishedAt ? [] : subagents.filter((agent) => !isFinished(agent)),
     );
     const unfinished = runs.filter(({ record }) => record.finishedAt === null);
-    await Promise.all(
+    // A run that cannot be written, as on a full disk, must not keep the processes alive.
+    await Promise.allSettled(
       unfinished.map(({ record }) => this.end({ run: record.id, agents: [], whole: true, reason: 'killed' })),
     );
     await supervisor.runners.dismissAll();
