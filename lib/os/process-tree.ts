@@ -42,7 +42,7 @@ export function listTree(mark: string): Member[] {
   return [...tree].map(({ pid, command }) => ({ pid, command: command() }));
 }
 
-export function signalAll(members: Member[], signal: NodeJS.Signals): void {
+export function signalAll(members: { pid: number }[], signal: NodeJS.Signals): void {
   for (const { pid } of members) {
     try {
       process.kill(pid, signal);
@@ -56,13 +56,13 @@ export function signalAll(members: Member[], signal: NodeJS.Signals): void {
 export async function endTree(mark: string, spare: (member: Member) => boolean = () => false): Promise<void> {
   const politeMs = 300;
   const giveUpMs = 10_000;
-  const started = Date.now();
+  const started = performance.now();
   // No event tells of the end of a process that is not a child.
-  for (let round = 0; Date.now() - started < giveUpMs; round++) {
+  for (let round = 0; performance.now() - started < giveUpMs; round++) {
     const members = listTree(mark).filter((member) => !spare(member));
     if (members.length === 0) return;
     if (round === 0) signalAll(members, 'SIGTERM');
-    else if (Date.now() - started > politeMs) signalAll(members, 'SIGKILL');
+    else if (performance.now() - started > politeMs) signalAll(members, 'SIGKILL');
     await pause(Math.min(2 ** round, 40));
   }
 }

@@ -28,7 +28,7 @@ export class Journal {
   update(changes: Partial<AgentRecord>): void {
     Object.assign(this.record, changes);
     this.#nextGlance.clear();
-    this.#writtenAt = Date.now();
+    this.#writtenAt = performance.now();
     writeAgent(this.record);
     this.#onWrite(this.record);
   }
@@ -36,7 +36,7 @@ export class Journal {
   /** For what only shows progress: written at once after a quiet spell, else a little later. */
   glance(changes: Partial<AgentRecord>): void {
     Object.assign(this.record, changes);
-    const dueInMs = this.#writtenAt + glanceEveryMs - Date.now();
+    const dueInMs = this.#writtenAt + glanceEveryMs - performance.now();
     if (dueInMs <= 0) this.update({});
     else if (!this.#nextGlance.isSet) this.#nextGlance.set(dueInMs, () => this.update({}));
   }

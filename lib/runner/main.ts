@@ -1,4 +1,5 @@
 // The runner process. It is detached, so it outlives the terminal, tmux and the supervisor.
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { Channel } from '../os/channel.ts';
 import { listenAt } from '../os/socket.ts';
@@ -29,9 +30,13 @@ async function main(name: string): Promise<void> {
     );
     void peer.closed.then(onPeerGone);
   });
+  const listen = async (): Promise<void> => {
+    writeFileSync(runnerPaths(name).pid, String(process.pid));
+    await listenAt(server, runnerPaths(name).socket);
+  };
   process.on('SIGTERM', leave).on('SIGINT', leave).on('SIGHUP', leave);
   // A new supervisor removes the folder of a runner that is not listening yet.
-  const failure = await listenAt(server, runnerPaths(name).socket).catch((error: unknown) => error);
+  const failure = await listen().catch((error: unknown) => error);
   if (!announceReady()) process.exit(0);
   if (failure) throw failure;
   setTimeout(onPeerGone, adoptionMs);

@@ -98,6 +98,7 @@ export class Runner {
       },
       resize: (size: Size): void => this.#viewers.resize(size),
       type: (keys: string): void => this.#viewers.type(keys),
+      ping: (_: null): true => true,
       release: (_: null): Promise<never> => this.leave(),
     };
   }
@@ -169,7 +170,8 @@ export class Runner {
   /** Ends the agent if it still works, gives its worktree back, and exits. */
   async leave(): Promise<never> {
     this.#cleared ??= this.#clear();
-    await this.#cleared;
+    // What fails here, as on a full disk, the supervisor makes up for once this process has gone.
+    await this.#cleared.catch(console.error);
     process.exit(0);
   }
 

@@ -125,7 +125,7 @@ export function isActive(agent: { state: State }): boolean {
 }
 
 export function elapsedMs(agent: AgentRecord, now: number = Date.now()): number | null {
-  return agent.activeSince === null ? agent.elapsedMs : (agent.elapsedMs ?? 0) + now - agent.activeSince;
+  return agent.activeSince === null ? agent.elapsedMs : (agent.elapsedMs ?? 0) + Math.max(0, now - agent.activeSince);
 }
 
 /** The fields that change when a finished agent goes back to work. */

@@ -42,6 +42,8 @@ export function startDaemon(
 
 /** Gives false if whoever started this process has died meanwhile. */
 export function announceReady(): boolean {
+  // A log that cannot be written, as on a full disk, must not end the process.
+  process.stderr.on('error', () => {});
   try {
     return writeSync(readyDescriptor, '\n') > 0;
   } catch {

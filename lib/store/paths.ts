@@ -68,7 +68,7 @@ const agentLayout = {
 };
 const runnerLayout = {
   socket: 'socket',
-
+  pid: 'pid',
   scratch: 'scratch',
   bin: 'scratch/bin',
   outbox: 'scratch/outbox',

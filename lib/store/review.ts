@@ -22,7 +22,7 @@ export interface ReviewVerdict {
   dropped: number;
 }
 
-export type ReviewResult = { run: string } & ReviewVerdict;
+type ReviewResult = { run: string } & ReviewVerdict;
 
 export const emptyVerdict: ReviewVerdict = { findings: [], gaps: [], unverified: [], dropped: 0 };
 

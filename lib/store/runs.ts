@@ -1,4 +1,4 @@
-import { chmodSync, renameSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, remove, replaceFile } from '../os/files.ts';
 import { appendLines, readLines } from '../os/json-lines.ts';
@@ -48,6 +48,7 @@ export function removeRun(run: string): void {
   remove(runPaths(run).folder);
 }
 
+export const isStored = (run: string): boolean => existsSync(runPaths(run).run);
 export const readRun = (run: string): RunRecord | undefined => readStored(runPaths(run).run);
 export const mustReadRun = (run: string): RunRecord => mustReadStored(runPaths(run).run);
 export const readPlan = <T>(run: string): T => mustReadStored(runPaths(run).plan);

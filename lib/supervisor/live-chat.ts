@@ -1,3 +1,4 @@
+import { setTimeout as pause } from 'node:timers/promises';
 import { within } from '../os/timer.ts';
 import { type AgentRecord, beginning, isActive, isFinished } from '../store/agent.ts';
 import { readAgent } from '../store/agents.ts';
@@ -22,6 +23,7 @@ import type { Action, RunState } from '../workflows/workflow.ts';
 import { beginTurn, reviewTurn } from './auto-review.ts';
 import { activityBetween, describeResult } from './gather-results.ts';
 import { type Host, LiveRun } from './live-run.ts';
+import { retryMs } from './runners.ts';
 
 const snapshotPatienceMs = 10_000;
 
@@ -81,7 +83,10 @@ export class LiveChat extends LiveRun {
   protected override state(): RunState<unknown> {
     const { primary, family } = this;
     const own: Omit<ChatState, keyof RunState<ChatPlan>> = {
-      ...{ primary, family, told: this.#told, abandonedAt: this.#abandonedAt },
+      primary,
+      family,
+      told: this.#told,
+      abandonedAt: this.#abandonedAt,
       primaryHasMail: this.#messageIds.size > (primary?.taken ?? 0),
       telling: this.#queued > 0,
     };
@@ -100,7 +105,9 @@ export class LiveChat extends LiveRun {
       }
     }
     if (action.type !== 'tell' && action.type !== 'review') return super.perform(action);
-    this.inTurn(() => (action.type === 'tell' ? this.#wake() : reviewTurn(this, this.host))).catch(console.error);
+    const work = action.type === 'tell' ? () => this.#wake() : () => reviewTurn(this, this.host);
+    // The workflow asks again as soon as this has ended.
+    void this.inTurn(() => work().catch((error: unknown) => pause(retryMs, console.error(error))));
     return false;
   }
 

@@ -4,26 +4,9 @@ import { currentEnvironment, type Environment } from '../os/environment.ts';
 import { MuError } from '../os/errors.ts';
 import { Timer } from '../os/timer.ts';
 import type { StartRequest } from '../planning/request.ts';
-import { type Recipe, recipeFor } from '../runner/recipe.ts';
-import {
-  type AgentRecord,
-  type AgentSpec,
-  finishing,
-  isActive,
-  isFinished,
-  type Outcome,
-  queuedRecord,
-} from '../store/agent.ts';
-import {
-  agentsOf,
-  createAgent,
-  readBrief,
-  readReport,
-  readSpec,
-  writeAgent,
-  writeBrief,
-  writeSpec,
-} from '../store/agents.ts';
+import type { Recipe } from '../runner/recipe.ts';
+import { type AgentRecord, type AgentSpec, finishing, isActive, isFinished, type Outcome } from '../store/agent.ts';
+import { agentsOf, createAgent, readReport, readSpec, writeAgent } from '../store/agents.ts';
 import { primaryId } from '../store/chat.ts';
 import { addQuestionEvent, addStateEvent } from '../store/events.ts';
 import { addToInbox, type Message } from '../store/mail.ts';
@@ -33,8 +16,9 @@ import { TranscriptWriter } from '../store/transcript.ts';
 import { nextActions } from '../workflows/next-actions.ts';
 import type { Action, RunState } from '../workflows/workflow.ts';
 import type { Capacity } from './capacity.ts';
+import { launch } from './launch.ts';
 import { LiveBoard } from './live-board.ts';
-import { failOver, hasOpenRoute, noteRoute } from './routes.ts';
+import { hasOpenRoute, noteRoute } from './routes.ts';
 import type { RunnerLink } from './runner-link.ts';
 import type { Runners } from './runners.ts';
 
@@ -48,12 +32,6 @@ export interface Host {
   stir(): void;
   finished(run: LiveRun): void;
 }
-
-const orphaned: Outcome = {
-  state: 'failed',
-  reason: 'crashed',
-  detail: 'The supervisor died before it started, and with it the environment to start it in.',
-};
 
 /** A run that the supervisor holds: it carries out what the run's workflow asks for. */
 export class LiveRun {
@@ -106,17 +84,19 @@ export class LiveRun {
     const before = this.agents.get(agent.id);
     const { state, question } = agent;
     this.agents.set(agent.id, agent);
+    // What writes comes last, since it can fail.
+    if (isFinished(agent) && !agent.retained) void this.runners.get(agent.id)?.release();
+    else this.runners.get(agent.id)?.expectWork(state === 'starting' || state === 'running');
+    if (state !== before?.state || agent.retained !== before.retained || agent.usage.costUsd !== before.usage.costUsd)
+      this.host.stir();
     if (state !== before?.state) {
-      addStateEvent(agent);
       this.board.listenTo(agent);
+      addStateEvent(agent);
     }
     if (question?.id !== before?.question?.id) addQuestionEvent(agent);
     const tellsOfRoute =
       agent.quota?.percentLeft !== before?.quota?.percentLeft || (state === 'failed' && state !== before?.state);
     if (tellsOfRoute && this.record.settings.failover.length > 0) noteRoute(readSpec(agent), agent);
-    if (isFinished(agent) && !agent.retained) void this.runners.get(agent.id)?.release();
-    if (state !== before?.state || agent.retained !== before.retained || agent.usage.costUsd !== before.usage.costUsd)
-      this.host.stir();
   }
 
   /** Only for an agent that has no runner. */
@@ -156,6 +136,9 @@ export class LiveRun {
       const cause = agent?.command ? 'is a command, which has no session to resume' : 'is no longer retained';
       throw new MuError('failure', `Agent ${id} ${cause}; delegate a new task.`);
     }
+    // What it added now would be in no later step's patch.
+    const heir = this.subagents.findLast(({ chain }) => chain?.includes(id));
+    if (heir) throw new MuError('failure', `Agent ${heir.id} has built on agent ${id}'s work; resume that one.`);
     if (!this.record.chat) this.mark({ settings: { ...this.record.settings, attended } });
     await runner.call('resume', prompt);
     this.mark({ finishedAt: null, ending: null });
@@ -190,7 +173,7 @@ export class LiveRun {
         this.add(action.spec, action.brief);
         return true;
       case 'start':
-        return this.#start(action);
+        return launch(this, this.host, action);
       case 'end': {
         const agent = this.agents.get(action.agent);
         if (agent) this.end(agent, action.outcome);
@@ -211,33 +194,5 @@ export class LiveRun {
         this.host.finished(this);
         return true;
     }
-  }
-
-  #start({ agents, chain, sequel }: Action & { type: 'start' }): boolean {
-    const { secrets, record } = this;
-    if (secrets && !agents.includes(primaryId) && !this.host.capacity.admit(agents.length, record.settings.maxAgents))
-      return false;
-    for (const agent of agents.flatMap((id) => this.agents.get(id) ?? [])) {
-      if (!secrets) {
-        this.end(agent, orphaned);
-        continue;
-      }
-      if (sequel) writeBrief(agent, `${readBrief(agent)}\n${sequel}\n`);
-      const planned = readSpec(agent);
-      const moved = agent.id === primaryId ? undefined : failOver(planned, record.settings.failover);
-      if (moved) writeSpec(agent, moved);
-      const runner = this.host.runnerFor(recipeFor(record, moved ?? planned, secrets));
-      this.write({
-        ...(moved ? queuedRecord(agent.run, agent.id, moved) : agent),
-        state: 'starting',
-        runner: runner.name,
-        pid: runner.pid,
-        activeSince: Date.now(),
-        chain: chain ?? null,
-      });
-      this.runners.set(agent.id, runner);
-      runner.call('assign', { agent: { run: record.id, id: agent.id }, secrets }).catch(() => runner.release());
-    }
-    return true;
   }
 }

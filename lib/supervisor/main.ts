@@ -40,18 +40,20 @@ async function main(): Promise<void> {
   const linger = new Timer();
   let requests = 0;
   let sweeping = false;
+  let sweptAt = statSync(paths.swept, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
   // The socket stays, so that a caller cannot take a supervisor that is just leaving for one that has gone.
   const exit = (): never => process.exit(0);
-  const sweepIsDue = (): boolean =>
-    (statSync(paths.swept, { throwIfNoEntry: false })?.mtimeMs ?? 0) < Date.now() - sweepEveryMs;
   const whenQuiet = async (): Promise<void> => {
-    if (!supervisor.closing && sweepIsDue()) {
+    if (!supervisor.closing && Math.abs(Date.now() - sweptAt) > sweepEveryMs) {
       sweeping = true;
-      writeFileSync(paths.swept, '');
-      await serve(() => new Service(supervisor, Promise.resolve()).sweep({})).catch(console.error);
+      sweptAt = Date.now();
+      await serve(() => {
+        writeFileSync(paths.swept, '');
+        return new Service(supervisor, Promise.resolve()).sweep({});
+      }).catch(console.error);
       sweeping = false;
-    } else if (supervisor.isIdle) exit();
+    } else if (supervisor.isIdle || supervisor.closing) exit();
   };
   const onChange = (): void => {
     if (requests > 0 || sweeping) linger.clear();

@@ -1,14 +1,19 @@
 import { Channel, ChannelClosed, type ParamsOf, type ResultOf } from '../os/channel.ts';
+import { readText } from '../os/files.ts';
 import { newMark } from '../os/process-mark.ts';
+import { signalAll } from '../os/process-tree.ts';
 import { connectTo } from '../os/socket.ts';
+import { Timer, within } from '../os/timer.ts';
 import type { KeeperMethods, RunnerMethods } from '../runner/runner.ts';
 import { startDaemon } from '../store/daemons.ts';
 import { makeFolders, runnerPaths } from '../store/paths.ts';
 
+/** How long a runner may be silent while it owes something, and then how long it has to answer a ping. */
+const silenceMs = 20_000;
+
 /** The supervisor's line to one runner. It can be used at once: calls wait for the connection. */
 export class RunnerLink {
   readonly name: string;
-  /** Known only to the supervisor that started it. */
   readonly pid: number | null;
   /** What the runner had when it was adopted; null if it had no agent, or was dead. */
   readonly found: Promise<ResultOf<RunnerMethods, 'adopt'>>;
@@ -17,6 +22,8 @@ export class RunnerLink {
   /** Set once it has been told to exit. */
   released = false;
   readonly #channel: Promise<Channel<RunnerMethods> | undefined>;
+  readonly #silence = new Timer();
+  #probing = false;
 
   static spawn(keeper: KeeperMethods): RunnerLink {
     const name = newMark();
@@ -29,7 +36,7 @@ export class RunnerLink {
     name: string,
     keeper: KeeperMethods,
     listening: Promise<unknown> = Promise.resolve(),
-    pid: number | null = null,
+    pid: number | null = Number(readText(runnerPaths(name).pid)) || null,
   ) {
     this.name = name;
     this.pid = pid;
@@ -46,6 +53,7 @@ export class RunnerLink {
     params: ParamsOf<RunnerMethods, K>,
     patienceMs?: number,
   ): Promise<ResultOf<RunnerMethods, K>> {
+    void this.#probe();
     const channel = await this.#channel;
     if (!channel) throw new ChannelClosed();
     return channel.call(method, params, patienceMs);
@@ -54,11 +62,37 @@ export class RunnerLink {
   /** For an order whose failure shows as the runner's end. */
   tell<K extends keyof RunnerMethods>(method: K, params: ParamsOf<RunnerMethods, K>): void {
     void this.#channel.then((channel) => channel?.notify(method, params));
+    void this.#probe();
+  }
+
+  /** A runner keeps its agent's deadlines, so the agent of one that is stopped or stuck would run for ever. */
+  expectWork(working: boolean): void {
+    if (!working && !this.released) return this.#silence.clear();
+    this.#silence.set(silenceMs, () => {
+      this.expectWork(true);
+      void this.#probe();
+    });
+  }
+
+  /** Continues a stopped runner, and kills one that still does not answer: its agent's work is then salvaged. */
+  async #probe(): Promise<void> {
+    const channel = await this.#channel;
+    if (!channel || channel.socket.destroyed) return this.#silence.clear();
+    // While the socket is open, the process id is still the runner's.
+    const signal = (name: NodeJS.Signals): void => signalAll(this.pid ? [{ pid: this.pid }] : [], name);
+    signal('SIGCONT');
+    if (this.#probing) return;
+    this.#probing = true;
+    const answer = channel.call('ping', null).catch(() => true);
+    // Twice, since it may be the supervisor that stood still.
+    if (!(await within(silenceMs, answer)) && !(await within(silenceMs, answer))) signal('SIGKILL');
+    this.#probing = false;
   }
 
   release(): Promise<void> {
     if (!this.released) this.tell('release', null);
     this.released = true;
+    this.expectWork(true);
     return this.gone;
   }
 }

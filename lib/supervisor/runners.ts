@@ -1,6 +1,6 @@
-import { setTimeout as pause } from 'node:timers/promises';
 import { currentEnvironment } from '../os/environment.ts';
 import { endTree } from '../os/process-tree.ts';
+import { Timer } from '../os/timer.ts';
 import type { KeeperMethods } from '../runner/runner.ts';
 import { type AgentRecord, isActive } from '../store/agent.ts';
 import { mustReadAgent } from '../store/agents.ts';
@@ -12,7 +12,6 @@ import { clearRunner, salvage } from './salvage.ts';
 
 /** How soon a step that failed, as on a full disk, is tried again. */
 export const retryMs = 5000;
-const clearingAttempts = 120;
 
 /** Every runner that the supervisor knows. It clears up after each, however that ends. */
 export class Runners {
@@ -23,6 +22,9 @@ export class Runners {
   /** Each runner, and when the first attempt to clear up after it will have ended. */
   readonly #links = new Map<RunnerLink, Promise<unknown>>();
   readonly #clearing = new Set<Promise<unknown>>();
+  /** Dead runners whose agents' ends could not be stored yet. */
+  readonly #uncleared = new Set<RunnerLink>();
+  readonly #retry = new Timer();
 
   readonly #keeper: KeeperMethods = {
     changed: (agent) => this.#runs.get(agent.run)?.observe(agent),
@@ -69,30 +71,37 @@ export class Runners {
   #watch(link: RunnerLink): RunnerLink {
     this.#links.set(
       link,
-      link.gone.then(() => this.#clear(link, 1)),
+      link.gone.then(() => this.#clear(link)),
     );
     return link;
   }
 
-  async #clear(link: RunnerLink, attempt: number): Promise<void> {
+  async #clear(link: RunnerLink): Promise<void> {
     const clearing = this.#clearAfter(link).then(
       () => true,
       (error: unknown) => void console.error(error),
     );
     this.#clearing.add(clearing);
-    if ((await clearing) || attempt === clearingAttempts) this.#links.delete(link);
-    else void pause(retryMs).then(() => this.#clear(link, attempt + 1));
+    if ((await clearing) || !this.#tenantOf(link)) this.#links.delete(link);
+    else {
+      this.#uncleared.add(link);
+      this.#retry.set(retryMs, () => void this.settled());
+    }
     this.#clearing.delete(clearing);
     this.#onCleared();
   }
 
-  async #clearAfter({ name }: RunnerLink): Promise<void> {
-    await endTree(name);
-    for (const run of this.#runs.values()) {
-      const agent = [...run.agents.values()].find(({ runner }) => runner === name);
-      if (agent) return clearRunner(name, (await this.#settleAgent(run, agent.id)).unsaved, run.env);
-    }
-    await clearRunner(name, this.keepsStrayWorktrees, currentEnvironment());
+  #tenantOf({ name }: RunnerLink): [LiveRun, number] | undefined {
+    for (const run of this.#runs.values())
+      for (const { id, runner } of run.agents.values()) if (runner === name) return [run, id];
+    return undefined;
+  }
+
+  async #clearAfter(link: RunnerLink): Promise<void> {
+    await endTree(link.name);
+    const tenant = this.#tenantOf(link);
+    const keepWorktree = tenant ? (await this.#settleAgent(...tenant)).unsaved : this.keepsStrayWorktrees;
+    await clearRunner(link.name, keepWorktree, tenant?.[0].env ?? currentEnvironment());
   }
 
   /** Makes the record of an agent without a runner true. */
@@ -110,6 +119,7 @@ export class Runners {
 
   /** Resolves when the runners that have ended are cleared up after. */
   settled(): Promise<unknown> {
+    for (const link of this.#uncleared) if (this.#uncleared.delete(link)) void this.#clear(link);
     return Promise.all(this.#clearing);
   }
 

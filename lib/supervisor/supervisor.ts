@@ -6,7 +6,7 @@ import { isFinished } from '../store/agent.ts';
 import { readSpec } from '../store/agents.ts';
 import { catchUpEvents } from '../store/events.ts';
 import type { RunRecord, Secrets } from '../store/run.ts';
-import { liveRunIds, mustReadRun, readRun, removeRun, unmarkLive } from '../store/runs.ts';
+import { isStored, liveRunIds, mustReadRun, readRun, removeRun, unmarkLive } from '../store/runs.ts';
 import { Capacity } from './capacity.ts';
 import { LiveChat } from './live-chat.ts';
 import { LiveReview } from './live-review.ts';
@@ -122,7 +122,19 @@ export class Supervisor implements Host {
     });
   }
 
+  /** Nothing can be stored any more for a run whose files somebody has removed. */
+  #abandon({ record, runners }: LiveRun): void {
+    for (const runner of runners.values()) void runner.release();
+    this.#forget(record.id);
+  }
+
+  #forget(id: string): void {
+    unmarkLive(id);
+    this.runs.delete(id);
+  }
+
   #step(): void {
+    for (const run of this.runs.values()) if (!isStored(run.record.id)) this.#abandon(run);
     // A chat comes last, to see how its runs stand before they are let go.
     const runs = [...this.runs.values()].sort(
       (a, b) => Number(Boolean(a.record.chat)) - Number(Boolean(b.record.chat)),
@@ -135,10 +147,7 @@ export class Supervisor implements Host {
         this.#retry.set(retryMs, () => this.stir());
       }
     }
-    for (const run of runs.filter(({ isOver }) => isOver)) {
-      unmarkLive(run.record.id);
-      this.runs.delete(run.record.id);
-    }
+    for (const { isOver, record } of runs) if (isOver) this.#forget(record.id);
     this.capacity.reap();
     this.#onQuiet();
   }

@@ -36,7 +36,8 @@ export async function sweep(gc: Config['gc'], options: SweepOptions, isHeld: (ru
     const run = readRun(id);
     const agents = agentsOf(id);
     const old = !run || ids.length - index > gc.max_runs || (run.finishedAt ?? Date.now()) <= Date.now() - olderThanMs;
-    const due = old && !isHeld(id);
+    // A chat may have yet to be told of its run.
+    const due = old && !isHeld(id) && !isHeld(run?.parent ?? '');
     if (due && !agents.some(precious)) {
       swept.runs.push(id);
       if (!dryRun) removeRun(id);

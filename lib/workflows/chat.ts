@@ -39,7 +39,7 @@ const gatheringMs = 250;
 /** A client needs a moment to find a new supervisor. */
 const shortestAbandonMs = 10_000;
 
-export const agentResult = (run: RunRecord, agent: AgentRecord): Result => {
+const agentResult = (run: RunRecord, agent: AgentRecord): Result => {
   return { key: `${agent.id}@${agent.finishedAt}`, at: agent.finishedAt ?? 0, run, agent };
 };
 
