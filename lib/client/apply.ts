@@ -10,12 +10,14 @@ import { oneLine } from '../text/plain.ts';
 import { applyPatch } from '../workspace/apply.ts';
 import { readPatch } from '../workspace/patch-files.ts';
 import { findRepository, type Workspace } from '../workspace/repository.ts';
+import type { Rehearsal } from '../workspace/transaction.ts';
 import { refuseAgents } from './caller.ts';
 import { remote } from './remote-caller.ts';
 import { agentsWithPatches, type Target } from './targets.ts';
 
 export interface ApplyRequest {
   dryRun?: boolean;
+  rehearsal?: Rehearsal;
   undo?: boolean;
   markers?: boolean;
   branch?: string;
@@ -72,7 +74,7 @@ export type Taken = Pick<Application, 'outcome' | 'files'> & Partial<Application
 export async function takePatch(
   workspace: Workspace,
   { folder, chain, focus }: { folder: string; chain: string[]; focus: string },
-  { dryRun, undo, markers, branch }: ApplyRequest,
+  { dryRun, rehearsal, undo, markers, branch }: ApplyRequest,
 ): Promise<Taken> {
   if (branch !== undefined) {
     const { commitToBranch } = await import('../workspace/branch.ts');
@@ -84,8 +86,12 @@ export async function takePatch(
       outcome: 'branched',
     };
   }
-  if (!undo) return applyPatch(workspace, folder, { chain, dryRun, markers });
-  const undone = await (await import('../workspace/undo.ts')).undoPatch(workspace, folder, { chain, dryRun });
+  if (!undo) return applyPatch(workspace, folder, { chain, dryRun, rehearsal, markers });
+  const undone = await (await import('../workspace/undo.ts')).undoPatch(workspace, folder, {
+    chain,
+    dryRun,
+    rehearsal,
+  });
   return { ...undone, outcome: undone.outcome === 'already' ? 'already' : 'undone' };
 }
 
@@ -107,8 +113,13 @@ function agentsToApply(target: Target, { undo, branch }: ApplyRequest): AgentRec
 /** Applies an agent's patch, or each completed one of a run in order. It stops at a conflict. */
 export async function* applyWork(target: Target, request: ApplyRequest = {}): AsyncGenerator<Application> {
   refuseAgents();
-  for (const agent of agentsToApply(target, request)) {
-    const application = await applyOne(target.run, agent, request);
+  const agents = agentsToApply(target, request);
+  const rehearsal: Rehearsal = [];
+  for (const agent of agents) {
+    const application = await applyOne(target.run, agent, { ...request, rehearsal }).catch((error: unknown) => {
+      const isAmbiguous = agents.length > 1 && error instanceof MuError && error.code === 'conflict';
+      throw isAmbiguous ? new MuError('conflict', `Agent ${agent.id}: ${error.message}`, error.detail) : error;
+    });
     yield application;
     if (application.outcome === 'marked') return;
   }

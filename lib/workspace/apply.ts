@@ -4,7 +4,7 @@ import { privateGit } from './git.ts';
 import { conflictError } from './merge.ts';
 import { isApplied, readApplied, requirePatch } from './patch-files.ts';
 import type { Workspace } from './repository.ts';
-import { type ApplyResult, nothingToDo, transact, withCheckout } from './transaction.ts';
+import { type ApplyResult, nothingToDo, type Rehearsal, transact, withCheckout } from './transaction.ts';
 
 export type { ApplyResult } from './transaction.ts';
 
@@ -12,6 +12,7 @@ export interface ApplyOptions {
   /** The patch folders of all steps of the agent's chain, in order. */
   chain?: string[];
   dryRun?: boolean;
+  rehearsal?: Rehearsal;
   markers?: boolean;
 }
 
@@ -30,7 +31,7 @@ function lastApplied(dir: string, chain: string[]): string | undefined {
 export function applyPatch(
   ws: Workspace,
   dir: string,
-  { chain = [], dryRun, markers }: ApplyOptions = {},
+  { chain = [], dryRun, rehearsal, markers }: ApplyOptions = {},
 ): Promise<ApplyResult> {
   return withCheckout(ws, async () => {
     const patch = requirePatch(dir);
@@ -39,6 +40,8 @@ export function applyPatch(
     return transact(ws, {
       dir,
       dryRun,
+      // A step of a chain holds the steps before it.
+      rehearsal: chain.length > 0 ? undefined : rehearsal,
       steps: [changesBetween(earlier ? readChanges(earlier) : [], readChanges(current))],
       folders: earlier ? [earlier, current] : [current],
       check({ conflicts, blocked }) {

@@ -24,11 +24,15 @@ export interface ApplyResult {
 
 export const nothingToDo = (): ApplyResult => ({ outcome: 'already', files: [], conflicts: [] });
 
+/** What the dry runs of one command would have done so far. Each merges on top of it, and adds its own. */
+export type Rehearsal = Pick<Transaction, 'steps' | 'folders'>[];
+
 interface Transaction {
   dir: string;
   steps: Change[][];
   folders: string[];
   dryRun?: boolean;
+  rehearsal?: Rehearsal;
   /** Throws if the merge's conflicts are not acceptable. */
   check(merge: Merge): void;
   /** What the patch folder is to say afterwards. */
@@ -46,18 +50,26 @@ export function withCheckout<T>({ home, repository: { root } }: Workspace, work:
 /** Merges changes into the user's files, wholly or not at all. Writing the record is the moment it happens. */
 export function transact(
   ws: Workspace,
-  { dir, steps, folders, dryRun, check, record }: Transaction,
+  { dir, steps, folders, dryRun, rehearsal = [], check, record }: Transaction,
 ): Promise<ApplyResult> {
   const { root } = ws.repository;
   return withScratch(ws, async (scratch) => {
     const look = inspector(root);
     const seen = new Map(steps.flat().map(({ path }) => [path, look(path)]));
-    const merge = await mergeChanges(ws, scratch, { root, steps, folders });
+    const all = [...rehearsal, { steps, folders }];
+    const merge = await mergeChanges(ws, scratch, {
+      root,
+      steps: all.flatMap((one) => one.steps),
+      folders: all.flatMap((one) => one.folders),
+    });
     check(merge);
-    const paths = merge.changes.map(({ path }) => path);
+    const paths = merge.changes.map(({ path }) => path).filter((path) => seen.has(path));
     const outcome = merge.conflicts.length > 0 ? 'marked' : paths.length > 0 ? 'applied' : 'already';
     const result: ApplyResult = { outcome, files: paths.map(toText), conflicts: merge.conflicts.map(toText) };
-    if (dryRun) return result;
+    if (dryRun) {
+      rehearsal.push({ steps, folders });
+      return result;
+    }
 
     const file = journalFile(ws.home, root);
     const staging = join(root, `.mu-apply-${randomUUID()}`);

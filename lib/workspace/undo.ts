@@ -11,7 +11,7 @@ import { type ApplyResult, nothingToDo, transact, withCheckout } from './transac
 export function undoPatch(
   ws: Workspace,
   dir: string,
-  { chain = [], dryRun }: Omit<ApplyOptions, 'markers'> = {},
+  { chain = [], dryRun, rehearsal }: Omit<ApplyOptions, 'markers'> = {},
 ): Promise<ApplyResult> {
   return withCheckout(ws, async () => {
     if (!dryRun && laterSteps(dir, chain).some(readApplied)) {
@@ -27,6 +27,7 @@ export function undoPatch(
     return transact(ws, {
       dir,
       dryRun,
+      rehearsal,
       folders,
       steps: folders.map(readChanges),
       check({ conflicts }) {

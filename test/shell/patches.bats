@@ -50,8 +50,13 @@ load helpers
 
 @test "applying a run goes in order and stops at a conflict" {
   mu delegate "first task" "second task" "third task" --exec 'echo $MU_AGENT > same.txt; touch $MU_AGENT.txt'
+  run -5 mu apply r1 --dry-run
+  [[ $output == *"Patch 1 would apply cleanly"*"Agent 2: "*same.txt* ]]
   run -5 mu apply r1
   [ "$(ls [0-9].txt)" = 1.txt ]
+  run -5 mu apply r1 --markers
+  [[ $output == *"later patches were left out"* ]]
+  [ "$(mu apply r1 --undo --dry-run --json | jq -sc 'map(.files | sort)')" = '[[],["2.txt","same.txt"],["1.txt","same.txt"]]' ]
 }
 
 @test "--base starts from a commit, without uncommitted work" {

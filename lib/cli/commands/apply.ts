@@ -33,5 +33,9 @@ export async function apply([id = '']: string[], options: CommonOptions & ApplyR
   const working = target.agents.filter((agent) => !isFinished(agent));
   if (!last) throw new MuError('failure', `${id} has no completed agent with a patch to take; see \`mu show ${id}\`.`);
   for (const agent of new Set([...left, ...working])) remark(`Agent ${agent.id} is ${agent.state}, and was left out.`);
-  return last.outcome === 'marked' ? 5 : 0;
+  if (last.outcome !== 'marked') return 0;
+  const later = target.agents.slice(target.agents.findIndex((agent) => agent.id === last.id) + 1);
+  if (!options.dryRun && later.some(({ state, patch }) => patch && state === 'completed'))
+    remark(`The later patches were left out; resolve the conflicts, and \`mu apply ${id}\` goes on.`);
+  return 5;
 }

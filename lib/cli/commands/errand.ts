@@ -51,6 +51,7 @@ function callerHandlers(
   const { host, name, options } = errand;
   let withdraw = new AbortController();
   let reading = false;
+  const request = { ...options, rehearsal: [] };
   return {
     started,
     askLine(prompt) {
@@ -75,7 +76,7 @@ function callerHandlers(
           'failure',
           `${host} sent a patch that was not asked for, and it was refused; check that host.`,
         );
-      return (await import('../../remote/fetch-patch.ts')).takeOffer(link(), host, offer, options);
+      return (await import('../../remote/fetch-patch.ts')).takeOffer(link(), host, offer, request);
     },
   };
 }
