@@ -17,12 +17,12 @@ export interface Definition {
   subcommands?: Definition[];
 }
 
-export function flag(flags: string, description: string, parse?: (text: string) => unknown): Option {
+export function flag(flags: string, description: string, parse?: (text: string, earlier?: string) => unknown): Option {
   const option = new Option(flags, description);
   if (!parse) return option;
-  return option.argParser((text) => {
+  return option.argParser((text, earlier?: string) => {
     try {
-      return parse(text);
+      return parse(text, earlier);
     } catch (error) {
       throw new InvalidArgumentError(messageOf(error));
     }
@@ -34,11 +34,16 @@ export function nonEmpty(text: string): string {
   throw new InvalidArgumentError('It must not be empty.');
 }
 
+/** For work that is to be done: were the last one to win, a check would be skipped in silence. */
+export function once(text: string, earlier?: string): string {
+  if (earlier === undefined) return nonEmpty(text);
+  throw new InvalidArgumentError('The option may be given only once, so join the two.');
+}
+
+export const collect = (text: string, all: string[] = []): string[] => [...all, nonEmpty(text)];
+
 export function repeatable(flags: string, description: string): Option {
-  return new Option(flags, `${description}; may be repeated`).argParser((text, all: string[] = []) => [
-    ...all,
-    nonEmpty(text),
-  ]);
+  return new Option(flags, `${description}; may be repeated`).argParser(collect);
 }
 
 export const duration = parseDuration;

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { hasCode, MuError, toMuError } from '../os/errors.ts';
+import { hasCode, toMuError } from '../os/errors.ts';
 import { home } from '../store/paths.ts';
 import { hasInterruptedApply } from '../workspace/journal.ts';
 import { type Definition, define } from './define.ts';
@@ -21,6 +21,7 @@ const groups: Record<string, Definition[]> = {
   'Board:': boardCommands,
   'Set up:': setupCommands,
 };
+const definitions = Object.values(groups).flat();
 
 async function run(work: () => Promise<unknown>): Promise<void> {
   if (hasInterruptedApply(home())) {
@@ -31,18 +32,15 @@ async function run(work: () => Promise<unknown>): Promise<void> {
   if (typeof exitCode === 'number') process.exitCode = exitCode;
 }
 
-function fromCommander({ message }: CommanderError): MuError {
-  const cause = message.replace(/^error: /, '').replace(/\n\((.*)\)/, '. $1');
-  return new MuError('usage', cause.includes('Did you mean') ? cause : `${cause.replace(/\.$/, '')}; see --help.`);
+async function explainMisuse(error: unknown): Promise<void> {
+  if (!(error instanceof CommanderError)) throw error;
+  // Commander has printed the help or the version.
+  if (/help|version/i.test(error.code)) process.exitCode = error.exitCode && 2;
+  else throw (await import('./misuse.ts')).misuse(error, program, definitions);
 }
 
 function fail(error: unknown): void {
-  // Commander has printed the help or the version.
-  if (error instanceof CommanderError && /help|version/i.test(error.code)) {
-    process.exitCode = error.exitCode && 2;
-    return;
-  }
-  const { code, message, detail, exitCode } = error instanceof CommanderError ? fromCommander(error) : toMuError(error);
+  const { code, message, detail, exitCode } = toMuError(error);
   remark(process.argv.includes('--json') ? toJson({ error: { code, message, detail } }) : `mu: ${message}`);
   process.exitCode = exitCode;
 }
@@ -64,15 +62,15 @@ const program = new Command('mu')
   .configureHelp({ subcommandTerm: (command) => command.name() })
   .addHelpText('after', '\nExample:\n  mu delegate "make the parser tests pass" --check "npm test" && mu apply 1');
 
-// `mu` alone, or with options but no command, is the chat.
 const given = process.argv.slice(2);
+// Every command takes `--json`, so people also write it first.
+if (given[0] === '--json' && /^\w/.test(given[1] ?? '')) given.splice(1, 0, ...given.splice(0, 1));
+// `mu` alone, or with options but no command, is the chat.
 const words = /^(-(?!h$|V$|-help$|-version$)|$)/.test(given[0] ?? '') ? ['chat', ...given] : given;
 // Only the help, suggestions and completion need every command, and the help only their names.
-const named = Object.values(groups)
-  .flat()
-  .find(({ usage }) => usage.split(' ')[0] === words[0]);
-for (const [heading, definitions] of Object.entries(groups)) {
-  for (const definition of definitions.filter((one) => one === (named ?? one))) {
+const named = definitions.find(({ usage }) => usage.split(' ')[0] === words[0]);
+for (const [heading, group] of Object.entries(groups)) {
+  for (const definition of group.filter((one) => one === (named ?? one))) {
     define(
       program,
       words[0]?.startsWith('-') ? { ...definition, options: undefined, subcommands: [] } : definition,
@@ -82,9 +80,9 @@ for (const [heading, definitions] of Object.entries(groups)) {
 }
 // What ssh runs on a host, and what the completion scripts call.
 program.command('ssh-session', { hidden: true }).action(async () => {
-  (await import('./commands/ssh-session.ts')).serve(Object.values(groups).flat());
+  (await import('./commands/ssh-session.ts')).serve(definitions);
 });
 program.command('complete [word...]', { hidden: true }).action(async (words: string[]) => {
   await (await import('./commands/complete.ts')).complete(program, words);
 });
-program.parseAsync(words, { from: 'user' }).catch(fail);
+program.parseAsync(words, { from: 'user' }).catch(explainMisuse).catch(fail);

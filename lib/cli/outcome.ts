@@ -6,7 +6,7 @@ import { remote } from '../client/remote-caller.ts';
 import { hiveSucceeded, viewHive, viewWithReport } from '../client/results.ts';
 import type { Target } from '../client/targets.ts';
 import type { Waiting } from '../client/wait.ts';
-import { isInside } from '../os/files.ts';
+import { cwdOrRoot, isInside } from '../os/files.ts';
 import { readReview } from '../store/review.ts';
 import type { RunRecord } from '../store/run.ts';
 import { isSerious } from '../text/findings.ts';
@@ -25,7 +25,7 @@ function printReview({ id, repository }: RunRecord, options: CommonOptions, gap:
   const root = repository?.root ?? '/';
   // An editor looks for a path from where the command ran.
   const locate = (path: string): string =>
-    isInside(root, process.cwd()) ? relative(process.cwd(), resolve(root, path)) : path;
+    isInside(root, cwdOrRoot()) ? relative(cwdOrRoot(), resolve(root, path)) : path;
   emit(options, [review], () => gap + describeReview(review, paint, locate));
   return review.findings.some(isSerious) ? seriousFinding : Math.min(1, review.gaps.length);
 }

@@ -29,6 +29,8 @@ export class MuError extends Error {
 }
 
 export function toMuError(error: unknown): MuError {
+  if ((error as NodeJS.ErrnoException | undefined)?.syscall === 'uv_cwd')
+    return new MuError('failure', 'The current folder has been deleted; change to one that exists.');
   return error instanceof MuError ? error : new MuError('failure', messageOf(error));
 }
 

@@ -45,3 +45,6 @@ export function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way !== '..' && !way.startsWith('../') && !isAbsolute(way);
 }
+
+/** The root if it has been deleted, for callers to which the folder hardly matters. */
+export const cwdOrRoot = (): string => unlessMissing(() => process.cwd()) ?? '/';

@@ -2,12 +2,12 @@ import { once } from 'node:events';
 import { connect, type Server, type Socket } from 'node:net';
 import { basename, dirname } from 'node:path';
 import { hasCode } from './errors.ts';
-import { unlessMissing } from './files.ts';
+import { cwdOrRoot } from './files.ts';
 
 /** A socket's path may have about 104 bytes and its folder may be longer. Node binds and connects synchronously. */
 function fromFolderOf<T>(path: string, use: (name: string) => T): T {
   if (Buffer.byteLength(path) < 100) return use(path);
-  const previous = unlessMissing(() => process.cwd()) ?? '/';
+  const previous = cwdOrRoot();
   process.chdir(dirname(path));
   try {
     return use(`./${basename(path)}`);

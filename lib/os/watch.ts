@@ -36,7 +36,9 @@ export function watchFolders(folders: string[], onChange: OnChange): Watch {
   const watched = new Set(folders);
   // Only the folders are watched, not each file. `raw` comes at once, where `change` is throttled.
   const ignored = (path: string): boolean => !watched.has(path) && watched.has(dirname(path));
-  const watcher = watch(folders, { depth: 0, ignoreInitial: true, atomic: false, usePolling: false, ignored });
+  // Without a `cwd` it asks for the process's, and is never ready if that has been deleted.
+  const options = { cwd: '/', depth: 0, ignoreInitial: true, atomic: false, usePolling: false, ignored };
+  const watcher = watch(folders, options);
   watcher.on('raw', (_event, name) => onChange(name ?? ''));
   let polls: NodeJS.Timeout[] | undefined;
   const ready = new Promise<void>((resolve) => {

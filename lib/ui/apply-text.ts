@@ -1,5 +1,5 @@
 import type { Application } from '../client/apply.ts';
-import { isInside } from '../os/files.ts';
+import { cwdOrRoot, isInside } from '../os/files.ts';
 import { showId } from '../text/ids.ts';
 import { counted } from '../text/plain.ts';
 import { pathText } from './agent-text.ts';
@@ -7,7 +7,7 @@ import { pathText } from './agent-text.ts';
 export function applicationText(application: Application, undo = false): string {
   const { outcome, dryRun, root, files, conflicts, branch, commit } = application;
   const id = showId(application.id);
-  const what = `${counted(files.length, 'file')}${root && !isInside(root, process.cwd()) ? ` in ${pathText(root)}` : ''}`;
+  const what = `${counted(files.length, 'file')}${root && !isInside(root, cwdOrRoot()) ? ` in ${pathText(root)}` : ''}`;
   const marked = `conflict markers in:\n${conflicts.map((path) => `  ${pathText(path)}`).join('\n')}`;
   const undoLine = `To take it out again: mu apply ${id} --undo`;
   switch (outcome) {

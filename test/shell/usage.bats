@@ -12,10 +12,33 @@ load helpers
   [[ $output == *--check* ]]
   run -2 mu delegate "do it" --role scuot
   [[ $output == *scout* ]]
+  run -2 mu roles chek role.md
+  [[ $output == *"did you mean check"* ]]
+}
+
+@test "a word in the wrong place is explained, and --json may come first" {
+  [ "$(mu --json lessons add be brief | jq -r .text)" = "be brief" ]
+  run -2 mu --model scripted delegate "do it"
+  [[ $output == *'begin with `mu delegate`'* ]]
+  run -2 mu -p fix the map
+  [[ $output == *'"the" is one argument too many; put quotes'* ]]
+  run -2 mu "fix the tests"
+  [[ $output == *'mu delegate "TASK"'* ]]
+  run -2 mu hive "why?" --check true
+  [[ $output == *"hive does not take --check"*delegate* ]]
+}
+
+@test "in a deleted folder, what needs it says so and the rest works" {
+  mkdir gone && cd gone && rmdir ../gone
+  run -1 mu ls
+  [[ $output == *"folder has been deleted"* ]]
+  mu delegate "do it" --exec "touch new.txt" --cwd "$root/repo" --apply
+  [ -e "$root/repo/new.txt" ]
 }
 
 @test "bad values are exit 2 with one line" {
-  for flags in "--timeout 5" "--jobs 0" "--apply --detach" "--model nonesuch" "--cwd nowhere" "--context nothing" "--base nonesuch"; do
+  for flags in "--timeout 5" "--jobs 0" "--apply --detach" "--model nonesuch" "--cwd nowhere" "--context nothing" "--base nonesuch" \
+    "--check false --check true"; do
     run -2 mu delegate "do it" $flags
     [ "${#lines[@]}" = 1 ]
   done

@@ -1,7 +1,18 @@
 import type { Option } from 'commander';
 import { permissionModes } from '../../permissions/request.ts';
 import { thinkingLevels } from '../../roles/role.ts';
-import { count, type Definition, dollars, duration, flag, nonEmpty, onFlag, repeatable } from '../define.ts';
+import {
+  collect,
+  count,
+  type Definition,
+  dollars,
+  duration,
+  flag,
+  nonEmpty,
+  once,
+  onFlag,
+  repeatable,
+} from '../define.ts';
 
 export const waitFlags = (): Option[] => [
   flag('--apply', "apply each completed agent's patch, in order").conflicts('detach'),
@@ -10,11 +21,11 @@ export const waitFlags = (): Option[] => [
 ];
 
 /** The options of every command that starts work. */
-export const startFlags = (): Option[] => [
+export const startFlags = (aboutModel = 'such as claude:haiku'): Option[] => [
   flag('--role <name>', 'a role from `mu roles`', nonEmpty),
-  repeatable('--model <backend[:model]>', 'such as claude:haiku; given twice, the models are compared'),
+  flag('--model <backend[:model]>', aboutModel).argParser(collect),
   flag('--thinking <level>', 'how hard the model thinks').choices(thinkingLevels),
-  flag('--exec <command>', 'a shell command as the agent', nonEmpty).conflicts('model'),
+  flag('--exec <command>', 'a shell command as the agent', once).conflicts('model'),
   flag('--label <text>', 'its name in lists and panes', nonEmpty),
   repeatable('--context <file|->', 'text for every brief'),
   flag('--cwd <folder>', 'start there instead of here'),
@@ -24,8 +35,8 @@ export const startFlags = (): Option[] => [
   flag('--permissions <mode>', 'what is asked').choices(permissionModes),
   repeatable('--allow <pattern>', 'a command that needs no approval; * is any text'),
   repeatable('--constraint <text>', 'a rule for every agent, word for word'),
-  flag('--setup <command>', 'readies each worktree', nonEmpty),
-  flag('--check <command>', 'must pass for an agent to complete', nonEmpty),
+  flag('--setup <command>', 'readies each worktree', once),
+  flag('--check <command>', 'must pass for an agent to complete', once),
   flag('--timeout <duration>', 'for each agent, such as 10m', duration),
   flag('--max-tokens <n>', 'for each agent', count),
   flag('--max-cost <usd>', 'for the whole run', dollars),
@@ -42,7 +53,10 @@ export const startCommands: Definition[] = [
     usage: 'delegate [task...]',
     summary: 'give each task to an agent in a worktree of its own',
     example: 'mu delegate "make the parser tests pass" --check "npm test"',
-    options: () => [flag('--file <tasks.yaml>', 'read the tasks from a file'), ...startFlags()],
+    options: () => [
+      flag('--file <tasks.yaml>', 'read the tasks from a file', once),
+      ...startFlags('such as claude:haiku; given twice or more, the models are compared'),
+    ],
     load: async () => (await import('../commands/start.ts')).delegate,
   },
   {
@@ -52,7 +66,7 @@ export const startCommands: Definition[] = [
     options: () => [
       flag('--bees <n>', 'how many angles an agent proposes: 2 to 6, by default 3', count),
       repeatable('--bee <name: angle>', 'one bee'),
-      flag('--file <hive.yaml>', 'read the question and the bees from a file'),
+      flag('--file <hive.yaml>', 'read the question and the bees from a file', once),
       ...startFlags().filter((option) => !notForReaders.includes(option.name())),
     ],
     load: async () => (await import('../commands/start.ts')).hive,
