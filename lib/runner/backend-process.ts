@@ -110,7 +110,8 @@ export class BackendProcess {
       const { CommandSession } = await loadPty();
       const { brief, ownReport } = agentPaths(agent);
       const ids = { MU_BRIEF: brief, MU_REPORT: ownReport, MU_AGENT: String(agent.id), MU_RUN: agent.run };
-      const env = { ...place.env, ...backend.env, ...ids };
+      // In a pty, `git log` would wait for a key that nobody presses.
+      const env = { ...place.env, PAGER: 'cat', GIT_PAGER: 'cat', ...backend.env, ...ids };
       const wrap = (argv: string[]): string[] => place.wrap(argv, agent);
       const terminate = (): void => signalAll(listTree(place.runner), 'SIGTERM');
       return new CommandSession(backend.command, { cwd: place.cwd, env, wrap, size, terminate }, listener);

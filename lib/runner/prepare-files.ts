@@ -60,7 +60,10 @@ export async function prepareFiles(
     const { exitCode, output } = await runCommand(place, recipe.setup);
     journal.log({ type: 'command', purpose: 'setup', command: recipe.setup, exitCode, output });
     if (exitCode !== 0)
-      throw new BackendError('exit', `The setup command exited with ${exitCode}: ${output.slice(-500)}`);
+      throw new BackendError(
+        'exit',
+        `The setup command exited with ${exitCode}${output ? `: ${output.slice(-500)}` : '.'}`,
+      );
     // What setup writes is not the agent's work.
     if (earlier) await restoreTree(workspace, worktree, start);
     else if (makesPatch) from = await currentTree(workspace, record);
