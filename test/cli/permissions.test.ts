@@ -83,11 +83,11 @@ describe('a question', () => {
     expect(await box.json(['delegate', task], { exitCode: 1 })).toMatchObject([{ reason: 'denied' }]);
   });
 
-  test('is answered at the terminal, below live rows', async () => {
+  test('is answered at the terminal, below live rows, and not by a line typed before it', async () => {
     const box = sandbox();
     const args = [launcher, 'delegate', doing(edit, asks('first'), asks('second')), '--label', 'asker'];
     const terminal = spawn(process.execPath, args, { cwd: box.repo, env: box.env });
-    const answers = ['yarn test\r', 'y\r', 'no, never\r'];
+    const answers = ['yarn test\r', 'y\ry\r', 'no, never\r'];
     let screen = '';
     terminal.onData((data) => {
       screen += data;
