@@ -60,12 +60,13 @@ async function swarm(order: string, { client, model }: CommandHost): Promise<str
 }
 
 function review(text: string, { client }: CommandHost): Promise<undefined> {
-  const words = text.split(/\s+/).filter(Boolean);
+  const [option = '', base] = /--base[\s=]+(\S+)/.exec(text) ?? [];
+  const words = text.replace(option, '').split(/\s+/).filter(Boolean);
   const tier = (['quick', 'extended'] as const).find((one) => words.includes(one));
   const [id, ...others] = words.filter((word) => word !== tier);
-  if (others.length > 0)
-    throw new MuError('usage', '/review takes an id and a tier at most, as in /review 3 extended.');
-  return startReviewUnder(client.run, { id, tier }).then(nothing);
+  if (others.length > 0 || id?.startsWith('-'))
+    throw new MuError('usage', '/review takes an id or --base REF, and a tier, as in /review 3 extended.');
+  return startReviewUnder(client.run, { id, base, tier }).then(nothing);
 }
 
 async function constraint(text: string, { client, model }: CommandHost): Promise<string> {
@@ -101,7 +102,7 @@ const commands: Command[] = [
   command('/hive', 'QUESTION', 'put several agents on one hard question', (question, { client }) =>
     startUnder(client.run, { kind: 'hive', question, bees: defaultBees }).then(nothing),
   ),
-  command('/review', '[ID] [TIER]', "review uncommitted work or an agent's patch: quick or extended", review),
+  command('/review', '[ID] [TIER]', 'review uncommitted work, a patch or --base REF: quick or extended', review),
   command('/swarm', '[stop|kill]', 'show what each is doing, ask for reports now, or end all', swarm),
   command('/subagents', '', 'open the roster', (_, host) => void host.showRoster()),
   command('/constraint', '[TEXT]', 'set a rule for every agent, or list the rules', constraint),

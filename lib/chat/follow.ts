@@ -4,11 +4,12 @@ import { type AgentView, viewAgent } from '../client/results.ts';
 import { currentEnvironment } from '../os/environment.ts';
 import { type AgentRecord, isActive } from '../store/agent.ts';
 import { type ReviewVerdict, readReview } from '../store/review.ts';
+import type { RunRecord } from '../store/run.ts';
 import { mustReadRun } from '../store/runs.ts';
 import { openPanes } from '../tmux/panes.ts';
 
 /** A sub-agent's start or finish, or the end of a review. */
-export type Milestone = { at: number } & ({ agent: AgentView } | { review: ReviewVerdict });
+export type Milestone = { at: number } & ({ agent: AgentView; kind: RunRecord['kind'] } | { review: ReviewVerdict });
 
 export interface ChatFollowing {
   /** Earlier milestones are not told. */
@@ -27,12 +28,12 @@ export function followChat(run: string, { since, panes, signal, onChange }: Chat
   const told = new Set<string>();
   const isNew = (what: string, at: number): boolean =>
     at >= since && !told.has(`${what} ${at}`) && Boolean(told.add(`${what} ${at}`));
-  const milestonesOf = (agent: AgentRecord): Milestone[] =>
+  const milestonesOf = (agent: AgentRecord, { kind }: RunRecord): Milestone[] =>
     Object.entries(momentsOf(agent)).flatMap(([moment, at]) => {
       if (at === undefined || !isNew(`${agent.id} ${moment}`, at)) return [];
-      if (moment === 'finish') return { at, agent: viewAgent(agent) };
+      if (moment === 'finish') return { at, kind, agent: viewAgent(agent) };
       if (panes && isActive(agent)) void openPanes(agent.run, currentEnvironment());
-      return { at, agent: { ...viewAgent(agent), state: 'running', reason: null } };
+      return { at, kind, agent: { ...viewAgent(agent), state: 'running', reason: null } };
     });
   const verdictOf = ({ run: { id, kind, finishedAt: at, ending } }: RunWithAgents): Milestone[] =>
     kind === 'review' && at && !ending && isNew(id, at) ? [{ at, review: readReview(id) }] : [];
@@ -43,7 +44,10 @@ export function followChat(run: string, { since, panes, signal, onChange }: Chat
     closely: () => false,
     signal,
     onChange(runs) {
-      const milestones = runs.flatMap((one) => [...one.agents.flatMap(milestonesOf), ...verdictOf(one)]);
+      const milestones = runs.flatMap((one) => [
+        ...one.agents.flatMap((agent) => milestonesOf(agent, one.run)),
+        ...verdictOf(one),
+      ]);
       onChange(
         runs,
         milestones.sort((a, b) => a.at - b.at),

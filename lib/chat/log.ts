@@ -82,9 +82,9 @@ export class ChatLog {
   announce(news: Milestone): void {
     if ('review' in news)
       return this.tell(`${paint('bold', 'Review')}\n${describeReview(news.review, paint)}`, paint('cyan', '◆'));
-    const { agent } = news;
+    const { agent, kind } = news;
     const cause = agent.state === 'failed' && agent.detail ? [paint('red', oneLine(agent.detail, 400))] : [];
-    this.step(paint('cyan', '◆'), [subagentLine(agent, paint), ...cause].join('\n'));
+    this.step(paint('cyan', '◆'), [subagentLine(agent, kind, paint), ...cause].join('\n'));
   }
 
   /** Writes a question out, once. */

@@ -17,10 +17,10 @@ export interface Definition {
   subcommands?: Definition[];
 }
 
-export function flag(flags: string, description: string, parse?: (text: string, earlier?: string) => unknown): Option {
+export function flag(flags: string, description: string, parse?: (text: string, earlier?: unknown) => unknown): Option {
   const option = new Option(flags, description);
   if (!parse) return option;
-  return option.argParser((text, earlier?: string) => {
+  return option.argParser((text, earlier) => {
     try {
       return parse(text, earlier);
     } catch (error) {
@@ -35,7 +35,7 @@ export function nonEmpty(text: string): string {
 }
 
 /** For work that is to be done: were the last one to win, a check would be skipped in silence. */
-export function once(text: string, earlier?: string): string {
+export function once(text: string, earlier?: unknown): string {
   if (earlier === undefined) return nonEmpty(text);
   throw new InvalidArgumentError('The option may be given only once, so join the two.');
 }

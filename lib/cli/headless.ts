@@ -64,9 +64,9 @@ async function followUntilIdle(
       printNews();
       const agents = runs.flatMap((one) => one.agents);
       const chat = runs.find((one) => one.run.id === run)?.run ?? mustReadRun(run);
-      for (const { agent } of milestones.filter((news) => 'agent' in news))
+      for (const { agent, kind } of milestones.filter((news) => 'agent' in news))
         if (format === 'stream-json') print(toJson({ type: 'subagent', ...agent }));
-        else progress.say([subagentLine(agent, unpainted)]);
+        else progress.say([subagentLine(agent, kind, unpainted)]);
       targets[0] = {
         run: chat,
         agents: [mustReadAgent(primaryOf(run)), ...agents.filter((agent) => !isFinished(agent))],

@@ -93,7 +93,7 @@ export function cast(situation: Situation, wishes: Wishes, part: Part, defaultTi
   if (settings.maxCostUsd !== null && !reportsCost(route.backend)) {
     throw new MuError(
       'usage',
-      `${route.backend.name} reports no cost, so --max-cost cannot hold; use --max-tokens or --timeout.`,
+      `${route.backend.name} reports no cost, so --max-cost cannot hold; use ${isAcp ? '--max-tokens or ' : ''}--timeout.`,
     );
   }
   if (isAcp && part.role.name === 'browser' && !findChromium(situation.backends.env)) {
@@ -103,9 +103,11 @@ export function cast(situation: Situation, wishes: Wishes, part: Part, defaultTi
     );
   }
   const thinking = wishes.thinking ?? part.role.thinking ?? (part.difficulty && thinkingFor[part.difficulty]);
+  const isUncapped = !isAcp && options.maxTokens !== undefined;
   return {
     ...part,
     ...route,
+    notice: route.notice ?? (isUncapped ? 'A command reports no tokens, so --max-tokens does not limit it.' : null),
     thinking: isAcp ? thinking : null,
     cwd: options.cwd,
     repository: situation.repository,

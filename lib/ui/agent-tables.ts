@@ -2,7 +2,7 @@ import type { AgentView } from '../client/results.ts';
 import { formatDuration } from '../text/duration.ts';
 import { showId } from '../text/ids.ts';
 import { oneLine } from '../text/plain.ts';
-import { lineCounts, modelText, stateText, stateTones, tokenCount } from './agent-text.ts';
+import { costText, lineCounts, modelText, stateText, stateTones, tokenCount } from './agent-text.ts';
 import { type Paint, table } from './style.ts';
 
 const columns = {
@@ -15,7 +15,7 @@ const columns = {
   LINES: ({ patch }) => (patch ? lineCounts(patch.files) : '-'),
   TIME: ({ elapsedMs }) => (elapsedMs === null ? '-' : formatDuration(elapsedMs)),
   TOKENS: ({ usage }) => (usage.tokens === null ? '-' : tokenCount(usage.tokens)),
-  COST: ({ usage }) => (usage.costUsd === null ? '-' : `$${usage.costUsd.toFixed(2)}`),
+  COST: ({ usage }) => (usage.costUsd === null ? '-' : costText(usage.costUsd)),
   PATCH: ({ patch, isolation, dropped }) => {
     if (!patch) return dropped ? 'dropped' : '-';
     return isolation === 'shared' ? 'in place' : patch.applied ? 'applied' : 'unapplied';

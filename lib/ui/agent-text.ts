@@ -1,5 +1,6 @@
 import type { AgentView } from '../client/results.ts';
 import { isFinished, type State } from '../store/agent.ts';
+import type { RunRecord } from '../store/run.ts';
 import { formatDuration } from '../text/duration.ts';
 import { showId } from '../text/ids.ts';
 import { counted, oneLine, plain, visible } from '../text/plain.ts';
@@ -51,8 +52,10 @@ export function tokenCount(tokens: number): string {
   return tokens < 1e6 ? `${(tokens / 1000).toFixed(1)}k` : `${(tokens / 1e6).toFixed(2)}M`;
 }
 
+export const costText = (usd: number): string => (usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`);
+
 export function usageText({ tokens, costUsd }: AgentView['usage']): string {
-  return dotted(tokens !== null && `${tokenCount(tokens)} tokens`, costUsd !== null && `$${costUsd.toFixed(2)}`);
+  return dotted(tokens !== null && `${tokenCount(tokens)} tokens`, costUsd !== null && costText(costUsd));
 }
 
 export function lineCounts(files: PatchFile[]): string {
@@ -82,7 +85,7 @@ export function headline(agent: AgentView, paint: Paint): string {
 }
 
 /** The permanent line that a chat leaves when a sub-agent starts, and when it finishes. */
-export function subagentLine(agent: AgentView, paint: Paint): string {
+export function subagentLine(agent: AgentView, kind: RunRecord['kind'], paint: Paint): string {
   const { id, label, role, state, elapsedMs, patch, notices } = agent;
   const facts = isFinished(agent)
     ? [
@@ -95,7 +98,7 @@ export function subagentLine(agent: AgentView, paint: Paint): string {
         `${oneLine(role)} on ${modelText(agent)}`,
         ...notices.map((notice) => paint('yellow', oneLine(notice))),
       ];
-  return dotted(paint('bold', `subagent #${id}`), oneLine(label), ...facts);
+  return dotted(paint('bold', `${kind === 'review' ? 'review agent' : 'subagent'} #${id}`), oneLine(label), ...facts);
 }
 
 function patchLines({ id, patch, isolation, dropped, state, cwd }: AgentView, paint: Paint): string[] {

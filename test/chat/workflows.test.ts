@@ -32,9 +32,10 @@ test("Ctrl-C cancels a turn's review, /review shows its verdict, and /swarm stop
   const { box, enter, shows } = chat;
   await enter('Begin', /Review .*reviewers 0\/1[\s\S]*Ctrl-C cancels/);
   chat.press('C-c');
-  await shows(/#1 · reviewer · cancelled[\s\S]*Ctrl-C quits$/);
+  await shows(/review agent #1 · reviewer · cancelled[\s\S]*Ctrl-C quits$/);
   box.signal('go');
-  await enter('/review quick', /a\.txt:1: P1 It says two\.\s+1 finding confirmed/);
+  await enter('/review --base nonesuch', 'nonesuch is not a commit');
+  await enter('/review quick --base HEAD', /a\.txt:1: P1 It says two\.\s+1 finding confirmed/);
   await enter('/agents Fix the parser', 'subagent #4');
   await box.whenAgent(4, ({ recent }) => recent);
   await enter('/swarm stop', /#4 .*cancelled \(stopped\)/);

@@ -76,8 +76,8 @@ load helpers
   [ "$(mu show "$id" --json | jq .reason)" = null ]
 }
 
-@test "a closed pipe ends the command quietly, and a pipe gets no escapes" {
-  mu delegate "say a lot" --exec 'seq 200000; printf "\033]0;title\007\033[31mred"' >out.txt
+@test "a closed pipe ends the command quietly, a pipe gets no escapes, and no pager waits" {
+  PAGER=less mu delegate "say a lot" --timeout 20s --exec 'seq 99 >>a.txt; git diff; seq 200000; printf "\033]0;title\007\033[31mred"' >out.txt
   run -0 --separate-stderr sh -c 'mu log 1 | head -1'
   [ -z "$stderr" ]
   [ "$(mu log 1 | cat - out.txt | grep -c $'\033')" = 0 ]
@@ -85,6 +85,7 @@ load helpers
 }
 
 @test "roles edit opens a copy of the built-in, and checks the result" {
+  run -2 mu roles edit scout </dev/null
   EDITOR="sed -i 's/^description:.*/description: Mine now/'" mu roles edit scout
   [ "$(mu roles scout --json | jq -r .file)" = "$MU_HOME/agent/agents/scout.yaml" ]
   EDITOR="sed -i 's/^tools:/tool:/'" run -2 mu roles edit scout
@@ -94,6 +95,6 @@ load helpers
 @test "config prints the settings in force, and MU_HOME is private" {
   chmod 755 "$MU_HOME"
   [ "$(mu config --json | jq -r .model)" = scripted ]
-  mu delegate "do it" --exec true
+  [[ $(mu delegate "do it" --exec true --max-tokens 5) == *"does not limit it"* ]]
   [ "$(stat -c %a "$MU_HOME")" = 700 ]
 }

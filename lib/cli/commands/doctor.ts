@@ -79,7 +79,7 @@ export async function doctor(_: string[], options: CommonOptions & { install?: s
   emit(options, [result], () => {
     const rows = [git, tmux, confinement, ...backends].flatMap(({ name, ready, detail, fix }) => [
       [oneLine(name), ready ? 'ready' : 'not ready', oneLine(detail, 400)],
-      ...(fix ? [['', '', `fix: ${fix}`]] : []),
+      ...(fix && !detail.includes(fix) ? [['', '', `fix: ${fix}`]] : []),
     ]);
     rows.push([
       'supervisor',

@@ -46,6 +46,7 @@ export async function judge(): Promise<void> {
 export async function evaluateFile([file = '']: string[], options: CommonOptions): Promise<void> {
   const cases: LabelledCase[] = [];
   for await (const one of readCases(file)) cases.push(one);
+  if (cases.length === 0) throw new MuError('usage', `${file} holds no case; give one labelled case a line.`);
   const scores = await evaluate(configuredJudge(), cases);
   emit(options, scores, () => formatScores(scores));
 }

@@ -67,9 +67,10 @@ export function check(files: string[], options: CommonOptions): number {
 }
 
 export function edit([name = '']: string[], options: CommonOptions): number {
+  const editor = process.env.EDITOR || process.env.VISUAL || (process.stdin.isTTY && 'vi');
+  if (!editor) throw new MuError('usage', 'There is no terminal for an editor; run this at one, or set EDITOR.');
   prepareHome();
   const file = roleFileToEdit(home(), rolePaths(), name);
-  const editor = process.env.EDITOR || process.env.VISUAL || 'vi';
   // As git does it, so that the variable may hold arguments.
   const { status } = spawnSync('/bin/sh', ['-c', `${editor} "$@"`, 'editor', file], { stdio: 'inherit' });
   if (status !== 0)
