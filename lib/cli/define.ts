@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { Command, InvalidArgumentError, Option, type ParseOptionsResult } from 'commander';
 import { messageOf } from '../os/errors.ts';
 import { parseDuration } from '../text/duration.ts';
 import { splitId } from '../text/ids.ts';
@@ -15,6 +15,21 @@ export interface Definition {
   /** Each command's code is loaded only when it runs. */
   load(): Promise<Handler>;
   subcommands?: Definition[];
+}
+
+/** No option has a space in its name, so a task that begins with a bullet or with front matter is text. */
+export class MuCommand extends Command {
+  override createCommand(name?: string): Command {
+    return new MuCommand(name);
+  }
+
+  override parseOptions(words: string[]): ParseOptionsResult {
+    const { operands, unknown } = super.parseOptions(words);
+    const isText = unknown.every((word) => word === '-' || /^([^-]|[^=]*\s)/.test(word));
+    return isText && this.commands.length === 0
+      ? { operands: [...operands, ...unknown], unknown: [] }
+      : { operands, unknown };
+  }
 }
 
 export function flag(flags: string, description: string, parse?: (text: string, earlier?: unknown) => unknown): Option {

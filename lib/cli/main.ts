@@ -1,9 +1,9 @@
-import { Command, CommanderError } from 'commander';
+import { CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { hasCode, toMuError } from '../os/errors.ts';
 import { home } from '../store/paths.ts';
 import { hasInterruptedApply } from '../workspace/journal.ts';
-import { type Definition, define } from './define.ts';
+import { type Definition, define, MuCommand } from './define.ts';
 import { boardCommands } from './definitions/board.ts';
 import { chatCommand, mcpCommand } from './definitions/chat.ts';
 import { resultCommands } from './definitions/result.ts';
@@ -53,7 +53,7 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-const program = new Command('mu')
+const program = new MuCommand('mu')
   .description('Hand tasks to coding agents, each in a worktree of its own, and bring their edits back as patches.')
   .version(manifest.version)
   .enablePositionalOptions()

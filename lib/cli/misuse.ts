@@ -16,6 +16,9 @@ function reached(command: Command): Command {
 function misplacedOption(message: string, command: Command, all: Definition[]): string | undefined {
   const option = /'(--[\w-]+)/.exec(message)?.[1];
   const takers = all.filter(({ options }) => options?.().some(({ long }) => option && long === option)).map(nameOf);
+  const takesText = command.registeredArguments.some((one) => ['text', 'why', 'prompt'].includes(one.name()));
+  if (takesText && !message.includes('Did you mean'))
+    return `${oneLine(message.replace(/^error: /, ''))}; put quotes around the whole text, or -- before it.`;
   if (takers.length === 0) return undefined;
   return `${command.name()} does not take ${option}; leave it out, or put it after the command that does: ${takers.join(', ')}.`;
 }

@@ -18,6 +18,10 @@ load helpers
 
 @test "a word in the wrong place is explained, and --json may come first" {
   [ "$(mu --json lessons add be brief | jq -r .text)" = "be brief" ]
+  [ "$(mu lessons add "-v is verbose" --json | jq -rs '.[1].text')" = "-v is verbose" ]
+  [ "$(mu delegate $'- one\n- two' --exec 'tail -1 "$MU_BRIEF"' --json | jq -r .report)" = "- two" ]
+  run -2 mu send 1 use --force
+  [[ $output == *"put quotes around the whole text"* ]]
   run -2 mu --model scripted delegate "do it"
   [[ $output == *'begin with `mu delegate`'* ]]
   run -2 mu -p fix the map

@@ -6,7 +6,7 @@ import { Board, boardReader, isBoardClosed, ledgerReader, type Note } from '../.
 import { inboxReader, readMark, writeMark } from '../../store/mail.ts';
 import { agentPaths, runPaths } from '../../store/paths.ts';
 import { ledgerText, noteText } from '../../ui/board-text.ts';
-import { type CommonOptions, emit, paint } from '../output.ts';
+import { type CommonOptions, emit, paint, remark } from '../output.ts';
 
 type Options = CommonOptions & { follow?: boolean };
 
@@ -27,10 +27,10 @@ function printNotes(notes: Note[], options: CommonOptions): void {
   emit(options, notes, () => notes.map((note) => noteText(note, paint)));
 }
 
-export function board([id]: string[], options: Options): Promise<void> {
+export async function board([id]: string[], options: Options): Promise<void> {
   const run = findRunId(id);
   const [reader, all] = [boardReader(run), new Board()];
-  return printAndFollow(run, runPaths(run).board, options, () => {
+  await printAndFollow(run, runPaths(run).board, options, () => {
     const printed = all.notes.length;
     for (const entry of reader.read()) all.add(entry);
     printNotes(
@@ -38,6 +38,7 @@ export function board([id]: string[], options: Options): Promise<void> {
       options,
     );
   });
+  if (all.notes.length === 0 && !options.json) remark(`The board of ${run} has no note.`);
 }
 
 export function ledger([id]: string[], options: Options): Promise<void> {

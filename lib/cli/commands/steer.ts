@@ -69,6 +69,8 @@ export const kill = (ids: string[], options: CommonOptions): Promise<void> => en
 export async function drop(ids: string[], options: CommonOptions): Promise<void> {
   for (const agent of ids.flatMap((id) => findTarget(id).agents)) {
     await dropResult(agent);
-    tell(options, agent, () => 'dropped');
+    tell(options, agent, () =>
+      agent.isolation === 'shared' && agent.patch ? 'dropped, but its edits were made in place and stay' : 'dropped',
+    );
   }
 }
