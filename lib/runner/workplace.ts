@@ -69,7 +69,14 @@ export class Workplace {
     const scratch = join(runnerPaths(this.runner).scratch, 'backend');
     makeFolders(scratch);
     return {
-      ...{ role, model, preferredModel, thinking, permissions, trusted, additionalDirectories, scratch },
+      role,
+      model,
+      preferredModel,
+      thinking,
+      permissions,
+      trusted,
+      additionalDirectories,
+      scratch,
       cwd: this.cwd,
       env: this.env,
       confined: this.recipe.bubblewrap !== null,

@@ -6,7 +6,8 @@ import { addEvent } from '../store/events.ts';
 import { inboxReader, outboxKeys, readFromOutbox, removeFromOutbox } from '../store/mail.ts';
 import { agentPaths } from '../store/paths.ts';
 import { redact } from '../text/redact.ts';
-import { type Listener, weighPost } from '../workflows/weigh-post.ts';
+import type { Listener } from '../workflows/board-rules.ts';
+import { weighPost } from '../workflows/weigh-post.ts';
 import type { LiveRun } from './live-run.ts';
 
 /** Takes the posts of one run, one at a time, to the judge, the board and the inboxes. */

@@ -34,12 +34,13 @@ function stepChain({ agents, reportOf }: State): Action[] {
 }
 
 /** An agent that waits for a person leaves its place to the next. */
-function stepQueue({ agents, plan, canFailOver }: State): Action[] {
+function stepQueue({ run, agents, plan, canFailOver }: State): Action[] {
   const blocked = new Set((canFailOver ? [] : agents.filter(blocksQueue)).map(({ backend }) => backend));
   const working = agents.filter((agent) => isActive(agent) && agent.state !== 'waiting').length;
+  const room = Math.min(plan.jobs - working, run.settings.maxAgents);
   return agents
     .filter((agent) => isQueued(agent) && !blocked.has(agent.backend))
-    .slice(0, Math.max(0, plan.jobs - working))
+    .slice(0, Math.max(0, room))
     .map(({ id }) => ({ type: 'start', agents: [id] }));
 }
 

@@ -1,14 +1,12 @@
 // What becomes of one post: whether it is a note, how it stands to earlier ones, and who hears it.
-import type { Case, Judge, Ruling } from '../judge/decisions.ts';
+import type { Case, Decision, Judge, NoteKind, Ruling } from '../judge/decisions.ts';
 import { isDuplicate, rankRelevant } from '../judge/similarity.ts';
 import { type Board, type BoardEntry, type LedgerLine, ledgerLine, type Note, type Post } from '../store/board.ts';
 import { parseHolds } from '../text/marked-lines.ts';
 import { clip } from '../text/plain.ts';
 import { concernedBy, deliveryRule, type Listener, publishingRule, settlement } from './board-rules.ts';
 
-export type { Listener };
-
-export interface Offer {
+interface Offer {
   run: string;
   question: string;
   post: Post;
@@ -17,14 +15,36 @@ export interface Offer {
   listeners: Listener[];
 }
 
-export interface Weighed {
+interface Weighed {
   entry?: BoardEntry;
   ledger: LedgerLine[];
+}
+
+/** A question, with the judge's ruling if it was asked. */
+interface Answered<D extends Decision> {
+  question: Case;
+  ruling: Ruling<D> | undefined;
+}
+
+interface Hearing {
+  publishing: Answered<'hive.publish'>;
+  relations: (Answered<'hive.relate'> & { note: Note })[];
+  deliveries: (Answered<'hive.deliver'> & { listener: Listener })[];
+}
+
+/** How a post stands to earlier notes. */
+interface Bearing {
+  supported: Note[];
+  replaced?: Note;
+  disputed?: Note;
 }
 
 const saidLength = 700;
 const notesSearched = 100;
 const notesRelated = 6;
+
+const linesOf = ({ question, ruling }: Answered<Decision>): LedgerLine[] =>
+  ruling ? [ledgerLine(question, ruling)] : [];
 
 /** A ledger line for what a rule of the board decided, in place of the judge or against it. */
 function byRule(question: Case, verdict: Ruling['verdict'], why: string, judged?: Ruling): LedgerLine {
@@ -44,92 +64,107 @@ function candidatesFor(recent: Note[], text: string): Note[] {
   return rankRelevant(text, texts, notesRelated).flatMap((index) => standing[index] ?? []);
 }
 
-export async function weighPost(judge: Judge, board: Board, offer: Offer): Promise<Weighed> {
-  const { run, question, post, author, listeners } = offer;
-  const from = author?.label ?? 'user';
-  const text = post.said ? clip(post.text, saidLength) : post.text;
-  const recent = board.notes.slice(-notesSearched);
-  // A command that prints its inbox has said nothing of its own.
-  if (
-    post.kind === null &&
-    recent.some((note) => note.agent !== author?.id && text.includes(note.text.slice(0, 200)))
-  ) {
-    if (!parseHolds(text)) return { ledger: [] };
-  }
-  const settles = settlement(board, text, author);
-  const earlier = settles
-    ? []
-    : candidatesFor(
-        recent.filter((note) => board.stands(note)),
-        text,
-      );
+/** A command that prints its inbox has said nothing of its own. */
+function isEcho(recent: Note[], text: string, author: Listener | null): boolean {
+  return (
+    !parseHolds(text) && recent.some((note) => note.agent !== author?.id && text.includes(note.text.slice(0, 200)))
+  );
+}
+
+/** All questions about one post go in one call. A `HOLDS:` line needs no ruling. */
+async function hear(judge: Judge, offer: Offer, text: string, earlier: Note[], settles: boolean): Promise<Hearing> {
+  const { question, post, author, listeners } = offer;
   const publishing: Case = { decision: 'hive.publish', input: { question, angle: author?.angle ?? '', text } };
-  const relating = earlier.map(({ text: before, agent }): Case => {
-    const sameAuthor = agent === (author?.id ?? null);
-    return { decision: 'hive.relate', input: { question, earlier: before, later: text, sameAuthor } };
+  const relating = earlier.map((note): Case => {
+    const sameAuthor = note.agent === (author?.id ?? null);
+    return { decision: 'hive.relate', input: { question, earlier: note.text, later: text, sameAuthor } };
   });
   const delivering = listeners.map(({ angle, recent, files }): Case => {
     const note = { kind: post.kind ?? 'finding', text };
     return { decision: 'hive.deliver', input: { question, note, angle, recent, files } };
   });
-
-  // All questions about one note go in one call.
-  const asksPublish = post.kind === null && !settles;
-  const asked = [...(asksPublish ? [publishing] : []), ...relating, ...(settles ? [] : delivering)];
+  const asked = settles ? [] : [...(post.kind === null ? [publishing] : []), ...relating, ...delivering];
   const rulings = asked.length > 0 ? await judge.decide(asked) : [];
-  const rulingOn = (one: Case): Ruling | undefined => rulings[asked.indexOf(one)];
-  const ledger: LedgerLine[] = [];
-  const record = (line: LedgerLine, about: Partial<LedgerLine>): void =>
-    void ledger.push({ ...line, post: post.key, ...about });
+  const answered = <D extends Decision>(one: Case): Answered<D> => {
+    return { question: one, ruling: rulings[asked.indexOf(one)] as Ruling<D> | undefined };
+  };
+  return {
+    publishing: answered(publishing),
+    relations: earlier.map((note, index) => ({ ...answered<'hive.relate'>(relating[index] as Case), note })),
+    deliveries: listeners.map((listener, index) => ({
+      ...answered<'hive.deliver'>(delivering[index] as Case),
+      listener,
+    })),
+  };
+}
 
-  const judged = rulingOn(publishing) as Ruling<'hive.publish'> | undefined;
-  const kind = post.kind ?? judged?.verdict.kind ?? 'finding';
-  if (judged) record(ledgerLine(publishing, judged), { agent: from });
-  if (kind === 'none') return { ledger };
-
-  const id = board.notes.length + 1;
-  const relations = relating.map((one) => rulingOn(one) as Ruling<'hive.relate'>);
+/**
+ * Relating comes first: "can run" after "cannot run" is no duplicate. But to repeat one side of a dispute, or a
+ * correction, is support for it and no new quarrel. Two leads can both be dead ends.
+ */
+function bearing({ relations }: Hearing, kind: NoteKind, twin: Note | undefined): Bearing {
   const related = (wanted: string): Note[] =>
-    earlier
-      .map((note, index) => ({ note, ruling: relations[index] }))
+    relations
       .filter(({ ruling }) => ruling?.verdict.relation === wanted)
       .sort((a, b) => (b.ruling?.confidence ?? 0) - (a.ruling?.confidence ?? 0))
       .map(({ note }) => note);
-  // Relating comes first: "can run" after "cannot run" is no duplicate. But to repeat one side of a dispute, or a
-  // correction, is support for it and no new quarrel. Two leads can both be dead ends.
-  const twin = recent.findLast((note) => board.stands(note) && isDuplicate(note.text, text));
-  const [replaced] = twin ? [] : related('replaces');
-  const [disputed] =
-    twin || replaced ? [] : related('contradicts').filter((other) => kind !== 'dead_end' || other.kind !== 'dead_end');
-  const supports = [...new Set([...related('supports'), ...(twin ? [twin] : [])])].filter(
-    ({ agent }) => agent !== author?.id,
-  );
-  const corrects = Boolean(settles ?? replaced ?? disputed);
-  const refusal = post.said && !corrects ? publishingRule(board, post, author, twin) : undefined;
-  const note = refusal ? undefined : id;
-  for (const line of ledger) line.note = note;
-  if (refusal) record(byRule(publishing, { kind: 'none' }, refusal), { agent: from });
-  for (const [index, one] of relating.entries()) {
-    record(ledgerLine(one, relations[index] as Ruling), { agent: from, note, earlier: earlier[index]?.id });
-  }
-  const entry: BoardEntry = { key: post.key, from, supports: supports.map((supported) => supported.id) };
-  if (refusal) return { entry, ledger };
+  const supported = related('supports');
+  if (twin) return { supported: [...new Set([...supported, twin])] };
+  const [replaced] = related('replaces');
+  if (replaced) return { supported, replaced };
+  const disputed = related('contradicts').find((other) => kind !== 'dead_end' || other.kind !== 'dead_end');
+  return { supported, disputed };
+}
+
+/** Fills in whom the note goes to, and gives the reasons. */
+function address(board: Board, note: Note, { deliveries }: Hearing): LedgerLine[] {
+  const concerned = concernedBy(board, note);
+  return deliveries.map(({ question, ruling, listener }) => {
+    const { deliver, why } = deliveryRule(board, note, listener, concerned, ruling?.verdict.deliver ?? false);
+    if (deliver) note.to.push(listener.id);
+    return { ...byRule(question, { deliver }, why, ruling), agent: listener.label };
+  });
+}
+
+export async function weighPost(judge: Judge, board: Board, offer: Offer): Promise<Weighed> {
+  const { run, post, author } = offer;
+  const from = author?.label ?? 'user';
+  const text = post.said ? clip(post.text, saidLength) : post.text;
+  const recent = board.notes.slice(-notesSearched);
+  if (post.kind === null && isEcho(recent, text, author)) return { ledger: [] };
+  const standing = recent.filter((note) => board.stands(note));
+  const settles = settlement(board, text, author);
+  const hearing = await hear(judge, offer, text, settles ? [] : candidatesFor(standing, text), Boolean(settles));
+  const { publishing, relations } = hearing;
+  const ledgerOf = (note: number | undefined, ...lines: LedgerLine[]): LedgerLine[] =>
+    [...linesOf(publishing), ...lines].map((line) => ({ agent: from, ...line, post: post.key, note }));
+
+  const kind = post.kind ?? publishing.ruling?.verdict.kind ?? 'finding';
+  if (kind === 'none') return { ledger: ledgerOf(undefined) };
+  const twin = standing.findLast((note) => isDuplicate(note.text, text));
+  const { supported, replaced, disputed } = bearing(hearing, kind, twin);
+  const supports = supported.filter(({ agent }) => agent !== author?.id).map(({ id }) => id);
+  const entry: BoardEntry = { key: post.key, from, supports };
+  const related = relations.flatMap((one) => linesOf(one).map((line) => ({ ...line, earlier: one.note.id })));
+  const corrects = settles ?? replaced ?? disputed;
+  const refusal = post.said && !corrects && publishingRule(board, post, author, twin);
+  if (refusal)
+    return { entry, ledger: ledgerOf(undefined, byRule(publishing.question, { kind: 'none' }, refusal), ...related) };
 
   const loser = settles?.holds ? settles.notes.find((side) => side !== settles.holds) : undefined;
-  entry.note = {
-    ...{ id, run, from, agent: author?.id ?? null, text, at: new Date().toISOString(), to: [], settles },
+  const note: Note = {
+    id: board.notes.length + 1,
+    run,
+    from,
+    agent: author?.id ?? null,
     kind: settles || replaced ? 'correction' : disputed ? 'dispute' : kind,
+    text,
+    at: new Date().toISOString(),
     replaces: replaced?.id ?? loser ?? null,
     disputes: disputed?.id ?? null,
     origin: post.said ? (post.kind ? 'marked' : 'judged') : 'posted',
+    to: [],
+    settles,
   };
-  const concerned = concernedBy(board, entry.note);
-  for (const [index, listener] of listeners.entries()) {
-    const one = delivering[index] as Case;
-    const ruling = rulingOn(one) as Ruling<'hive.deliver'> | undefined;
-    const { deliver, why } = deliveryRule(board, entry.note, listener, concerned, ruling?.verdict.deliver ?? false);
-    record(byRule(one, { deliver }, why, ruling), { agent: listener.label, note });
-    if (deliver) entry.note.to.push(listener.id);
-  }
-  return { entry, ledger };
+  return { entry: { ...entry, note }, ledger: ledgerOf(note.id, ...related, ...address(board, note, hearing)) };
 }
