@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import limits from '../../config/limits.json' with { type: 'json' };
 import type { BackendEvent } from '../backends/session.ts';
 import { appendLines, LogReader } from '../os/json-lines.ts';
-import type { AgentRecord } from './agent.ts';
+import { type AgentRecord, isFinished } from './agent.ts';
 import { type AgentRef, agentPaths } from './paths.ts';
 
 export type TranscriptEvent =
@@ -22,18 +22,22 @@ export function transcriptReader(ref: AgentRef, tailBytes?: number): LogReader<T
 export const transcriptBytes = (ref: AgentRef): number =>
   statSync(agentPaths(ref).events, { throwIfNoEntry: false })?.size ?? 0;
 
+/** The limit is on each stretch of work: a chat is shown from its transcript, and must not fall silent with age. */
 export class TranscriptWriter {
   readonly #path: string;
   #full = false;
+  #bytesBefore: number;
 
   constructor(ref: AgentRef) {
     this.#path = agentPaths(ref).events;
+    this.#bytesBefore = transcriptBytes(ref);
   }
 
   add(event: TranscriptEvent): void {
     if (this.#full && event.type !== 'state') return;
     const size = appendLines(this.#path, [{ at: Date.now(), ...event }]);
-    if (this.#full || size < limits.transcriptBytes) return;
+    if (event.type === 'state' && isFinished(event)) [this.#full, this.#bytesBefore] = [false, size];
+    if (this.#full || size - this.#bytesBefore < limits.transcriptBytes) return;
     this.#full = true;
     const text = `The transcript has reached ${limits.transcriptBytes >> 20} MiB; the rest is not kept, but the report is.`;
     appendLines(this.#path, [{ at: Date.now(), type: 'notice', text }]);

@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { launcher, parseLines, sandbox } from '../support/sandbox.ts';
+import { doing, launcher, parseLines, sandbox } from '../support/sandbox.ts';
 
 const saidIt = ({ recent }) => recent.includes('so far');
 const sleeper = ['delegate', 'a task', '--exec', 'echo b > b.txt; echo so far; sleep 600', '--detach'];
@@ -53,6 +53,26 @@ test.skipIf(!hasNamespaces)('on a full disk a kill returns, and the edits are ke
      mu shutdown >&2; mu show 1 --json; mu shutdown >&2`,
   );
   expect(parseLines(stdout)).toMatchObject([withEdit]);
+});
+
+test('a stopped runner holds up neither a new supervisor nor a kill', async () => {
+  const box = sandbox();
+  await box.json(sleeper);
+  const { pid } = await box.whenAgent(1, saidIt);
+  process.kill(pid, 'SIGSTOP');
+  process.kill(box.supervisorPid(), 'SIGKILL');
+  expect(await box.json(['ls'])).toMatchObject([{ state: 'running' }]);
+  process.kill(pid, 'SIGSTOP');
+  await box.json(['kill', 1]);
+  expect(await box.whenAgent(1, 'cancelled')).toMatchObject(withEdit);
+});
+
+test('a chat still answers after a turn that filled its transcript', async () => {
+  const box = sandbox();
+  await box.json(['-p', doing({ think: 'x'.repeat(1 << 16), repeat: 520 })]);
+  const { stdout } = await box.mu(['-p', doing({ say: 'still' }, { say: ' here' }), '--continue']);
+  expect(stdout).toContain('still here');
+  expect(box.read(join(box.home, 'runs/r1/agents/0/events.jsonl'))?.slice(-500)).toContain('" here"');
 });
 
 test('a runner that hangs is killed, and its edits are saved', async () => {

@@ -2,26 +2,11 @@
 import { expect, test } from 'vitest';
 import { doing, sandbox, scriptedAgent } from '../support/sandbox.ts';
 
-const saidIt = ({ recent }) => recent.includes('so far');
-const sleeper = ['delegate', 'a task', '--exec', 'echo b > b.txt; echo so far; sleep 600', '--detach'];
-const withEdit = { patch: { files: [{ path: 'b.txt' }] } };
 const writing = (name) => doing({ write: name, content: name });
-
-test('a stopped runner holds up neither a new supervisor nor a kill', async () => {
-  const box = sandbox();
-  await box.json(sleeper);
-  const { pid } = await box.whenAgent(1, saidIt);
-  process.kill(pid, 'SIGSTOP');
-  process.kill(box.supervisorPid(), 'SIGKILL');
-  expect(await box.json(['ls'])).toMatchObject([{ state: 'running' }]);
-  process.kill(pid, 'SIGSTOP');
-  await box.json(['kill', 1]);
-  expect(await box.whenAgent(1, 'cancelled')).toMatchObject(withEdit);
-});
 
 test('a kill that comes while the files are readied keeps the setup command from running on', async () => {
   const box = sandbox();
-  await box.json([...sleeper, '--setup', 'sleep 600']);
+  await box.json(['delegate', 'a task', '--exec', 'true', '--detach', '--setup', 'sleep 600']);
   await box.json(['kill', 1]);
   expect(await box.whenAgent(1, 'cancelled')).toMatchObject({ reason: 'killed' });
 });
@@ -45,4 +30,17 @@ test("a chain's last patch holds all its steps, also after a hold, and no earlie
   expect((await box.mu(['resume', first.id, writing('z')])).stderr).toContain(`Agent ${second.id} has built on`);
   await box.json(['apply', 'r1']);
   expect([box.read('x'), box.read('y')]).toEqual(['x', 'y']);
+});
+
+test('gc keeps a run that its chat has yet to hear of', async () => {
+  const box = sandbox();
+  const tasks = [{ title: 'look', instructions: doing({ say: 'all is well' }) }];
+  const prompt = doing({ mcp: 'delegate', arguments: { tasks } }, { waitFor: box.signalPath('go') });
+  const running = box.json(['-p', prompt]);
+  await box.whenAgent(1, 'completed');
+  await box.json(['drop', 1]);
+  await box.json(['gc', '--older-than', '0s']);
+  box.signal('go');
+  await running;
+  expect(box.scriptedLog().findLast(({ type }) => type === 'prompt').text).toContain('all is well');
 });
