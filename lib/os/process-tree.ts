@@ -27,8 +27,11 @@ function* linuxProcesses(mark: string): Generator<Process> {
 }
 
 function* bsdProcesses(mark: string): Generator<Process> {
-  const listing = execFileSync('/bin/ps', ['-xEww', '-o', 'pid=,ppid=,command='], { maxBuffer: 1 << 28 }).toString();
-  for (const [, pid, parent, command = ''] of listing.matchAll(/^ *(\d+) +(\d+) (.*)$/gm)) {
+  const listing = execFileSync('/bin/ps', ['-xEww', '-o', 'pid=,ppid=,state=,command='], {
+    maxBuffer: 1 << 28,
+  }).toString();
+  // A zombie cannot be ended, and would be waited for in vain.
+  for (const [, pid, parent, command = ''] of listing.matchAll(/^ *(\d+) +(\d+) +[^Z ]\S* +(.*)$/gm)) {
     const marked = command.includes(`${markVariable}=${mark}`);
     yield { pid: Number(pid), parent: Number(parent), marked, command: () => command };
   }
