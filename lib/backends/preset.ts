@@ -42,7 +42,7 @@ export interface OwnApi {
 /** Recognises a notification, a stray line or an event of the feed by regular expressions on dotted paths. */
 export interface Signal {
   match: Record<string, string>;
-  /** `error` is evidence, in case the prompt fails; `failed` fails it, whatever the reply says. */
+  /** `error` is evidence, in case the prompt fails; `failed` fails it, unless another request is `spent`. */
   means: 'retry' | 'error' | 'failed' | 'spent';
   /** With dotted paths as `{placeholders}`. */
   text?: string;
@@ -60,6 +60,8 @@ export interface HomeOverlay {
   without: string[];
   /** Folders of state that must outlive the stand-in, so they are made in the user's folder if they are missing. */
   lasting?: string[];
+  /** A file that it replaces, link and all, when it refreshes its login. */
+  renamedLogin?: string;
   /** More links, each to the first of its files that exists. */
   links?: Record<string, string[]>;
 }
@@ -79,6 +81,8 @@ export interface Behaviour {
   /** A regular expression on the error of a start that collided with another, and is worth repeating. */
   startCollision?: string;
   reportsCost?: boolean;
+  /** Whether its total of tokens leaves out those spent on thinking. */
+  omitsThoughtTokens?: boolean;
   /** Without it, `_session/steering` is used if the agent offers it. */
   steering?: 'second-prompt' | 'at-permission';
   /** Whether a refusal cancels the prompt, since only a new one gets the reason into the next model request. */

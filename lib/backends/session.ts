@@ -33,7 +33,8 @@ export interface Failure {
   detail: string;
 }
 
-export type TurnEnd = { end: 'done' } | { end: 'cancelled' } | ({ end: 'failed' } & Failure);
+/** `isEmpty`: the model neither said nor did anything, which is a fair reply to a note, but not to a task. */
+export type TurnEnd = { end: 'done'; isEmpty?: true } | { end: 'cancelled' } | ({ end: 'failed' } & Failure);
 
 /** Thrown when a session cannot be opened. */
 export class BackendError extends Error {

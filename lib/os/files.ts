@@ -26,9 +26,9 @@ export function listFolder(path: string): string[] {
 }
 
 /** Write, then rename: a reader sees the old content or the new, whenever the writer is killed. */
-export function replaceFile(path: string, content: string | Uint8Array): void {
+export function replaceFile(path: string, content: string | Uint8Array, mode?: number): void {
   const draft = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
-  writeFileSync(draft, content);
+  writeFileSync(draft, content, { mode });
   renameSync(draft, path);
 }
 

@@ -65,7 +65,8 @@ export class Conversation extends Tenant {
       const preface = this.#preface;
       this.#preface = '';
       report.forget();
-      const turn = (): Promise<TurnEnd> => this.mailbox.turn(session, preface, { steers: false });
+      const isTask = this.mailbox.collect().some((message) => !message.note && !message.source);
+      const turn = (): Promise<TurnEnd> => this.mailbox.turn(session, preface, { steers: false, isTask });
       return outcomeOf(await this.unlessKilled(() => this.watchdog.during('turn', turn)));
     });
     const retained = this.canGoOn;

@@ -100,7 +100,7 @@ export class Life extends Tenant {
     this.observer.report.nextTurn(source === 'mail');
     this.#answered = false;
     this.#phase = 'turn';
-    const turn = (): Promise<TurnEnd> => this.mailbox.turn(session, text, { steers: true });
+    const turn = (): Promise<TurnEnd> => this.mailbox.turn(session, text, { steers: true, isTask: source === 'brief' });
     const end = await this.unlessKilled(() => this.watchdog.during(command ? 'command' : 'turn', turn));
     this.#phase = 'between';
     this.#answered = end.end === 'done';

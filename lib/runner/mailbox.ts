@@ -1,9 +1,15 @@
-import type { Session } from '../backends/session.ts';
+import type { Session, TurnEnd } from '../backends/session.ts';
 import type { LogReader } from '../os/json-lines.ts';
 import { inboxReader, type Message } from '../store/mail.ts';
 import type { Journal } from './journal.ts';
 import type { Observer } from './observer.ts';
 import { messageText } from './prompts.ts';
+
+const emptyReply: TurnEnd = {
+  end: 'failed',
+  reason: 'exit',
+  detail: "The model's reply was empty; try again, or choose another model.",
+};
 
 /** Brings an agent's inbox to its backend, in order. A message counts as taken only when the backend has it. */
 export class Mailbox {
@@ -35,7 +41,11 @@ export class Mailbox {
   }
 
   /** Runs a turn that starts with `text` and all that is pending, and steers later messages into it. */
-  async turn(session: Session, text: string, { steers }: { steers: boolean }): ReturnType<Session['prompt']> {
+  async turn(
+    session: Session,
+    text: string,
+    { steers, isTask }: { steers: boolean; isTask: boolean },
+  ): Promise<TurnEnd> {
     const messages = this.#journal.record.command ? [] : [...this.collect()];
     const prompt = [text, ...messages.map(messageText)].filter(Boolean).join('\n\n');
     this.#observer.speech?.wasTold(text);
@@ -51,7 +61,7 @@ export class Mailbox {
     over = true;
     this.#session = undefined;
     await this.#steering;
-    return end;
+    return isTask && end.end === 'done' && end.isEmpty ? emptyReply : end;
   }
 
   async #steer(): Promise<void> {

@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readFileSync, statSync, watch, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import type { AcpBackend } from '../../lib/backends/resolve.ts';
 import { openProbe, type ProbeOptions, startProbe, temporaryFolder } from './probe.ts';
 
@@ -55,6 +56,38 @@ describe('a turn', () => {
     expect(prompts()).toEqual(['Be brief.\n\none', 'Message: /help']);
   });
 
+  test('keeps messages apart, names what is not text, and keeps notices out of the words', async () => {
+    const { session, said, ofType } = await open();
+    const piece = (messageId: string, content: object) => ({
+      update: { sessionUpdate: 'agent_message_chunk', messageId, content },
+    });
+    const notice = (severity: string) => ({ update: { sessionUpdate: 'notice', severity, title: `A ${severity}.` } });
+    await session.prompt(
+      steps(
+        piece('a', { type: 'text', text: 'See ' }),
+        piece('a', { type: 'resource_link', name: 'log', uri: 'file:///log' }),
+        piece('a', { type: 'image', data: '', mimeType: 'image/png' }),
+        ...['info', 'warning'].map(notice),
+        { update: { sessionUpdate: 'plan', entries: [] } },
+        { update: { sessionUpdate: 'of_a_later_version' } },
+        piece('b', { type: 'text', text: 'NO FINDINGS' }),
+      ),
+    );
+    expect(said()).toBe('See [log](file:///log)[image]\n\nNO FINDINGS');
+    expect(ofType('notice')).toEqual([{ type: 'notice', text: 'A warning.' }]);
+    const silence = steps({ think: 'hm' }, { say: '\n' }, { stopReason: 'end_turn' });
+    expect(await session.prompt(silence)).toEqual({ end: 'done', isEmpty: true });
+  });
+
+  test('answers a request that it does not know, that is too large, or that is withdrawn', async () => {
+    const { session, said } = await open([], { answer: () => new Promise(() => {}) });
+    const unknown = ['fs/read_text_file', 'terminal/create', 'elicitation/create', '_vendor/ask'];
+    const question = { request: 'session/request_permission', params: { toolCall: { toolCallId: 'a' }, options: [] } };
+    const requests = unknown.map((request) => ({ request }));
+    await session.prompt(steps(...requests, { ...question, repeat: 17e6 }, { ...question, withdraw: true }));
+    expect(said().match(/-326\d\d|cancelled/g)).toEqual([...unknown.map(() => '-32601'), '-32600', 'cancelled']);
+  });
+
   test('leaves a finished call finished', async () => {
     const { session, ofType } = await open();
     const call = { sessionUpdate: 'tool_call', toolCallId: 'a', title: 'Edit', status: 'completed' };
@@ -101,11 +134,28 @@ describe('a failure', () => {
     [{ error: { code: 429, message: 'Slow down' } }, 'quota'],
     [{ error: { message: 'Internal error', data: { errorKind: 'rate_limit' } } }, 'quota'],
     [{ error: { message: 'Bad gateway at parse.js:401' } }, 'exit'],
-    [{ stopReason: 'max_tokens' }, 'exit'],
-    [{ stopReason: 'cancelled' }, 'exit'],
+    [{ error: { message: 'Prompt is too long: 200,429 tokens' } }, 'exit'],
   ])('%j is %s', async (step, reason) => {
     const { session } = await open();
     expect(await session.prompt(steps(step))).toMatchObject({ end: 'failed', reason });
+  });
+
+  test('no stop reason but end_turn is a good end', async () => {
+    const { session } = await open();
+    const causes = {
+      max_tokens: 'token limit',
+      max_turn_requests: 'steps',
+      refusal: 'refused',
+      cancelled: 'cancelled',
+    };
+    for (const [stopReason, cause] of Object.entries({ ...causes, of_a_later_version: 'later' })) {
+      const failure = { end: 'failed', reason: 'exit', detail: expect.stringContaining(cause) };
+      expect(await session.prompt(steps({ say: 'Half' }, { stopReason }))).toEqual(failure);
+    }
+  });
+
+  test('another version of the protocol ends the start', async () => {
+    await expect(startProbe(scripted('--hello={"protocolVersion":2}'))).rejects.toThrow('speaks version 2 of ACP');
   });
 
   test('an exit is a crash with the end of stderr, now and for later prompts', async () => {
@@ -123,6 +173,26 @@ describe('a failure', () => {
     await expect(startProbe(scripted('--mute'), { patienceMs: 300 })).rejects.toThrow('did not answer within 0.3 s');
     await expect(startProbe({ ...scripted(), argv: ['/no/such'] })).rejects.toThrow('could not start');
   });
+});
+
+test('a preset says that its agent is outdated, and keeps a login that the agent replaces', async () => {
+  const HOME = temporaryFolder();
+  const login = join(HOME, '.gemini/oauth_creds.json');
+  mkdirSync(dirname(login));
+  writeFileSync(login, 'old');
+  const backend = { ...scripted('--hello={"agentInfo":{"name":"g","version":"0.9.0"}}'), name: 'gemini' };
+  const { agent, session, ofType } = await openProbe(backend, { env: { HOME, PATH: '/usr/bin:/bin' } });
+  expect([agent.version, ofType('notice')[0]?.text]).toEqual([
+    expect.stringMatching(/^g 0.9.0 \(tested: /),
+    expect.stringContaining('older than the tested'),
+  ]);
+  const watcher = watch(dirname(login));
+  onTestFinished(() => watcher.close());
+  await session.prompt(
+    steps({ run: 'cd "$GEMINI_CLI_HOME/.gemini" && printf new > tmp.json && mv tmp.json oauth_creds.json' }),
+  );
+  while (readFileSync(login, 'utf8') !== 'new') await once(watcher, 'change');
+  expect(statSync(login).mode & 0o777).toBe(0o600);
 });
 
 describe('a refusal', () => {

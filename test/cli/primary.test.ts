@@ -104,6 +104,14 @@ describe('mu -p', () => {
     expect(box.read('b.txt')).toBe('b\n');
   });
 
+  test('an empty reply fails a task, and is a fair answer to a report', async () => {
+    const silence = { stopReason: 'end_turn' };
+    const box = chatBox(() => [{ match: '<subagent_result', steps: [silence] }]);
+    const [{ state, subagents }] = await box.json(['-p', doing(subagent('mute', silence))]);
+    expect([state, subagents[0].state]).toEqual(['completed', 'failed']);
+    expect(wakes(box)).toEqual([expect.stringContaining('reply was empty')]);
+  });
+
   test('a hive comes back as one result', async () => {
     const box = chatBox(() => [{ match: 'You are "a"', steps: [{ say: 'FOUND: the index on email is missing' }] }]);
     await box.json([

@@ -6,8 +6,15 @@ import { listTree, signalAll } from '../../lib/os/process-tree.ts';
 import { processesWith } from '../support/sandbox.ts';
 import { geminiSettings, loggedOutEnvironment, realBackends, writeFiles } from './support/agents.ts';
 import { cache } from './support/install.ts';
-import { gate } from './support/model-server.ts';
+import { gate, type Reply } from './support/model-server.ts';
 import { realSetting } from './support/setting.ts';
+
+const overflow = {
+  claude: 'prompt is too long: 210000 tokens > 200000 maximum',
+  codex: 'Your input exceeds the context window of this model.',
+  gemini: 'The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).',
+  opencode: "This model's maximum context length is 200000 tokens.",
+};
 
 describe.each(realBackends)('%s', (name) => {
   test('is ready with a login and not without, with no model request and no process left', async () => {
@@ -31,6 +38,25 @@ describe.each(realBackends)('%s', (name) => {
       'SIGKILL',
     );
     expect(await turn).toMatchObject({ end: 'failed', reason: 'crashed' });
+  });
+
+  test('does not take a cut, blocked or empty reply, or a full context, for an answer', async () => {
+    const { open, model } = await realSetting(name);
+    const { session, said } = await open();
+    const talk = model.script([]);
+    const endOf = (reply: Reply) => {
+      talk.steps = Array(20).fill(reply);
+      return session.prompt(talk.marker);
+    };
+    const failed = (cause: RegExp) => ({ end: 'failed', reason: 'exit', detail: expect.stringMatching(cause) });
+    // Gemini gives no sign of a reply that is cut after it has begun.
+    if (name !== 'gemini') expect(await endOf({ say: 'Half', cut: 'length' })).toEqual(failed(/token/));
+    expect(await endOf({ say: '', cut: 'filter' })).toEqual(failed(/refused|content_filter|SAFETY/));
+    expect(await endOf({ say: '' })).toEqual(name === 'gemini' ? failed(/no usable/) : { end: 'done', isEmpty: true });
+    expect(said()).not.toMatch(/Notice|Warning/);
+    expect(await endOf({ say: 'Whole.' })).toEqual({ end: 'done' });
+    const cause = { type: 'invalid_request_error', code: 'context_length_exceeded', message: overflow[name] };
+    expect(await endOf({ error: 400, cause })).toEqual(failed(/ran out of context/));
   });
 
   test("fails with the cause when the model's server does, and shows its retries", async () => {

@@ -3,7 +3,7 @@
 //
 // For each prompt it runs the steps of every line `@do <JSON array>`. With no such line it runs the first matching
 // rule in the JSON file named by SCRIPTED_RULES: [{match: regex, steps, times?}], where `times` counts per process.
-// Otherwise it says "ok". Paths are relative to the session's directory.
+// Otherwise it says "ok", as it does after steps that neither say nor do anything. Paths are relative to the session's directory.
 //
 //   {say} {think}              a message or a thought; `repeat: n` sends it n times
 //   {sayPrompt: true}          says the prompt
@@ -17,6 +17,7 @@
 //   {usage: {tokens, costUsd}} tokens are added to this turn's; the cost is the session's total
 //   {update}                   sends any session update
 //   {notify: method, params}   sends any notification
+//   {request: method, params, withdraw?}   sends any request, and says the reply; `repeat: n` pads it with n bytes
 //   {stderr} {stdout}          prints raw text; takes `repeat`
 //   {error: {code, message}}   fails the prompt
 //   {stopReason}               ends the turn with it
@@ -24,7 +25,8 @@
 //   {hang: true, tool?, ignoreCancel?}   never goes on
 //
 // Flags: --steering (offers _session/steering), --banner (prints one on stdout), --logged-out (session/new fails),
-// --mute (answers nothing), --no-http (no MCP over HTTP), --models=a,b (offers these, and thinking levels).
+// --mute (answers nothing), --no-http (no MCP over HTTP), --models=a,b (offers these, and thinking levels),
+// --hello=JSON (more fields for its answer to `initialize`).
 //
 // SCRIPTED_LOG names a JSONL file that gets {type, pid, at, ...} for each `session` (cwd, mcpServers), `prompt` (text),
 // `steer` (text), `option` (id, value) and `cancel`.
@@ -34,7 +36,8 @@ import { dirname, resolve } from 'node:path';
 import { appearanceOf, callMcp, shell, textOf } from '../backends/scripted-tools.js';
 
 const flag = (name) => process.argv.includes(`--${name}`);
-const models = process.argv.find((word) => word.startsWith('--models='))?.slice(9);
+const setting = (name) => process.argv.find((word) => word.startsWith(`--${name}=`))?.slice(name.length + 3);
+const models = setting('models');
 const select = (id, category, values) => {
   const options = values.map((value) => ({ value, name: value }));
   return { id, name: id, category, type: 'select', currentValue: values[0], options };
@@ -50,7 +53,10 @@ let turn;
 let lastId = 0;
 
 const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
-const update = (update) => send({ method: 'session/update', params: { sessionId, update } });
+function update(update) {
+  turn.hasActed ||= /^(agent_message|tool_call)/.test(update.sessionUpdate);
+  return send({ method: 'session/update', params: { sessionId, update } });
+}
 const chunk = (sessionUpdate, text) => update({ sessionUpdate, content: { type: 'text', text } });
 const say = (text) => chunk('agent_message_chunk', text);
 const never = () => new Promise(() => {});
@@ -93,8 +99,8 @@ async function isAllowed(toolCallId) {
   const id = ++lastId;
   send({ id, method: 'session/request_permission', params: { sessionId, toolCall: { toolCallId }, options } });
   const reply = await new Promise((done) => replies.set(id, done));
-  if (reply?.outcome.optionId === 'allow_always') throw new Error('the client chose allow_always');
-  return reply?.outcome.optionId === 'allow_once';
+  if (reply.outcome?.optionId === 'allow_always') throw new Error('the client chose allow_always');
+  return reply.outcome?.optionId === 'allow_once';
 }
 
 /** Shows `work` as a tool call, then says what it returned. Given the `step`, it asks first. */
@@ -162,6 +168,12 @@ const actions = {
     return wait(step, never);
   },
   notify: ({ notify, params }) => void send({ method: notify, params }),
+  async request({ request: method, params, withdraw, repeat = 0 }) {
+    const id = ++lastId;
+    send({ id, method, params: { sessionId, ...params, _meta: { padding: 'x'.repeat(repeat) } } });
+    if (withdraw) setImmediate(send, { method: '$/cancel_request', params: { requestId: id } });
+    say(JSON.stringify(await new Promise((done) => replies.set(id, done))));
+  },
   async awaitSteer() {
     const current = turn;
     if (current.steers.length === 0) await new Promise((done) => (current.onSteer = done));
@@ -195,6 +207,7 @@ const methods = {
     protocolVersion: 1,
     agentCapabilities: { mcpCapabilities: { http: !flag('no-http') } },
     _meta: { steering: { supported: flag('steering') } },
+    ...JSON.parse(setting('hello') ?? '{}'),
   }),
   'session/new'(params) {
     if (flag('logged-out')) throw { code: -32000, message: 'Authentication required' };
@@ -217,7 +230,9 @@ const methods = {
     turn = current;
     const cancelled = once(current.signal, 'abort').then(() => 'cancelled');
     const ending = Promise.race([perform(stepsFor(text) ?? [{ say: 'ok' }]), cancelled]);
-    const stopReason = (await ending.finally(() => (current.over = true))) ?? 'end_turn';
+    const early = await ending.finally(() => (current.over = true));
+    if (!early && !current.hasActed) say('ok');
+    const stopReason = early ?? 'end_turn';
     const { tokens } = current;
     return { stopReason, usage: tokens ? { totalTokens: tokens, inputTokens: tokens, outputTokens: 0 } : undefined };
   },
@@ -238,9 +253,9 @@ const methods = {
 
 if (flag('banner')) process.stdout.write('Welcome to the scripted agent!\n{not json\n42\n');
 process.stdin.on('end', () => process.exit(0));
-onLines(process.stdin, async ({ id, method, params, result }) => {
+onLines(process.stdin, async ({ id, method, params, result, error }) => {
   if (flag('mute')) return;
-  if (!method) return replies.get(id)?.(result);
+  if (!method) return replies.get(id)?.(result ?? error);
   try {
     if (!methods[method]) throw { code: -32601, message: 'Method not found' };
     const result = await methods[method](params);

@@ -7,6 +7,7 @@ import { within } from '../../os/timer.ts';
 import { linesOf } from './lines.ts';
 
 const maxMessageBytes = 16 * 2 ** 20;
+const tooLarge = { code: -32600, message: 'This request is over 16 MB; make the change in another way.' };
 const keptStderr = 2000;
 /** How long to read after an exit: a process left behind can hold the pipes open for ever. */
 const drainMs = 500;
@@ -60,7 +61,12 @@ export function spawnChild([program = '', ...args]: string[], cwd: string, env: 
     stderr = (stderr + text).slice(-keptStderr);
   });
 
-  const lines = linesOf(child.stdout, maxMessageBytes);
+  const write = (message: AnyMessage): void => void child.stdin.write(`${JSON.stringify(message)}\n`);
+  // The agent would wait for ever for the answer to a request that is skipped.
+  const lines = linesOf(child.stdout, maxMessageBytes, (head) => {
+    const id = head.includes('"method"') && /^\{[^{]*"id":\s*(\d+|"[\w-]*")/.exec(head)?.[1];
+    if (id) write({ jsonrpc: '2.0', id: JSON.parse(id), error: tooLarge });
+  });
   const pull = async (queue: ReadableStreamDefaultController<AnyMessage>): Promise<void> => {
     for (let line = await lines.next(); !line.done; line = await lines.next()) {
       const message = parseMessage(line.value);
@@ -68,7 +74,6 @@ export function spawnChild([program = '', ...args]: string[], cwd: string, env: 
     }
     queue.close();
   };
-  const write = (message: AnyMessage): void => void child.stdin.write(`${JSON.stringify(message)}\n`);
 
   return {
     stream: { readable: new ReadableStream({ pull }, { highWaterMark: 0 }), writable: new WritableStream({ write }) },

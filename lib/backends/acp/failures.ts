@@ -11,7 +11,16 @@ const quotaSigns =
   /(?<![\w.:/-])(?:-32003|429)\b|rate.?limit|usage.?limit|quota|too many requests|resource.exhausted|credit balance/i;
 /** An adapter outlives the agent's own process, and reports its end as an error. */
 const crashSigns = /process exited unexpectedly|app-server (was killed|exited|crashed)/i;
+const overflowSigns = /prompt is too long|context.(?:window|length|limit)|input token count.{0,20}exceeds/i;
 const maxDetail = 2000;
+
+/** ACP's other reasons to stop. None of them is a finished task. */
+const earlyStops = new Map([
+  ['max_tokens', 'its model reached a token limit; split the task, or choose another model.'],
+  ['max_turn_requests', 'it reached its own limit of steps, or found itself in a loop; split the task.'],
+  ['refusal', 'its model or provider refused to go on; reword the task, or choose another model.'],
+  ['cancelled', 'it cancelled its own turn; try again.'],
+]);
 
 export function loginFailure(name: string, cause: string): Failure {
   const login = presetOf(name)?.login;
@@ -19,11 +28,14 @@ export function loginFailure(name: string, cause: string): Failure {
   return { reason: 'auth', detail: `${name} has no valid login (${cause}); ${next}.` };
 }
 
-/** `evidence` is what else the backend said about it. */
+/** `message` may be a stop reason. `evidence` is what else the backend said about it. */
 export function reportedFailure(name: string, message: string, evidence = ''): Failure {
-  const cause = message.trim().slice(0, maxDetail);
+  const cause = earlyStops.get(message) ?? message.trim().slice(0, maxDetail);
   const all = `${cause} ${evidence}`;
   if (crashSigns.test(cause)) return { reason: 'crashed', detail: `${name} crashed: ${cause}` };
+  if (overflowSigns.test(cause)) {
+    return { reason: 'exit', detail: `${name} ran out of context (${cause}); split the task, or start anew.` };
+  }
   if (authSigns.test(all)) return loginFailure(name, cause);
   if (quotaSigns.test(all)) {
     return { reason: 'quota', detail: `${name} is out of quota (${cause}); wait, or choose another model.` };

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { client, PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
+import { client } from '@agentclientprotocol/sdk';
 import { messageOf } from '../../os/errors.ts';
 import { within } from '../../os/timer.ts';
 import { type Behaviour, presetOf } from '../preset.ts';
@@ -8,6 +8,8 @@ import type { AcpBackend } from '../resolve.ts';
 import { BackendError, type BackendEvent, type Launch, type Session, type SessionListener } from '../session.ts';
 import { type Child, spawnChild } from './child.ts';
 import { failureOf, reportedFailure } from './failures.ts';
+import { greeting, outdatedNotice, requireProtocol, versionOf } from './handshake.ts';
+import { keepLogin } from './logins.ts';
 import { Memory } from './memory.ts';
 import { Observer } from './observer.ts';
 import { openSession } from './open-session.ts';
@@ -81,7 +83,7 @@ async function startOnce(
     turn?.observe(event);
     listener.onEvent(event);
   };
-  const observer = new Observer(behaviour.signals ?? [], tools, emit);
+  const observer = new Observer(behaviour, tools, emit);
   const ask: Line['ask'] = async (request, signal) =>
     launch.mcpServers.some((server) => server.name === request.mcp?.server)
       ? { allow: true }
@@ -95,15 +97,16 @@ async function startOnce(
   const elsewhere = preset ? ['/bin/sh', '-c', 'cd "$0" && exec "$@"', launch.scratch] : [];
   const argv = launch.wrap([...elsewhere, ...backend.argv, ...args]);
   const child = spawnChild(argv, launch.cwd, env, (raw) => observer.intercept(raw));
+  if (behaviour.home) keepLogin(behaviour.home, launch, child.exited);
   const { agent } = client({ name: 'mu' })
     .onNotification('session/update', ({ params }) => void (replaying || observer.update(params.update)))
     .onRequest(
       'session/request_permission',
-      ({ params }) => turn?.answer(tools.toRequest(params.toolCall), params.options) ?? dismissed,
+      ({ params, signal }) => turn?.answer(tools.toRequest(params.toolCall), params.options, signal) ?? dismissed,
     )
     .connect(child.stream);
   const starting = { name, child, observer, patienceMs };
-  const initializing = agent.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
+  const initializing = agent.request('initialize', greeting).then((reply) => requireProtocol(name, reply));
   const hello = await startStep(starting, initializing);
   if (api) followFeed(api, (event) => observer.intercept({ event }));
   const { close, kill, exited } = child;
@@ -123,6 +126,8 @@ async function startOnce(
   async function open(earlier?: string | null): Promise<Session> {
     replaying = Boolean(earlier);
     const notice = (text: string): void => emit({ type: 'notice', text });
+    const outdated = outdatedNotice(name, hello);
+    if (outdated) notice(outdated);
     const opening = async () => openSession({ name, behaviour, launch, plan: plan(), agent, hello, notice }, earlier);
     const { sessionId, resumed, model, thinking } = await startStep(starting, opening());
     const steering = behaviour.steering ?? (valueAt(hello, '_meta.steering.supported') ? 'extension' : undefined);
@@ -144,6 +149,5 @@ async function startOnce(
     };
   }
 
-  const version = hello.agentInfo ? `${hello.agentInfo.name} ${hello.agentInfo.version}` : null;
-  return { version, warmUp, retask, open, close, kill, exited };
+  return { version: versionOf(name, hello), warmUp, retask, open, close, kill, exited };
 }

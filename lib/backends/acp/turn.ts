@@ -51,6 +51,7 @@ export class Turn {
   private refusals = 0;
   private isCancelled = false;
   private isOver = false;
+  private isEmpty = true;
 
   constructor(line: Line) {
     this.line = line;
@@ -86,17 +87,25 @@ export class Turn {
   }
 
   observe(event: BackendEvent): void {
+    if (event.type === 'tool' || (event.type === 'text' && event.text.trim())) this.isEmpty = false;
     if (event.type === 'text' || (event.type === 'tool' && event.status === 'completed')) this.round.isStuck = false;
   }
 
-  async answer(request: PermissionRequest, options: PermissionOption[]): Promise<RequestPermissionResponse> {
+  /** `withdrawn` aborts if the agent cancels its request. */
+  async answer(
+    request: PermissionRequest,
+    options: PermissionOption[],
+    withdrawn: AbortSignal,
+  ): Promise<RequestPermissionResponse> {
     const { round, line } = this;
     if (round.life.signal.aborted) return dismissed;
     round.isStuck = false;
     if (line.steering === 'at-permission' && this.notes.length > 0) return this.interrupt(postponedText(request.title));
     round.openQuestions++;
-    const answer = await unlessAborted(line.ask, request, round.life.signal);
+    const answer = await unlessAborted(line.ask, request, AbortSignal.any([round.life.signal, withdrawn]));
     round.openQuestions--;
+    // After the answer has gone out: Claude holds back a note that comes while a question is open.
+    setImmediate(() => this.deliverNotes());
     if (!answer) return dismissed;
     if (!answer.allow) {
       const text = refusalText(request.title, answer.why);
@@ -106,8 +115,6 @@ export class Turn {
       round.isStuck = true;
       this.notes.push({ text, settle: (taken) => taken || line.memory.owe(text) });
     }
-    // After the answer has gone out: Claude holds back a note that comes while a question is open.
-    setImmediate(() => this.deliverNotes());
     // Never an `_always` option: the agent would store it, and stop asking.
     const option = options.find(({ kind }) => kind === (answer.allow ? 'allow_once' : 'reject_once'));
     return option ? { outcome: { outcome: 'selected', optionId: option.optionId } } : dismissed;
@@ -170,11 +177,14 @@ export class Turn {
     }
     const fail = (cause: string): TurnEnd => ({ end: 'failed', ...reportedFailure(name, cause) });
     if (this.isCancelled) return { end: 'cancelled' };
-    if (observer.hasFailed) return fail(observer.lastText || observer.lastError || 'its turn ended in an error');
+    if (observer.causeOfFailure) return fail(observer.causeOfFailure);
     const { stopReason } = outcome as PromptResponse;
     if (round.isInterrupted || round.isStuck || (round.sequel.length > 0 && stopReason === 'cancelled')) {
       return this.refusals > maxRefusals ? fail('it kept asking for what is refused') : undefined;
     }
-    return stopReason === 'end_turn' ? { end: 'done' } : fail(`its turn ended with ${stopReason}`);
+    if (stopReason !== 'end_turn') return fail(String(stopReason));
+    // Gemini calls it a normal end when it has no retry left for a blocked, empty or malformed reply.
+    if (observer.isRetrying) return fail(`its model gave no usable reply (${observer.lastError}); try again.`);
+    return { end: 'done', ...(this.isEmpty && { isEmpty: true }) };
   }
 }

@@ -29,9 +29,10 @@ export class Usage {
   }
 
   /** Prompts that were merged into one round all reply with the same usage. */
-  endRound(replies: unknown[]): void {
+  endRound(replies: unknown[], addsThoughts = false): void {
     this.nextRequest();
-    const reported = Math.max(...replies.map((reply) => Number(valueAt(reply, 'usage.totalTokens')) || 0));
+    const most = (key: string): number => Math.max(...replies.map((reply) => Number(valueAt(reply, key)) || 0));
+    const reported = most('usage.totalTokens') + (addsThoughts ? most('usage.thoughtTokens') : 0);
     this.earlierTokens += reported || this.earlierRequests;
     this.earlierRequests = 0;
   }

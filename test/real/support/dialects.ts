@@ -15,11 +15,14 @@ export interface Call {
   input: object | string;
 }
 
+/** Why a reply stops early: at the output limit, or by the provider's content filter. */
+export type Cut = 'length' | 'filter';
+
 export interface Dialect {
   path: RegExp;
   call(action: Action, body: string): Call;
   /** The events before and after a hold. */
-  reply(id: string, text: string, call: Call | undefined): [object[], object[]];
+  reply(id: string, text: string, call: Call | undefined, cut?: Cut): [object[], object[]];
 }
 
 export const tokensPerRequest = { input: 1000, output: 10 };
@@ -38,7 +41,7 @@ function flatTools(read: string, write: string, shell: string, pathKey: string, 
 const anthropic: Dialect = {
   path: /\/v1\/messages(\?|$)/,
   call: flatTools('Read', 'Write', 'Bash', 'file_path', 'mcp__SERVER__TOOL'),
-  reply(id, text, call) {
+  reply(id, text, call, cut) {
     const block = (index: number, content_block: object, delta: object) => [
       { type: 'content_block_start', index, content_block },
       { type: 'content_block_delta', index, delta },
@@ -47,7 +50,8 @@ const anthropic: Dialect = {
     const usage = { input_tokens: input, output_tokens: 0 };
     const message = { id, type: 'message', role: 'assistant', model: 'claude-sonnet-4-5', content: [], usage };
     const use = { type: 'tool_use', id: `toolu_${id}`, name: call?.name, input: {} };
-    const delta = { stop_reason: call ? 'tool_use' : 'end_turn' };
+    const early = cut && { length: 'max_tokens', filter: 'refusal' }[cut];
+    const delta = { stop_reason: early ?? (call ? 'tool_use' : 'end_turn') };
     return [
       [
         { type: 'message_start', message },
@@ -84,7 +88,7 @@ const responses: Dialect = {
     const escalation = mayAsk && { sandbox_permissions: 'require_escalated', justification: 'The script says so.' };
     return exec('exec_command', { cmd: action.shell, yield_time_ms: 30_000, ...escalation });
   },
-  reply(id, text, call) {
+  reply(id, text, call, cut) {
     const message = { type: 'message', id: `msg_${id}`, role: 'assistant' };
     const said = [
       { type: 'response.output_item.added', item: { ...message, content: [] } },
@@ -95,11 +99,12 @@ const responses: Dialect = {
       ...(call ? [{ type: 'custom_tool_call', call_id: `call_${id}`, ...call }] : []),
     ];
     const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };
+    const incomplete_details = cut && { reason: { length: 'max_output_tokens', filter: 'content_filter' }[cut] };
     return [
       [{ type: 'response.created', response: { id } }, ...(text ? said : [])],
       [
         ...items.map((item) => ({ type: 'response.output_item.done', item })),
-        { type: 'response.completed', response: { id, usage } },
+        { type: cut ? 'response.incomplete' : 'response.completed', response: { id, usage, incomplete_details } },
       ],
     ];
   },
@@ -108,13 +113,15 @@ const responses: Dialect = {
 const gemini: Dialect = {
   path: /:streamGenerateContent/,
   call: flatTools('read_file', 'write_file', 'run_shell_command', 'file_path', 'mcp_SERVER_TOOL'),
-  reply(_id, text, call) {
+  reply(_id, text, call, cut) {
     const content = (part: object) => ({ role: 'model', parts: [part] });
     const last = content(call ? { functionCall: { name: call.name, args: call.input } } : { text: '' });
-    const usageMetadata = { promptTokenCount: input, candidatesTokenCount: output, totalTokenCount: input + output };
+    const written = { candidatesTokenCount: output - 4, thoughtsTokenCount: 4 };
+    const usageMetadata = { promptTokenCount: input, ...written, totalTokenCount: input + output };
+    const finishReason = cut ? { length: 'MAX_TOKENS', filter: 'SAFETY' }[cut] : 'STOP';
     return [
       text ? [{ candidates: [{ content: content({ text }) }] }] : [],
-      [{ candidates: [{ content: last, finishReason: 'STOP' }], usageMetadata }],
+      [{ candidates: [{ content: last, finishReason }], usageMetadata }],
     ];
   },
 };
@@ -122,7 +129,7 @@ const gemini: Dialect = {
 const chatCompletions: Dialect = {
   path: /\/v1\/chat\/completions$/,
   call: flatTools('read', 'write', 'bash', 'filePath', 'SERVER_TOOL'),
-  reply(id, text, call) {
+  reply(id, text, call, cut) {
     const chunk = (delta: object, finish_reason?: string) => ({ id, choices: [{ index: 0, delta, finish_reason }] });
     const use = {
       index: 0,
@@ -131,9 +138,13 @@ const chatCompletions: Dialect = {
       function: { name: call?.name, arguments: JSON.stringify(call?.input) },
     };
     const usage = { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
+    const early = cut && { length: 'length', filter: 'content_filter' }[cut];
     return [
       [chunk({ role: 'assistant', content: text })],
-      [...(call ? [chunk({ tool_calls: [use] })] : []), { ...chunk({}, call ? 'tool_calls' : 'stop'), usage }],
+      [
+        ...(call ? [chunk({ tool_calls: [use] })] : []),
+        { ...chunk({}, early ?? (call ? 'tool_calls' : 'stop')), usage },
+      ],
     ];
   },
 };

@@ -3,7 +3,7 @@ import { EventEmitter, once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text as readAll } from 'node:stream/consumers';
-import { type Action, type Dialect, dialects } from './dialects.ts';
+import { type Action, type Cut, type Dialect, dialects } from './dialects.ts';
 
 export interface ModelRequest {
   /** Milliseconds since the epoch, with a fraction, when it began to arrive. */
@@ -22,8 +22,11 @@ export type Reply = (Action | object) & {
   say?: string;
   /** After `say` has streamed, the reply stays open until this settles. */
   hold?: Promise<unknown>;
+  cut?: Cut;
   /** An HTTP status, for this request and the retries: `times` requests in all, by default for ever. */
   error?: number;
+  /** Fields of the error that differ from the usual. */
+  cause?: object;
   times?: number;
 };
 export type Step = Reply | ((request: ModelRequest) => Reply);
@@ -55,14 +58,14 @@ async function respond(response: ServerResponse, dialect: Dialect, reply: Reply,
   if (reply.error) {
     const error = { code: reply.error, type: errorTypes[reply.error] ?? 'api_error', message: 'Scripted failure' };
     response.writeHead(reply.error, { 'content-type': 'application/json', 'retry-after-ms': '10' });
-    return void response.end(JSON.stringify({ type: 'error', error }));
+    return void response.end(JSON.stringify({ type: 'error', error: { ...error, ...reply.cause } }));
   }
   const send = (events: { type?: string }[]): void => {
     for (const event of events)
       response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
   };
   const call = isAction(reply) ? dialect.call(reply, body) : undefined;
-  const [start, end] = dialect.reply(crypto.randomUUID().slice(0, 8), reply.say ?? (call ? '' : 'ok'), call);
+  const [start, end] = dialect.reply(crypto.randomUUID().slice(0, 8), reply.say ?? (call ? '' : 'ok'), call, reply.cut);
   response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders();
   send(start);
   await reply.hold;
@@ -85,7 +88,7 @@ export async function startModelServer() {
     const step = conversation.steps.shift() ?? {};
     const reply = typeof step === 'function' ? step(request) : step;
     const { error, times = Infinity } = reply;
-    if (error && times > 1) conversation.steps.unshift({ error, times: times - 1 });
+    if (error && times > 1) conversation.steps.unshift({ ...reply, times: times - 1 });
     lastReplies.set(conversation, reply);
     return reply;
   }
