@@ -4,11 +4,11 @@ import { serveLoopback } from '../os/loopback.ts';
 
 /** Serves tools over Streamable HTTP on loopback. It keeps no sessions: each request gets a server of its own. */
 export function serveHttp(createTools: () => McpServer): Promise<{ url: string; token: string }> {
-  return serveLoopback(async (request, response) => {
+  return serveLoopback(async ({ request, response, message, signal }) => {
     const tools = createTools();
     const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
-    response.on('close', () => void tools.close());
+    signal.addEventListener('abort', () => void tools.close());
     await tools.connect(transport);
-    await transport.handleRequest(request, response);
+    await transport.handleRequest(request, response, message);
   });
 }

@@ -1,5 +1,6 @@
 // What the tools of `mu-subagents` do, for one session.
 
+import { addAbortListener } from 'node:events';
 import { join } from 'node:path';
 import { applyWork } from '../client/apply.ts';
 import { startUnder } from '../client/chat.ts';
@@ -15,9 +16,11 @@ import { readDiffUpTo } from '../workspace/patch-files.ts';
 
 const diffBytes = 200_000;
 
-/** The answer may come after the client has given the call up, and then nothing is to happen. */
+/** Once the client has given the call up, its question is closed and nothing is to happen. */
 async function requirePermission(run: string, request: PermissionRequest, signal: AbortSignal): Promise<void> {
-  const answer = await ask('permit', { run, request });
+  signal.throwIfAborted();
+  const listening = addAbortListener(signal, () => void ask('withdraw', { run, request }).catch(() => {}));
+  const answer = await ask('permit', { run, request }).finally(() => listening[Symbol.dispose]());
   signal.throwIfAborted();
   if (!answer.allow) throw new MuError('failure', `Not permitted: ${request.title}. ${answer.why}`);
 }

@@ -7,6 +7,7 @@ import { ask } from '../client/supervisor.ts';
 import type { Target } from '../client/targets.ts';
 import { newKey } from '../store/mail.ts';
 import { descriptions } from './descriptions.ts';
+import { paged } from './pages.ts';
 import { reply } from './reply.ts';
 import { delegateTasks, takePatch } from './subagent-actions.ts';
 
@@ -15,18 +16,21 @@ export const serverName = 'mu-subagents';
 /** Clients cut a silent call at 60 s. */
 const defaultWaitSeconds = 50;
 
-/** Models write an id as a number or as text. */
-const id = z.union([z.number().int(), z.string()]);
+/** Models write an id as a number or as text. Vertex AI refuses a union with a description, so that goes inside. */
+const idOf = (what: string) => z.union([z.number().int().describe(what), z.string()]);
+const id = idOf('The id of an agent or, as text, of a run');
 const idText = (value: number | string): string => String(value).replace(/^#/, '');
+
+const page = z.number().int().min(1).optional().describe('Only where an answer has said that it has more pages');
 
 const inputs = {
   create_subagent: z.strictObject({
     prompt: z.string().describe('A brief that stands alone or, with resume, what to do next'),
     label: z.string().optional().describe('A few words, for the user'),
     cwd: z.string().optional().describe("An absolute path inside the session's folders"),
-    resume: id.optional().describe('The id of a finished subagent to continue'),
+    resume: idOf('The id of a finished subagent to continue').optional(),
   }),
-  subagent_cancel: z.strictObject({ subagent_id: id }),
+  subagent_cancel: z.strictObject({ subagent_id: id, page }),
   delegate: z.strictObject({
     tasks: z
       .array(
@@ -44,7 +48,7 @@ const inputs = {
       .min(1),
     chain: z.boolean().optional().describe('Run in order, each from the report and files of the one before'),
   }),
-  apply_patch_from: z.strictObject({ id, action: z.enum(['apply', 'stat', 'diff']).optional() }),
+  apply_patch_from: z.strictObject({ id, action: z.enum(['apply', 'stat', 'diff']).optional(), page }),
   hive: z.strictObject({
     question: z.string(),
     bees: z
@@ -60,6 +64,7 @@ const inputs = {
       .max(3600)
       .optional()
       .describe(`By default ${defaultWaitSeconds}, since clients cut a silent call at 60`),
+    page,
   }),
 };
 
@@ -91,9 +96,13 @@ export function subagentServer({ run, pushed, onStart }: ToolSession): McpServer
     act: (input: z.infer<(typeof inputs)[K]>, run: string, signal: AbortSignal) => Promise<string | object>,
   ): void => {
     const inputSchema: z.ZodType = inputs[name];
-    server.registerTool(name, { description: about[name], inputSchema }, (input, { signal }) =>
-      reply(async () => act(input as z.infer<(typeof inputs)[K]>, await run(), signal)),
-    );
+    // Codex asks its user before each call of a tool that is not marked so.
+    const annotations = name === 'subagent_wait' ? { readOnlyHint: true } : undefined;
+    server.registerTool(name, { description: about[name], inputSchema, annotations }, (input, { signal }) => {
+      const { page = 1, id, subagent_id } = input as { page?: number; id?: string; subagent_id?: string };
+      const work = async () => act(input as z.infer<(typeof inputs)[K]>, await run(), signal);
+      return reply(() => paged(`${name} ${id ?? subagent_id}`, page, work));
+    });
   };
   const announced = (target: Target): object => {
     onStart?.(target.run.id);

@@ -1,22 +1,14 @@
 // The runner answers MCP itself: the SDK's server would cost every bee a process, or every runner its loading time.
-import type { IncomingMessage, ServerResponse } from 'node:http';
-import { json } from 'node:stream/consumers';
 import * as z from 'zod/mini';
 import manifest from '../../package.json' with { type: 'json' };
 import type { McpServer } from '../backends/session.ts';
 import { messageOf } from '../os/errors.ts';
-import { serveLoopback } from '../os/loopback.ts';
+import { type Post, serveLoopback } from '../os/loopback.ts';
 import { Browser, serverName } from './browser.ts';
 import { browserTools } from './browser-tools.ts';
 import { bridgeCommand } from './tool-server.ts';
 
-interface Message {
-  id?: number | string;
-  method: string;
-  params: { name: string; arguments?: object };
-}
-
-function resultOf({ method, params }: Message, browser: Browser, signal: AbortSignal): object | undefined {
+function resultOf({ method, params }: Post['message'], browser: Browser, signal: AbortSignal): object | undefined {
   switch (method) {
     case 'initialize': {
       const serverInfo = { name: serverName, version: manifest.version };
@@ -32,27 +24,23 @@ function resultOf({ method, params }: Message, browser: Browser, signal: AbortSi
       };
     case 'tools/call':
       return browser
-        .use(params.name, params.arguments ?? {}, signal)
+        .use(String(params?.name), params?.arguments ?? {}, signal)
         .catch((error) => ({ content: [{ type: 'text', text: messageOf(error) }], isError: true }));
   }
 }
 
-async function answer(request: IncomingMessage, response: ServerResponse, browser: Browser): Promise<void> {
-  const message = (await json(request)) as Message;
+async function answer({ response, message, signal }: Post, browser: Browser): Promise<void> {
   if (message.id === undefined) return void response.writeHead(202).end();
-  const call = new AbortController();
-  response.on('close', () => call.abort());
   // Clients wait only a minute for the headers, and a question can take longer.
   response.writeHead(200, { 'Content-Type': 'text/event-stream' }).flushHeaders();
-  const result = await resultOf(message, browser, call.signal);
+  const result = await resultOf(message, browser, signal);
+  if (signal.aborted) return void response.end();
   const outcome = result ? { result } : { error: { code: -32601, message: 'Method not found' } };
   response.end(`event: message\ndata: ${JSON.stringify({ jsonrpc: '2.0', id: message.id, ...outcome })}\n\n`);
 }
 
 export async function serveBrowser(...args: ConstructorParameters<typeof Browser>): Promise<McpServer> {
   const browser = new Browser(...args);
-  const address = await serveLoopback((request, response) => {
-    answer(request, response, browser).catch(() => response.destroy());
-  });
+  const address = await serveLoopback((post) => answer(post, browser));
   return { name: serverName, ...address, stdio: bridgeCommand };
 }

@@ -2,7 +2,7 @@
 import { loadConfig } from '../config/config.ts';
 import type { Environment } from '../os/environment.ts';
 import { MuError } from '../os/errors.ts';
-import { decide } from '../permissions/policy.ts';
+import { alwaysKey, decide } from '../permissions/policy.ts';
 import type { PermissionAnswer, PermissionMode, PermissionRequest } from '../permissions/request.ts';
 import { secretsFor } from '../planning/situation.ts';
 import { toolNames } from '../roles/role.ts';
@@ -143,6 +143,14 @@ export class ChatService {
       for (const id of asked) chat.questionsTold.add(id);
       return text || 'No subagent is at work, and every result has been returned.';
     });
+  }
+
+  withdraw({ run, request }: { run: string; request: PermissionRequest }): void {
+    const answer: PermissionAnswer = { allow: false, why: 'The primary gave up waiting for an answer.' };
+    this.#supervisor
+      .openChat(run)
+      .runners.get(primaryId)
+      ?.tell('answer', { question: alwaysKey(request), answer });
   }
 
   /** Whether the primary may do this through a tool. Only a chat of mu's own can put the question to the user. */

@@ -162,3 +162,24 @@ test('shows why a turn failed, and why a primary cannot start', async () => {
   await chat.enter('Hello', 'goes with your next message: Hello');
   await chat.quit();
 });
+
+test('a tool call that its client cancels closes its question, and starts nothing', async () => {
+  const chat = await chatInTmux();
+  chat.tmux.enter('%0', '@do [{"hang":true}]');
+  await chat.box.whenScripted(({ type }) => type === 'prompt');
+  const [{ url, headers }] = (await chat.box.whenScripted(({ type }) => type === 'session')).mcpServers;
+  const accept = 'application/json, text/event-stream';
+  const post = (message: object) =>
+    fetch(url, {
+      method: 'POST',
+      headers: { authorization: headers[0].value, 'content-type': 'application/json', accept },
+      body: JSON.stringify({ jsonrpc: '2.0', ...message }),
+    });
+  const tasks = [{ title: 'one', instructions: 'Do it.', check: 'git push' }];
+  const answer = await post({ id: 7, method: 'tools/call', params: { name: 'delegate', arguments: { tasks } } });
+  await chat.shows('git push');
+  expect((await post({ method: 'notifications/cancelled', params: { requestId: 7 } })).status).toBe(202);
+  expect(await answer.text()).toBe('');
+  await chat.shows(/^(?![\s\S]*git push)/);
+  expect(await chat.box.json(['ls'])).toEqual([]);
+});

@@ -27,8 +27,10 @@ describe('mu mcp', () => {
   test('starts an agent, returns its result once, and resumes it with a diff of its own', async () => {
     const box = sandbox({ config: { backends: { cheap: scripted('--models=a,b') }, subagents: { model: 'cheap:b' } } });
     const { client, call, start } = await connect(box);
-    const names = (await client.listTools()).tools.map(({ name }) => name);
-    expect(names).toEqual([
+    const { tools } = await client.listTools();
+    const properties = tools.flatMap(({ inputSchema }) => Object.values(inputSchema.properties));
+    for (const union of properties.filter(({ anyOf }) => anyOf)) expect(Object.keys(union)).toEqual(['anyOf']);
+    expect(tools.map(({ name }) => name)).toEqual([
       'create_subagent',
       'subagent_cancel',
       'delegate',
@@ -84,7 +86,12 @@ describe('mu mcp', () => {
     expect(await call('subagent_wait')).toContain('mu approve 1');
     await box.json(['approve', 1]);
     expect(await call('subagent_wait')).toMatch(/big.txt \+20001 -0\n\nThe diff is too large/);
-    expect(await call('apply_patch_from', { id: 1, action: 'diff' })).toContain('+x\n+x\n');
+    const pages = [];
+    while (!pages.at(-1)?.endsWith('of 11.]'))
+      pages.push(await call('apply_patch_from', { id: 1, action: 'diff', page: pages.length + 1 }));
+    expect(pages[0]).toMatch(/repeat this call with page: 2\.\]$/);
+    expect(pages.join('\n').match(/^\+x$/gm)).toHaveLength(20_000);
+    expect(await call('apply_patch_from', { id: 1, page: 12 })).toMatch(/^error.*no page 12/);
   });
 
   test('closing the connection ends its agents, and keeps their patches', async () => {
