@@ -30,6 +30,7 @@ export interface SpareView {
 export class Spares {
   readonly #spawn: () => RunnerLink;
   #spares: Spare[] = [];
+  #headStart: Spare | undefined;
 
   constructor(spawn: () => RunnerLink) {
     this.#spawn = spawn;
@@ -54,6 +55,13 @@ export class Spares {
     return spare?.link ?? this.#spawn();
   }
 
+  /** With no spare, a runner starts while a request is planned. Gives a function that ends it if it was not wanted. */
+  anticipate(): () => void {
+    const spare = this.count === 0 ? this.#add(null, expectedMs, true) : undefined;
+    this.#headStart = spare ?? this.#headStart;
+    return () => spare && spare === this.#headStart && this.#end(spare);
+  }
+
   /** Starts runners for agents that are about to be admitted. Gives a function that ends those not taken by then. */
   expect(recipes: Recipe[]): () => void {
     const free = this.#spares.filter(({ expected }) => !expected);
@@ -61,8 +69,10 @@ export class Spares {
       const spare = this.#best(free, recipe);
       if (spare) free.splice(free.indexOf(spare), 1);
       if (spare) return [];
-      const started = this.#add(spareKey(recipe) ? recipe : null, expectedMs, true);
-      if (started.key) started.link.tell('expect', recipe);
+      const started = this.#spares.find((each) => each === this.#headStart) ?? this.#add(null, expectedMs, true);
+      this.#headStart = undefined;
+      const key = spareKey(recipe);
+      if (key) Object.assign(started, { key, recipe }).link.tell('expect', recipe);
       return started;
     });
     return () => {

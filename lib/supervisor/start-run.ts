@@ -9,12 +9,13 @@ import type { Supervisor } from './supervisor.ts';
 
 /** Gives the run's id once its first agents exist. */
 export async function startRun(supervisor: Supervisor, request: StartRequest, repeated: boolean): Promise<string> {
-  const situation = await assess(request.options, request.env);
-  const earlier = repeated && recentRunsOf(situation.project, 50).find(({ key }) => key === request.key);
-  if (earlier) return earlier.id;
-  const secrets = secretsFor(situation.config, request.env);
+  const endUnwanted = request.work.kind === 'delegation' ? supervisor.spares.anticipate() : undefined;
   let endUnused: (() => void) | undefined;
   try {
+    const situation = await assess(request.options, request.env);
+    const earlier = repeated && recentRunsOf(situation.project, 50).find(({ key }) => key === request.key);
+    if (earlier) return earlier.id;
+    const secrets = secretsFor(situation.config, request.env);
     const { run, plan, packet } = await planRun(situation, request, (draft, first) => {
       const recipes = first.slice(0, draft.settings.maxAgents).map((spec) => recipeFor(draft, spec, secrets));
       endUnused = supervisor.spares.expect(recipes);
@@ -30,5 +31,6 @@ export async function startRun(supervisor: Supervisor, request: StartRequest, re
     return run.id;
   } finally {
     endUnused?.();
+    endUnwanted?.();
   }
 }

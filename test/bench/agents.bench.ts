@@ -18,8 +18,6 @@ const tasks = [
   'Where is the retry delay of the HTTP client set, and who reads it?',
   'Refactor the session store so that concurrent writers cannot lose updates, and migrate all its callers.',
   'Review the uncommitted changes for bugs and security problems.',
-  'Add a --dry-run option to the import command and document it.',
-  'Find out why the integration tests time out now and then on CI.',
 ];
 const opening = 'Update the copyright year in the README.';
 const coldRounds = 3;

@@ -73,20 +73,17 @@ export function cpuMs(pid) {
 export const rssMb = (pid, field = 'VmRSS') =>
   Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 
-/** Waits until the sandbox's processes have stopped working, as they would while a user thinks. */
+/** Waits until the sandbox's processes have stopped working, but for the ticking of an idle agent. */
 export async function quiet(box) {
   const total = () =>
-    box
-      .processes()
-      .map(({ pid }) => {
-        try {
-          return `${pid}:${cpuMs(pid)}`;
-        } catch {
-          return '';
-        }
-      })
-      .join();
-  for (let before = 'start', tries = 0; before !== total() && tries < 60; tries++) {
+    box.processes().reduce((sum, { pid }) => {
+      try {
+        return sum + cpuMs(pid);
+      } catch {
+        return sum;
+      }
+    }, 0);
+  for (let before = -100, tries = 0; Math.abs(total() - before) > 20 && tries < 60; tries++) {
     before = total();
     await pause(400);
   }
