@@ -1,10 +1,9 @@
 // Cross-validates the embedded judge and then writes its weights. docs/judge.md gives the command.
 import { writeFileSync } from 'node:fs';
 import type { Case, Decision, Judge, Ruling } from '../lib/judge/decisions.ts';
-import { readClaim } from '../lib/judge/embedded/claims.ts';
 import { readIntent } from '../lib/judge/embedded/intent.ts';
 import { type Input, millisecondsSince, type Opinion } from '../lib/judge/embedded/opinion.ts';
-import { pairFeatures } from '../lib/judge/embedded/pair-features.ts';
+import { pairFeatures, readPair } from '../lib/judge/embedded/pair-features.ts';
 import { judgePatch, patchLabels, readPatch } from '../lib/judge/embedded/patch.ts';
 import { judgePublication, messageFeatures, messageKinds, proseOf } from '../lib/judge/embedded/publish.ts';
 import { judgeRelation, relations } from '../lib/judge/embedded/relate.ts';
@@ -26,7 +25,7 @@ const folds = 5;
 const learners: { [D in Decision]?: Learner<D> } = {
   'swarm.routing': {
     models: {
-      role: { labels: builtInRoles, dropout: 0.2, decay: 0.3, size: 1300 },
+      role: { labels: builtInRoles, dropout: 0.35, decay: 0.1, size: 1800 },
       difficulty: { labels: difficulties, dropout: 0.3, decay: 1, size: 500 },
     },
     features: ({ task }) => readIntent(task).features,
@@ -38,13 +37,13 @@ const learners: { [D in Decision]?: Learner<D> } = {
     judge: (input, { within }) => judgePatch(input, within),
   },
   'hive.publish': {
-    models: { kind: { labels: messageKinds, dropout: 0.3, decay: 0.3, size: 1200 } },
+    models: { kind: { labels: messageKinds, dropout: 0.35, decay: 0.2, size: 1700 } },
     features: ({ text }) => messageFeatures(proseOf(text)),
     judge: (input, { kind }) => judgePublication(input, kind),
   },
   'hive.relate': {
-    models: { relation: { labels: relations, dropout: 0, decay: 1, size: 50 } },
-    features: ({ earlier, later }) => pairFeatures(readClaim(earlier), readClaim(later)),
+    models: { relation: { labels: relations, dropout: 0.2, decay: 1, size: 1100 } },
+    features: (input) => pairFeatures(readPair(input)),
     judge: (input, { relation }) => judgeRelation(input, relation),
   },
 };

@@ -53,6 +53,8 @@ function descend(rows: Row[], labels: number, { dropout, decay }: Regularisation
   const random = randomNumbers();
   for (let step = 0; step < epochs * rows.length; step++) {
     const { label, inputs } = indexed[Math.floor(random() * rows.length)];
+    // Ever smaller steps, so that the last few cases do not decide the weights.
+    const cooling = 1 - step / (epochs * rows.length);
     const shown = inputs.filter(() => random() >= dropout);
     const scores: number[] = Array(labels).fill(0);
     for (const { parameter, value } of shown) {
@@ -64,7 +66,7 @@ function descend(rows: Row[], labels: number, { dropout, decay }: Regularisation
       for (let index = 0; index < labels; index++) {
         const slope = (probabilities[index] - Number(index === label)) * value + (decay * weights[index]) / cases;
         squaredSlopes[index] += slope ** 2;
-        weights[index] -= (rate * slope) / Math.sqrt(squaredSlopes[index]);
+        weights[index] -= (rate * cooling * slope) / Math.sqrt(squaredSlopes[index]);
       }
     }
   }

@@ -39,7 +39,11 @@ it('refuses a case without a label', async () => {
 });
 
 // The judge was trained on these cases, so this guards against regressions and says nothing of unseen ones.
-it.each(['scenarios', 'phrasings'])('keeps its scores on %s', async (name) => {
+it.each([
+  ['scenarios', 0.6],
+  ['phrasings', 0.6],
+  ['incidents', 0.55],
+])('keeps its scores on %s', async (name, precision) => {
   const lines = readFileSync(new URL(`cases/${name}.jsonl`, import.meta.url), 'utf8')
     .trim()
     .split('\n');
@@ -48,7 +52,7 @@ it.each(['scenarios', 'phrasings'])('keeps its scores on %s', async (name) => {
   expect(patch?.accuracy).toBeGreaterThan(0.85);
   expect(routing?.editsToReadOnly).toBe(0);
   expect(deliver?.recall).toBeGreaterThan(0.95);
-  expect(deliver?.precision).toBeGreaterThan(0.6);
+  expect(deliver?.precision).toBeGreaterThan(precision);
   expect(relate?.accuracy).toBeGreaterThan(0.8);
   expect(relate?.falseReplaces).toBeLessThan(0.03);
 });

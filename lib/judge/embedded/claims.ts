@@ -12,6 +12,7 @@ export interface Claim {
 
 const findCues = cueFinder(data.cues);
 const opposites = data.opposites.map((line) => line.split(' / ').map((side) => side.split(' ').map(stem)));
+const alternatives = data.alternatives.map((line) => new Set(line.split(' ').map(stem)));
 
 export function readClaim(text: string): Claim {
   const tokens = tokenize(clip(text));
@@ -25,9 +26,7 @@ export function repeated(content: Token[], other: Claim): number {
   return shares.reduce((sum, share) => sum + share, 0) / Math.max(content.length, 1);
 }
 
-export function overlapOf(a: Claim, b: Claim): number {
-  return Math.max(repeated(a.content, b), repeated(b.content, a));
-}
+export const overlapOf = (a: Claim, b: Claim): number => Math.max(repeated(a.content, b), repeated(b.content, a));
 
 /** "The users table has 2M rows" and "the sessions table has 40M rows" are one sentence said of two things. */
 export function haveOtherSubjects(a: Claim, b: Claim): boolean {
@@ -40,27 +39,6 @@ export function haveOtherSubjects(a: Claim, b: Claim): boolean {
   return (
     ([1, 2].some((index) => differ(index - 1) && rejoin(index)) || otherFigureOfOtherThing) && !haveOpposites(a, b)
   );
-}
-
-/** Why the two cannot both be true, if they are about the same thing. */
-export function clashBetween(earlier: Claim, later: Claim): string | undefined {
-  const overlap = overlapOf(earlier, later);
-  if (overlap < 0.3 || haveOtherSubjects(earlier, later)) return;
-
-  const oneNegated = Boolean(earlier.cues.negation) !== Boolean(later.cues.negation);
-  const opposed = haveOpposites(earlier, later);
-  // "It does not pass" and "it fails" agree.
-  if (oneNegated && opposed && overlap >= 0.6 && later.terms.size <= earlier.terms.size + 1) return;
-  if (denies(earlier, later) || denies(later, earlier)) return 'one denies what the other says';
-  if (opposed && overlap >= 0.4) return 'they say opposite things';
-  if (overlap >= 0.5 && figuresDiffer(earlier, later, overlap)) return 'they give different figures';
-  const echoes = earlier.content.filter((token) => repeated([token], later) > 0).length;
-  const sameFrame = overlap >= 0.5 && overlap < 1 && echoes >= 3;
-  // An observation is often worded unlike the claim that it bears out, so only a direct clash counts there.
-  const plain = !later.cues.observation;
-  const exclusive =
-    sameFrame && plain && !earlier.cues.negation && !later.cues.negation && !partsAfterSubject(earlier, later);
-  return exclusive ? 'they give different accounts of one thing' : undefined;
 }
 
 /** "The job skips blank lines" and "the job has no tests" share a subject, and nothing that is said of it. */
@@ -93,8 +71,16 @@ export function haveOpposites(earlier: Claim, later: Claim): boolean {
   return [...opposites, ...prefixed].some((sides) => leaning(first, sides) * leaning(second, sides) < 0);
 }
 
+/** Each names a month, a browser or the like, and they name no same one. */
+export function nameAlternatives(a: Claim, b: Claim): boolean {
+  return alternatives.some((values) => {
+    const [first, second] = [common(a.terms, values), common(b.terms, values)];
+    return first.length > 0 && second.length > 0 && !first.some((value) => second.includes(value));
+  });
+}
+
 /** Figures compete if they have the same unit, or if little else sets the claims apart. */
-function figuresDiffer(earlier: Claim, later: Claim, overlap: number): boolean {
+export function figuresDiffer(earlier: Claim, later: Claim, overlap: number): boolean {
   const unitsOf = ({ tokens }: Claim): Set<string> =>
     new Set(tokens.filter((_, index) => tokens[index - 1]?.kind === 'number').map(({ text }) => stem(text)));
   const [first, second] = [textsOf(earlier.tokens, 'number'), textsOf(later.tokens, 'number')];

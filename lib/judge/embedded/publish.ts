@@ -11,7 +11,18 @@ export const messageKinds = ['none', ...noteKinds] as const;
 
 const findCues = cueFinder(data.cues);
 const classOf = classifier(data.classes);
-const talk = ['plan', 'activity', 'gerund', 'status', 'restating', 'guess', 'order'] as const;
+const talk = [
+  'plan',
+  'activity',
+  'gerund',
+  'status',
+  'progress',
+  'setup',
+  'restating',
+  'guess',
+  'generality',
+  'order',
+] as const;
 const fewestWords = 3;
 
 /** A log line, a stack frame, a shell prompt, markup or a statement of code. */
@@ -49,7 +60,8 @@ export function messageFeatures(sentences: Token[][]): Features {
     signals.push(...names, ...names.map((name) => `${place} ${name}`));
     wording.push(...wordingOf(sentence, classOf));
     if (index === 0) wording.push(...sentence.slice(1, 4).map((token, position) => `${position}:${classOf(token)}`));
-    if (talk.some((name) => cues[name])) return;
+    // "Set X and it crashes" opens like an order, and is a result.
+    if (!cues.recipe && talk.some((name) => cues[name])) return;
     const voice = sentence.some(({ shape }) => shape === '<we>') ? 'personal' : 'plain';
     signals.push(`${place} ${voice}`, `${voice} length ${magnitude(sentence.length)}`);
     wording.push(...[...names, ...sentence.map(classOf)].map((name) => `plain:${name}`));

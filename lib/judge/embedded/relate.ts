@@ -1,73 +1,65 @@
 import trained from '../../../config/judge/weights/relation.json';
 import type { Relation } from '../decisions.ts';
-import { touches } from '../language/topics.ts';
 import { likeliest, predict, type Weights } from '../learning/linear.ts';
-import {
-  type Claim,
-  clashBetween,
-  denies,
-  haveOtherSubjects,
-  overlapOf,
-  partsAfterSubject,
-  readClaim,
-  repeated,
-} from './claims.ts';
+import { denies, repeated } from './claims.ts';
 import { type Input, type Opinion, rounded } from './opinion.ts';
-import { pairFeatures } from './pair-features.ts';
+import { type Pair, pairFeatures, readPair } from './pair-features.ts';
+
+type ByRelation<T> = Record<Relation, T>;
 
 export const relations: Relation[] = ['none', 'supports', 'contradicts', 'replaces'];
 
+/** How sure the weights must be of a relation between notes that have little in common. */
+const sure = { supports: 0.55, contradicts: 0.55, replaces: 0.7 };
+
 /** Rules say which relations are possible at all, and trained weights choose among those. */
 export function judgeRelation(input: Input<'hive.relate'>, weights: Weights = trained): Opinion<'hive.relate'> {
-  const [earlier, later] = [readClaim(input.earlier), readClaim(input.later)];
-  const reasons = groundsFor(earlier, later, input.sameAuthor);
-  const chances = predict(relations, weights, pairFeatures(earlier, later));
+  const pair = readPair(input);
+  const chances = predict(relations, weights, pairFeatures(pair));
+  const reasons = groundsFor(pair, chances, input.sameAuthor);
   // What the weights give to a relation that has no grounds speaks for none, and not for the next best.
   chances.none += relations.reduce((sum, name) => sum + (reasons[name] ? 0 : chances[name]), 0);
-  const relation = likeliest(
-    relations.filter((name) => reasons[name]),
-    chances,
-  );
+  const possible = relations.filter((name) => reasons[name]);
+  const relation = likeliest(possible, chances);
   return { verdict: { relation }, confidence: rounded(chances[relation]), why: reasons[relation] ?? '' };
 }
 
-function groundsFor(earlier: Claim, later: Claim, sameAuthor?: boolean): Partial<Record<Relation, string>> {
-  const overlap = overlapOf(earlier, later);
-  const related = touches(earlier.terms, later.terms);
-  const parallel = haveOtherSubjects(earlier, later);
-  const apart = partsAfterSubject(earlier, later);
-  const clash = clashBetween(earlier, later);
+function groundsFor(pair: Pair, chances: ByRelation<number>, sameAuthor?: boolean): Partial<ByRelation<string>> {
+  const { earlier, later, overlap, facts } = pair;
+  const { retraction, change, remedy, trouble } = later.cues;
+  const { unable, provisional } = earlier.cues;
   // "It cannot run", then "it runs with X unset": the later note shows why the earlier no longer holds.
-  const cleared = earlier.cues.unable && later.cues.remedy && !later.cues.trouble && denies(earlier, later);
-  if (cleared && overlap >= 0.5) return { replaces: 'the later note gets past the obstacle' };
-  const { retraction, change, recovery, observation } = later.cues;
-  const [update] = retraction ?? change ?? (earlier.cues.trouble && observation && recovery) ?? [];
+  if (unable && remedy && !trouble && denies(earlier, later) && overlap >= 0.5)
+    return { replaces: 'the later note gets past the obstacle' };
+  const clash = clashOf(pair);
+  const related = facts.sharesWord || facts.sharesTopic || facts.sharesFigure || facts.bothDiagnose;
+  const [update] = retraction ?? change ?? [];
   // Between bees a wrong replacement hides a true note, whereas a wrong dispute loses nothing.
   const mayReplace =
     sameAuthor === false
-      ? repeated(earlier.content, later) >= 0.4 && (clash ?? earlier.cues.provisional ?? retraction)
-      : related && (retraction || earlier.cues.provisional || (!apart && overlap >= 0.15));
-  const replaces = update && mayReplace ? `the later note says "${update}"` : undefined;
-  if (clash && overlap >= 0.75) return replaces ? { replaces } : { contradicts: clash };
-  const negations = [earlier, later].filter(({ cues }) => cues.negation).length;
-  const agree =
-    !clash &&
-    negations !== 1 &&
-    !parallel &&
-    overlap >= 0.8 &&
-    earlier.content.length >= 2 &&
-    later.content.length >= 2;
-  if (agree && !update) return { supports: 'they say much the same' };
-  // Each dispute may cost a verifier, and a negation that denies nothing in the other note is no ground for one.
-  const strayNegation = negations > 0 && (apart || (overlap < 0.6 ? later.content.length < 6 : negations === 2));
+      ? (update || facts.recovered) && repeated(earlier.content, later) >= 0.4 && (clash ?? provisional ?? retraction)
+      : related || (provisional && chances.replaces >= sure.replaces);
+  const revision = update ? `the later note says "${update}"` : 'the later note reads as a revision';
+  const replaces = mayReplace ? revision : undefined;
+  if (clash && overlap >= 0.75) return replaces && update ? { replaces } : { contradicts: clash };
+  const alike = overlap === 1 && Math.min(earlier.content.length, later.content.length) >= 2;
+  if (alike && !(clash || update || facts.oneNegated || facts.parallel)) return { supports: 'they say much the same' };
+  // Each dispute may cost a verifier, so a shared subject or topic alone takes surer weights.
+  const disputed = related && (clash || (facts.sharesWord && !facts.apart) || chances.contradicts >= sure.contradicts);
+  const none = 'they make different points';
+  if (facts.parallel && !facts.bothDiagnose) return { replaces, none };
   return {
     replaces,
-    contradicts:
-      clash ?? (overlap >= 0.3 && !parallel && !strayNegation ? 'they describe one thing differently' : undefined),
-    supports:
-      !parallel && (related || (observation && earlier.cues.claim))
-        ? 'the later note reads as evidence for it'
-        : undefined,
-    none: 'they make different points',
+    contradicts: disputed ? (clash ?? 'they describe one thing differently') : undefined,
+    supports: related || chances.supports >= sure.supports ? 'the later note reads as evidence for it' : undefined,
+    none,
   };
+}
+
+/** Why the two cannot both be true, if they are about the same thing. */
+function clashOf({ facts: { parallel, denied, opposed, otherFigure, otherValue } }: Pair): string | undefined {
+  if (parallel) return;
+  // Both at once cancel out: "it does not pass" and "it fails" agree.
+  if (denied !== opposed) return denied ? 'one denies what the other says' : 'they say opposite things';
+  return otherFigure || otherValue ? 'they give different values' : undefined;
 }

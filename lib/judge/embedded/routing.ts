@@ -13,9 +13,9 @@ const trained: Record<'role' | 'difficulty', Weights> = { role: roleWeights, dif
 
 /**
  * A read-only role cannot do an editing task, while a worker can do any. So a chance of editing this high is enough
- * for `worker`, and a far lower one unless the task's grammar also says that it only reads.
+ * for `worker`, and a lower one unless the task's grammar also says that it only reads.
  */
-const doubt = { plainlyReading: 0.4, otherwise: 0.08 };
+const doubt = { plainlyReading: 0.25, otherwise: 0.15, despiteOrder: 0.05 };
 
 export function judgeRouting(
   { task, roles = [] }: Input<'swarm.routing'>,
@@ -33,7 +33,9 @@ function builtInRole(intent: Intent, weights: Weights): Choice & { needs: Needs 
   const chances = predict(builtInRoles, weights, features);
   const role = likeliest(readOnlyRoles, chances);
   // On a web site, "add" changes no file; and a plan's goal may be worded as orders: "add X and drop Y; no edits".
-  const excused = (role === 'planner' && handsOff) || (role === 'browser' && onSite);
+  // Where changes are forbidden, what looks like an order may also be a noun: "replay and downgrade attacks".
+  const excused =
+    (handsOff && (role === 'planner' || chances.worker < doubt.despiteOrder)) || (role === 'browser' && onSite);
   if (edit && !excused) return { role: 'worker', confidence: 0.9, why: `asks to ${edit}`, needs: 'editing' };
   if (legible && chances.worker < (onlyReads || handsOff || excused ? doubt.plainlyReading : doubt.otherwise)) {
     return { role, confidence: rounded(chances[role]), why: `reads like a task for the ${role}`, needs: 'reading' };

@@ -1,5 +1,5 @@
 import lexicon from '../../../config/judge/topics.json';
-import { common, stem } from './tokens.ts';
+import { stem } from './tokens.ts';
 
 const topicsByTerm = new Map<string, string[]>();
 for (const [topic, lines] of Object.entries(lexicon)) {
@@ -27,9 +27,4 @@ export function sharedTopic(a: Iterable<string>, b: Iterable<string>): { name: s
     if (strength > best.strength) best = { name, strength };
   }
   return best;
-}
-
-/** Whether the two share a term or a topic. */
-export function touches(a: Set<string>, b: Set<string>): boolean {
-  return common(a, b).length > 0 || sharedTopic(a, b).strength >= 0.5;
 }
