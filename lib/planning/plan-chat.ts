@@ -1,3 +1,4 @@
+import { backendNames } from '../backends/resolve.ts';
 import { MuError } from '../os/errors.ts';
 import type { Role } from '../roles/role.ts';
 import type { AgentSpec } from '../store/agent.ts';
@@ -7,7 +8,7 @@ import type { ChatPlan } from '../workflows/chat.ts';
 import { debriefRequest } from '../workflows/envelopes.ts';
 import { cast, roleNamed, withOptions } from './cast.ts';
 import { focusOf, labelFrom } from './plan-delegation.ts';
-import type { Situation } from './situation.ts';
+import { resolveRoute, type Situation } from './situation.ts';
 
 /** The primary is the user's agent as they know it. Its tools say how to delegate. */
 const primaryRole: Role = {
@@ -22,7 +23,6 @@ export function subagentModel({ options, config }: Pick<Situation, 'options' | '
 
 function castPrimary(situation: Situation): AgentSpec {
   const { options } = situation;
-  if ((options.models?.length ?? 0) > 1) throw new MuError('usage', 'A chat has one primary; give --model once.');
   const role = options.role ? roleNamed(situation, options.role) : primaryRole;
   const wishes = { model: options.models?.[0], thinking: options.thinking, isolation: 'shared' } as const;
   const spec = cast(situation, wishes, { part: 'primary', label: 'primary', focus: '', role, difficulty: null }, 0);
@@ -35,8 +35,17 @@ function castPrimary(situation: Situation): AgentSpec {
   return { ...spec, inPlaceBecause: null, tools: subagentModel(situation) === 'disabled' ? null : 'subagents' };
 }
 
+/** Otherwise only the primary would hear of a misspelt name, when it first delegates. */
+function refuseUnknownBackends({ options: { models = [], subagentModel: own }, backends }: Situation): void {
+  const routes = own && own !== 'disabled' ? [...models, own] : models;
+  const unknown = routes.find((route) => !backendNames(backends).includes(route.split(':')[0] ?? ''));
+  if (unknown) resolveRoute(unknown, backends);
+}
+
 export function planChat(situation: Situation, hasPrimary: boolean): ChatPlan {
   const { options, config, background } = situation;
+  if ((options.models?.length ?? 0) > 1) throw new MuError('usage', 'A chat runs on one model; give --model once.');
+  refuseUnknownBackends(situation);
   const primary = hasPrimary ? castPrimary(situation) : null;
   return {
     primary,

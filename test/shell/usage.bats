@@ -46,6 +46,7 @@ load helpers
     run -2 mu delegate "do it" $flags
     [ "${#lines[@]}" = 1 ]
   done
+  run -2 mu -p hello --subagent-model nonesuch
   [ -z "$(mu ls --json)" ]
 }
 
