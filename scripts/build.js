@@ -11,6 +11,8 @@ import manifest from '../package.json' with { type: 'json' };
 const outdir = 'dist/bundle';
 const installed = Object.keys(manifest.dependencies);
 const alwaysUsed = ['commander'];
+// From a CommonJS file of its own, a module's default export would arrive as the whole module.
+const importedByDefault = ['strip-json-comments'];
 // CommonJS starts several milliseconds sooner than a module does. An `import()` becomes a lazy `require`.
 const options = {
   ...{ outdir, bundle: true, write: false, external: installed, outExtension: { '.js': '.cjs' } },
@@ -22,7 +24,9 @@ const options = {
 const libraries = new Set();
 const fileOf = (library) => `library-${library.replace(/\W+/g, '-')}`;
 const isLibrary = (name) =>
-  /^[@\w]/.test(name) && !isBuiltin(name) && ![...installed, ...alwaysUsed].some((one) => name.startsWith(one));
+  /^[@\w]/.test(name) &&
+  !isBuiltin(name) &&
+  ![...installed, ...alwaysUsed, ...importedByDefault].some((one) => name.startsWith(one));
 
 /** Leaves the imports that `isApart` picks, and the judge's data, in files of their own. */
 const keepApart = (isApart) => ({

@@ -61,6 +61,8 @@ load helpers
   run -4 --separate-stderr mu show 9 --json
   [ -z "$output" ]
   [ "$(jq -r .error.code <<<"$stderr")" = not-found ]
+  run -2 --separate-stderr mu roles check nonesuch.yaml --json
+  [ "$(jq -r .error.code <<<"$stderr")" = usage ]
 }
 
 @test "with no agent installed, the error names the fix" {
@@ -68,6 +70,13 @@ load helpers
   run -1 mu delegate "do it"
   [[ $output == *"mu doctor --install"* ]]
   [ "$(mu doctor --json | jq -c '[.backends[].ready] | unique')" = '[false]' ]
+}
+
+@test "doctor starts an installed agent with the user's settings" {
+  printf '#!/bin/sh\nexec node "%s"\n' "$checkout/test/support/scripted-agent.js" >"$root/bin/gemini"
+  chmod +x "$root/bin/gemini"
+  mkdir "$HOME/.gemini" && echo '{} // mine' >"$HOME/.gemini/settings.json"
+  GEMINI_API_KEY=dummy mu doctor --json | jq -e '.backends[] | select(.name == "gemini") | .ready'
 }
 
 @test "an endless brief is refused" {
