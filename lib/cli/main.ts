@@ -11,7 +11,7 @@ import { setupCommands } from './definitions/setup.ts';
 import { startCommands } from './definitions/start.ts';
 import { steerCommands } from './definitions/steer.ts';
 import { watchCommands } from './definitions/watch.ts';
-import { remark, toJson } from './output.ts';
+import { remark, tellError } from './output.ts';
 
 const groups: Record<string, Definition[]> = {
   'Start work:': [chatCommand, ...startCommands, mcpCommand],
@@ -40,9 +40,9 @@ async function explainMisuse(error: unknown): Promise<void> {
 }
 
 function fail(error: unknown): void {
-  const { code, message, detail, exitCode } = toMuError(error);
-  remark(process.argv.includes('--json') ? toJson({ error: { code, message, detail } }) : `mu: ${message}`);
-  process.exitCode = exitCode;
+  const failure = toMuError(error);
+  tellError({ json: process.argv.includes('--json') }, failure, 'mu: ');
+  process.exitCode = failure.exitCode;
 }
 
 for (const stream of [process.stdout, process.stderr]) {

@@ -1,3 +1,4 @@
+import type { MuError } from '../os/errors.ts';
 import { withShownIdFields, withShownIds } from '../text/ids.ts';
 import { plain } from '../text/plain.ts';
 import { type Paint, paintFor } from '../ui/style.ts';
@@ -29,4 +30,8 @@ export function emit(options: CommonOptions, values: readonly object[], text: ()
 /** For progress and remarks, which are not results. */
 export function remark(text: string): void {
   process.stderr.write(`${withShownIds(plain(text))}\n`);
+}
+
+export function tellError({ json }: CommonOptions, { code, message, detail }: MuError, prefix = ''): void {
+  remark(json ? toJson({ error: { code, message, detail } }) : prefix + message);
 }

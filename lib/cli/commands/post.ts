@@ -5,7 +5,7 @@ import { MuError, toMuError } from '../../os/errors.ts';
 import { showId } from '../../text/ids.ts';
 import { LineSplitter } from '../../text/lines.ts';
 import type { MarkedKind } from '../../text/marked-lines.ts';
-import { type CommonOptions, emit, remark } from '../output.ts';
+import { type CommonOptions, emit, tellError } from '../output.ts';
 
 export async function post(
   words: string[],
@@ -32,7 +32,7 @@ export async function post(
     await send(lines.filter((line) => line.trim() && fits(line)));
     // One line that is too long does not cost the pipe its other notes.
     for (const line of lines.filter((one) => !fits(one))) {
-      await send([line]).catch((error: unknown) => remark(toMuError(error).message));
+      await send([line]).catch((error: unknown) => tellError(options, toMuError(error)));
       exitCode = 2;
     }
   };

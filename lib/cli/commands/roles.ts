@@ -10,7 +10,7 @@ import { prepareHome } from '../../store/runs.ts';
 import { oneLine, plain } from '../../text/plain.ts';
 import { table } from '../../ui/style.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
-import { type CommonOptions, emit, paint, remark } from '../output.ts';
+import { type CommonOptions, emit, paint, remark, tellError } from '../output.ts';
 
 const rolePaths = (): string[] => loadConfig(home(), projectRoot(process.cwd())).roles.paths;
 const rights = ({ tools, readOnly }: Role): string =>
@@ -59,7 +59,7 @@ export function check(files: string[], options: CommonOptions): number {
       const role = readRoleFile(file);
       emit(options, [view(role)], () => plain(`${file}: ${role.name}, with ${rights(role)}`));
     } catch (error) {
-      remark(toMuError(error).message);
+      tellError(options, toMuError(error));
       exitCode = 2;
     }
   }
