@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError, Option, type ParseOptionsResult } from 'commander';
+import { onClosedPipe } from '../os/closed-pipe.ts';
 import { messageOf } from '../os/errors.ts';
 import { parseDuration } from '../text/duration.ts';
 import { splitId } from '../text/ids.ts';
@@ -100,7 +101,10 @@ export function define(
   command.option('--json', 'print one JSON object a line');
   const here = async (): Promise<unknown> => (await load())(command.args, command.optsWithGlobals() as never);
   const there = async (): Promise<unknown> => (await import('./commands/forward.ts')).forward(command);
-  command.action(() => run(isRemote(command) ? there : here));
+  command.action(() => {
+    if (command.opts().follow) onClosedPipe(() => process.exit());
+    return run(isRemote(command) ? there : here);
+  });
   for (const subcommand of subcommands) define(command, subcommand, run);
   return command;
 }

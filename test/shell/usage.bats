@@ -112,3 +112,8 @@ load helpers
   [[ $(mu delegate "do it" --exec true --max-tokens 5) == *"does not limit it"* ]]
   [ "$(stat -c %a "$MU_HOME")" = 700 ]
 }
+
+@test "a closed pipe ends --follow without waiting for more to print" {
+  mu delegate "post once" --exec 'mu post "the only note"; sleep 600' --detach
+  [ "$(mu board --follow --json | head -1 | jq -r .text)" = "the only note" ]
+}
