@@ -15,8 +15,16 @@ const alwaysUsed = ['commander'];
 const importedByDefault = ['strip-json-comments'];
 // CommonJS starts several milliseconds sooner than a module does. An `import()` becomes a lazy `require`.
 const options = {
-  ...{ outdir, bundle: true, write: false, external: installed, outExtension: { '.js': '.cjs' } },
-  ...{ platform: 'node', target: 'node20.19', format: 'cjs', minifyWhitespace: true, minifySyntax: true },
+  outdir,
+  bundle: true,
+  write: false,
+  external: installed,
+  outExtension: { '.js': '.cjs' },
+  platform: 'node',
+  target: 'node20.19',
+  format: 'cjs',
+  minifyWhitespace: true,
+  minifySyntax: true,
   define: { 'import.meta.dirname': '__dirname' },
   supported: { 'dynamic-import': false },
 };

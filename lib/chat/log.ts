@@ -25,7 +25,7 @@ const startingTools = /^(mu-subagents[:_] ?)?(create_subagent|delegate|hive)$/;
 export const marked = (mark: string, text: string, width: number): string[] =>
   hanging(`${mark} `, wrap(text, Math.max(1, width - 2)));
 
-export const userRows = (text: string, width: number): string[] =>
+const userRows = (text: string, width: number): string[] =>
   marked(paint('cyan', '›'), paint('bold', clip(plain(text), messageLength)), width);
 
 function toolDetail({ kind, status, output = '', diffs = [] }: ToolEvent): string[] {

@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import manifest from '../../package.json' with { type: 'json' };
 import type { ChatClient } from '../client/chat.ts';
+import { answerByLine } from '../client/typed-answer.ts';
 import { messageOf } from '../os/errors.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import { primaryId } from '../store/chat.ts';
@@ -9,7 +10,6 @@ import { oneLine } from '../text/plain.ts';
 import { Frames } from '../ui/frames.ts';
 import { type Key, readKeys } from '../ui/keys.ts';
 import { dotted } from '../ui/style.ts';
-import { answerByLine } from '../ui/typed-answer.ts';
 import { type CommandHost, commandsLike, parseCommand, runCommand } from './commands.ts';
 import type { Milestone } from './follow.ts';
 import { ChatInput } from './input.ts';

@@ -1,4 +1,6 @@
 // The rows at the foot of a chat. The input is last but for one row, so nothing that comes or goes can move it.
+
+import { answerChoices } from '../client/typed-answer.ts';
 import { primaryId } from '../store/chat.ts';
 import { formatDuration } from '../text/duration.ts';
 import { counted, oneLine } from '../text/plain.ts';
@@ -8,7 +10,6 @@ import { smallHiveMap } from '../ui/hive-map.ts';
 import { type Cursor, editorRows } from '../ui/line-editor.ts';
 import { dotted, spinner } from '../ui/style.ts';
 import { flashMs, trafficOf } from '../ui/traffic.ts';
-import { answerChoices } from '../ui/typed-answer.ts';
 import { workflowRows } from '../ui/workflow-rows.ts';
 import { commandLines, commandsLike } from './commands.ts';
 import type { ChatInput } from './input.ts';

@@ -59,7 +59,9 @@ async function followUntilIdle(
   const targets: Target[] = [];
   const progress = new Progress(targets);
   await followChat(run, {
-    ...{ since, panes, signal: done.signal },
+    since,
+    panes,
+    signal: done.signal,
     onChange(runs, milestones) {
       printNews();
       const agents = runs.flatMap((one) => one.agents);

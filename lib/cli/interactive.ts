@@ -24,7 +24,9 @@ export async function runInteractive(
   const session = new ChatSession(client, screen, { quit, fail: ending.fail });
   const { model } = session;
   await followChat(client.run, {
-    ...{ since: 0, panes, signal: ending.signal },
+    since: 0,
+    panes,
+    signal: ending.signal,
     onChange(runs, milestones) {
       session.update(runs, milestones);
       if (model.run.finishedAt !== null) ending.end();

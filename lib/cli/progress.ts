@@ -1,4 +1,5 @@
 import type { Target } from '../client/targets.ts';
+import { answerByLine, answerChoices } from '../client/typed-answer.ts';
 import { messageOf } from '../os/errors.ts';
 import { type AgentRecord, isActive } from '../store/agent.ts';
 import { readAgent } from '../store/agents.ts';
@@ -10,7 +11,6 @@ import { noteText } from '../ui/board-text.ts';
 import { LiveRegion } from '../ui/live-region.ts';
 import { progressRows } from '../ui/progress-rows.ts';
 import { frameMs, paintFor } from '../ui/style.ts';
-import { answerByLine, answerChoices } from '../ui/typed-answer.ts';
 import { workflowRows } from '../ui/workflow-rows.ts';
 import { remark } from './output.ts';
 import { askLine, hasTerminal } from './terminal-questions.ts';

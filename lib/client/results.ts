@@ -26,13 +26,32 @@ export function viewAgent(agent: AgentRecord): AgentView {
   const { inPlaceBecause, cwd, pid, patch, check, usage, activity, question, denied, notices, retained, dropped } =
     agent;
   return {
-    ...{ id, run, label, role, backend, model, thinking, difficulty, state, reason, detail, isolation },
-    ...{ inPlaceBecause, cwd, pid, elapsedMs: elapsedMs(agent) },
+    id,
+    run,
+    label,
+    role,
+    backend,
+    model,
+    thinking,
+    difficulty,
+    state,
+    reason,
+    detail,
+    isolation,
+    inPlaceBecause,
+    cwd,
+    pid,
+    elapsedMs: elapsedMs(agent),
     patch: patch && { ...patch, applied: isPatchApplied(agent) },
     check: check && { command: check.command, exitCode: check.exitCode },
     checkOutput: check?.exitCode ? check.output : null,
     question: question && { title: question.title, why: question.why },
-    ...{ usage, activity, denied, notices, retained, dropped },
+    usage,
+    activity,
+    denied,
+    notices,
+    retained,
+    dropped,
   };
 }
 
@@ -61,7 +80,8 @@ export function viewHive(run: RunRecord, agents: AgentRecord[]): HiveResult {
   return {
     run: run.id,
     question: readPlan<HivePlan>(run.id).question,
-    ...{ answer, answeredBy },
+    answer,
+    answeredBy,
     bees: bees.map(viewWithReport),
     notes: board.standing().map((note) => board.view(note)),
     disputes: board.disputes,

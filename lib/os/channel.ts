@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
-import { LineSplitter } from '../text/lines.ts';
 import { type ErrorCode, MuError, toMuError } from './errors.ts';
+import { LineSplitter } from './lines.ts';
 import { whenClosed } from './socket.ts';
 
 type Methods<T> = { [K in keyof T]: (params: never) => unknown };

@@ -29,7 +29,8 @@ export function withOptions({ options }: Situation, own: Wishes): Wishes {
   const { exec, model } =
     own.exec !== undefined || own.model ? own : { exec: options.exec, model: options.models?.[0] };
   return {
-    ...{ exec, model },
+    exec,
+    model,
     role: own.role ?? options.role,
     thinking: own.thinking ?? options.thinking,
     timeout: own.timeout ?? options.timeout,

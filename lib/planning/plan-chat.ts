@@ -12,7 +12,12 @@ import { resolveRoute, type Situation } from './situation.ts';
 
 /** The primary is the user's agent as they know it. Its tools say how to delegate. */
 const primaryRole: Role = {
-  ...{ name: 'primary', description: '', prompt: '', file: '', model: null, thinking: null },
+  name: 'primary',
+  description: '',
+  prompt: '',
+  file: '',
+  model: null,
+  thinking: null,
   tools: ['read', 'search', 'edit', 'shell', 'web'],
   readOnly: false,
 };

@@ -40,7 +40,8 @@ export function planHive(situation: Situation, question: string, bees: BeeInput[
   const sessionIsNamed = options.exec !== undefined || options.models?.length || config.model;
   const { exec, model } = (!sessionIsNamed && named[0]) || {};
   return {
-    ...{ question, background },
+    question,
+    background,
     bees: typeof bees === 'number' ? bees : specs,
     template: castBee(situation, { exec, model }),
     lessons: situation.lessonsFor(question),

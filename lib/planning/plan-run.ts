@@ -53,11 +53,23 @@ export async function planRun(
   snapshot?.catch(() => {});
   const { plan, title, phase, first, ...own } = await planWork(situation, work);
   const run: RunRecord = {
-    ...{ id: '', kind: work.kind, key, project, repository, snapshot: null, settings, phase },
+    id: '',
+    kind: work.kind,
+    key,
+    project,
+    repository,
+    snapshot: null,
+    settings,
+    phase,
     title: oneLine(await redact(title.slice(0, 4000), env), 1000),
     parent: options.parent ?? null,
     comparison: (options.models?.length ?? 0) > 1,
-    ...{ createdAt: Date.now(), finishedAt: null, ending: null, held: null, allowed: [], retried: [] },
+    createdAt: Date.now(),
+    finishedAt: null,
+    ending: null,
+    held: null,
+    allowed: [],
+    retried: [],
     chat: work.kind === 'chat' ? { hasPrimary: work.hasPrimary, children: [], muted: false, pending: [] } : undefined,
   };
   expect(run, first);

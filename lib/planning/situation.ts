@@ -105,7 +105,13 @@ export async function assess(
   const settings = settingsFor(options, config, confinement?.bubblewrap ?? null, launchable(config, backends));
   const lessons = readLessons(project);
   return {
-    ...{ options, env, project, config, repository, ignored, settings },
+    options,
+    env,
+    project,
+    config,
+    repository,
+    ignored,
+    settings,
     backends,
     background: { constraints: settings.constraints, context: options.context ?? [] },
     judge: createJudge(config.judge, env),

@@ -33,7 +33,10 @@ const offerSchema = z.object({
     z.object({
       format: z.literal(1),
       changes: matching(/^changes-[\w-]{1,80}$/),
-      ...{ from: hash, to: hash, head: z.nullable(hash), savedAt: z.number() },
+      from: hash,
+      to: hash,
+      head: z.nullable(hash),
+      savedAt: z.number(),
     }),
   ),
 });

@@ -2,13 +2,12 @@
 
 import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
-import { currentEnvironment } from '../os/environment.ts';
 import { remove } from '../os/files.ts';
 import { type Unlock, withLock } from '../os/lock.ts';
 import { makeFolders } from '../store/paths.ts';
 import { mirrorLock, mirrorRoot } from '../store/remote-paths.ts';
 import { prepareHome } from '../store/runs.ts';
-import { type GitPlace, git, privateGit } from '../workspace/git.ts';
+import { git, mirrorGit } from '../workspace/git.ts';
 import { createGitDir } from '../workspace/store.ts';
 import { tunnelGit } from './git-tunnel.ts';
 import type { Forwarded } from './protocol.ts';
@@ -27,8 +26,6 @@ autoPackLimit = 10
   // The caller's filters and line endings have done their work: the files arrive as they were on its disk.
   'info/attributes': '* -text -eol -filter -ident -working-tree-encoding\n',
 };
-
-export const mirrorGit = (root: string): GitPlace => privateGit(join(root, '.git'), root, currentEnvironment());
 
 /** Gives the mirror's lock, which keeps another push from changing the files before the work has its snapshot. */
 export async function receivePush(name: string, from: Readable, to: Writable): Promise<Unlock> {

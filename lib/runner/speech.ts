@@ -1,7 +1,7 @@
 import limits from '../../config/limits.json' with { type: 'json' };
 import type { BackendEvent } from '../backends/session.ts';
+import { LineSplitter } from '../os/lines.ts';
 import type { Post } from '../store/board.ts';
-import { LineSplitter } from '../text/lines.ts';
 import { parseHolds, parseMarked } from '../text/marked-lines.ts';
 import { clip, plain } from '../text/plain.ts';
 

@@ -1,6 +1,5 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Config } from '../config/config.ts';
-import { sweepRemote } from '../remote/sweep.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import { agentsOf } from '../store/agents.ts';
 import { rotateEvents } from '../store/events.ts';
@@ -8,6 +7,7 @@ import { hasUnappliedPatch } from '../store/patches.ts';
 import { home } from '../store/paths.ts';
 import { allRunIds, compactRunList, liveRunIds, readRun, removeRun } from '../store/runs.ts';
 import { sweepPools } from '../workspace/pool.ts';
+import { sweepRemote } from './sweep-remote.ts';
 
 export interface SweepOptions {
   dryRun?: boolean;

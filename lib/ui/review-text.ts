@@ -4,7 +4,7 @@ import { counted, plain } from '../text/plain.ts';
 import { dotted, indented, type Paint } from './style.ts';
 
 /** Such as `2 findings confirmed · 1 dropped`. Only a review without gaps is ever said to have no findings. */
-export function reviewSummary({ findings, gaps, unverified, dropped }: ReviewVerdict): string {
+function reviewSummary({ findings, gaps, unverified, dropped }: ReviewVerdict): string {
   const confirmed = findings.length > 0 && `${counted(findings.length, 'finding')} confirmed`;
   return dotted(
     gaps.length > 0 && `Incomplete review: ${counted(gaps.length, 'gap')} in coverage`,

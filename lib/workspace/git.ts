@@ -1,5 +1,6 @@
+import { join } from 'node:path';
 import { execa } from 'execa';
-import type { Environment } from '../os/environment.ts';
+import { currentEnvironment, type Environment } from '../os/environment.ts';
 import { MuError } from '../os/errors.ts';
 
 /** Where and how git runs. */
@@ -82,3 +83,6 @@ export async function together<T extends unknown[]>(...jobs: T): Promise<{ [K in
   await Promise.allSettled(jobs);
   return Promise.all(jobs);
 }
+
+/** For a checkout that mu itself keeps, as it does of a caller's on another machine. */
+export const mirrorGit = (root: string): GitPlace => privateGit(join(root, '.git'), root, currentEnvironment());

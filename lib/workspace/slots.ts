@@ -49,7 +49,7 @@ export function slotOf({ path }: Pick<Worktree, 'path'>) {
 export type Slot = ReturnType<typeof slotOf>;
 
 export const slotNamed = (repo: string, name: string): Slot => slotOf({ path: join(repo, 'pool', name, 'files') });
-export const slotsIn = (repo: string): Slot[] => listFolder(join(repo, 'pool')).map((name) => slotNamed(repo, name));
+const slotsIn = (repo: string): Slot[] => listFolder(join(repo, 'pool')).map((name) => slotNamed(repo, name));
 export const claimOf = (slot: Slot): Claim | undefined => readJson<Claim>(slot.claim);
 export const claimsIn = (repo: string): Claim[] => slotsIn(repo).flatMap((slot) => claimOf(slot) ?? []);
 export const repositoriesIn = (home: string): string[] =>

@@ -30,7 +30,7 @@ export interface Swap {
 }
 
 /** It leaves out the change time, which a rename or a link alters. */
-export function fingerprint(stats: BigIntStats | undefined): string | null {
+function fingerprint(stats: BigIntStats | undefined): string | null {
   return stats && isStorable(stats) ? `${stats.ino}:${stats.size}:${stats.mtimeNs}:${stats.mode}` : null;
 }
 

@@ -16,7 +16,7 @@ export interface ChatFlags extends StartFlags {
 /** A chat keeps what it was started with, but for the mode and constraints, which can change while it runs. */
 const fixedAtStart = ['model', 'role', 'thinking', 'subagentModel', 'context', 'additionalDirectory', 'allow'] as const;
 
-export async function openChat(flags: ChatFlags, title: string): Promise<ChatClient> {
+async function openChat(flags: ChatFlags, title: string): Promise<ChatClient> {
   const { print, outputFormat, continue: continues, fullscreen, ...rest } = flags;
   const options = await startOptions(rest);
   if (!continues) return withAdapter(() => ChatClient.start(options, { title, hasPrimary: true }));

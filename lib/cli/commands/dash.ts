@@ -1,5 +1,6 @@
 import { followRuns } from '../../client/live-runs.ts';
 import { findTarget } from '../../client/targets.ts';
+import { Dashboard } from '../../dashboard/dashboard.ts';
 import { currentEnvironment } from '../../os/environment.ts';
 import type { AgentRecord } from '../../store/agent.ts';
 import type { RunRecord } from '../../store/run.ts';
@@ -9,7 +10,6 @@ import { OwnPane } from '../../tmux/own-pane.ts';
 import { PaneKeeper } from '../../tmux/pane-keeper.ts';
 import { goToPane } from '../../tmux/panes.ts';
 import type { PaneMode } from '../../tmux/windows.ts';
-import { Dashboard } from '../../ui/dashboard/dashboard.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import type { CommonOptions } from '../output.ts';
 import { Ending, isInteractive } from '../screen.ts';

@@ -6,8 +6,8 @@ import { evaluate, formatScores } from '../../judge/evaluate.ts';
 import { createJudge } from '../../judge/judge.ts';
 import { currentEnvironment } from '../../os/environment.ts';
 import { MuError, messageOf } from '../../os/errors.ts';
+import { LineSplitter } from '../../os/lines.ts';
 import { home } from '../../store/paths.ts';
-import { LineSplitter } from '../../text/lines.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import { type CommonOptions, emit, print, toJson } from '../output.ts';
 

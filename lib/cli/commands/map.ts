@@ -1,10 +1,10 @@
 import { settle } from '../../client/supervisor.ts';
 import { findRunId, findTarget } from '../../client/targets.ts';
+import { boardLine } from '../../dashboard/hive-view.ts';
 import { Board } from '../../store/board.ts';
 import { showId } from '../../text/ids.ts';
 import { oneLine } from '../../text/plain.ts';
 import { wrap } from '../../ui/cells.ts';
-import { boardLine } from '../../ui/dashboard/hive-view.ts';
 import { hiveMap, mapLegend } from '../../ui/hive-map.ts';
 import { hiveSvg } from '../../ui/hive-svg.ts';
 import { trafficOf } from '../../ui/traffic.ts';

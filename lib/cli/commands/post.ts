@@ -2,8 +2,8 @@ import limits from '../../../config/limits.json' with { type: 'json' };
 import { callingAgent } from '../../client/caller.ts';
 import { postNotes } from '../../client/notes.ts';
 import { MuError, toMuError } from '../../os/errors.ts';
+import { LineSplitter } from '../../os/lines.ts';
 import { showId } from '../../text/ids.ts';
-import { LineSplitter } from '../../text/lines.ts';
 import type { MarkedKind } from '../../text/marked-lines.ts';
 import { type CommonOptions, emit, tellError } from '../output.ts';
 

@@ -135,5 +135,3 @@ export async function startModelServer() {
     close: () => void server.close().closeAllConnections(),
   };
 }
-
-export type ModelServer = Awaited<ReturnType<typeof startModelServer>>;

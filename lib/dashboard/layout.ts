@@ -1,12 +1,12 @@
 // The dashboard's picture, as a function of its state.
-import type { RunWithAgents } from '../../client/live-runs.ts';
-import type { AgentRecord } from '../../store/agent.ts';
-import { oneLine } from '../../text/plain.ts';
-import { questionLines } from '../agent-text.ts';
-import { cut, fit, rule, widthOf, wrap } from '../cells.ts';
-import { type Editor, editorRows } from '../line-editor.ts';
-import type { Paint } from '../style.ts';
-import { workflowRows } from '../workflow-rows.ts';
+import type { RunWithAgents } from '../client/live-runs.ts';
+import type { AgentRecord } from '../store/agent.ts';
+import { oneLine } from '../text/plain.ts';
+import { questionLines } from '../ui/agent-text.ts';
+import { cut, fit, rule, widthOf, wrap } from '../ui/cells.ts';
+import { type Editor, editorRows } from '../ui/line-editor.ts';
+import type { Paint } from '../ui/style.ts';
+import { workflowRows } from '../ui/workflow-rows.ts';
 import { helpRows, keyHints } from './help.ts';
 import { rosterRows } from './roster.ts';
 

@@ -1,5 +1,5 @@
-import { answerQuestion, denial } from '../client/control.ts';
 import type { AgentRecord } from '../store/agent.ts';
+import { answerQuestion, denial } from './control.ts';
 
 export const answerChoices = 'Allow? [y]es, [a]lways in this run, [n]o and why';
 

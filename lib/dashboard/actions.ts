@@ -1,11 +1,11 @@
 // What the dashboard's keys do to the selected agent.
-import { answerQuestion, denial, endWork, resumeAgent, sendMessage } from '../../client/control.ts';
-import { findTarget } from '../../client/targets.ts';
-import { currentEnvironment } from '../../os/environment.ts';
-import { type AgentRecord, isFinished } from '../../store/agent.ts';
-import { oneLine } from '../../text/plain.ts';
-import { openPanes } from '../../tmux/panes.ts';
-import { applicationText } from '../apply-text.ts';
+import { answerQuestion, denial, endWork, resumeAgent, sendMessage } from '../client/control.ts';
+import { findTarget } from '../client/targets.ts';
+import { currentEnvironment } from '../os/environment.ts';
+import { type AgentRecord, isFinished } from '../store/agent.ts';
+import { oneLine } from '../text/plain.ts';
+import { openPanes } from '../tmux/panes.ts';
+import { applicationText } from '../ui/apply-text.ts';
 
 export interface Action {
   /** Why it cannot be done to this agent. */
@@ -57,7 +57,7 @@ export const actions: Record<string, Action> = {
     refusal: ({ id, patch }) => !patch && `#${id} has no patch.`,
     asks: { label: ({ id }) => `Apply the patch of #${id} to your files?` },
     async perform({ id }) {
-      const { applyWork } = await import('../../client/apply.ts');
+      const { applyWork } = await import('../client/apply.ts');
       const { value } = await applyWork(findTarget(String(id))).next();
       return applicationText(value);
     },

@@ -1,17 +1,17 @@
 // What the dashboard reads of the selected agent. Only the rows in view are ever laid out.
-import type { RunWithAgents } from '../../client/live-runs.ts';
-import { viewWithReport } from '../../client/results.ts';
-import type { LogReader } from '../../os/json-lines.ts';
-import { type AgentRecord, isFinished } from '../../store/agent.ts';
-import { Board, type BoardEntry, boardReader } from '../../store/board.ts';
-import { agentPaths } from '../../store/paths.ts';
-import { readDiff } from '../../workspace/patch-files.ts';
-import { describeAgent } from '../agent-text.ts';
-import { wrap } from '../cells.ts';
-import { diffLine } from '../diff-text.ts';
-import type { Paint } from '../style.ts';
-import { flashMs, type Traffic, trafficOf } from '../traffic.ts';
-import { TranscriptRows } from '../transcript-rows.ts';
+import type { RunWithAgents } from '../client/live-runs.ts';
+import { viewWithReport } from '../client/results.ts';
+import type { LogReader } from '../os/json-lines.ts';
+import { type AgentRecord, isFinished } from '../store/agent.ts';
+import { Board, type BoardEntry, boardReader } from '../store/board.ts';
+import { agentPaths } from '../store/paths.ts';
+import { describeAgent } from '../ui/agent-text.ts';
+import { wrap } from '../ui/cells.ts';
+import { diffLine } from '../ui/diff-text.ts';
+import type { Paint } from '../ui/style.ts';
+import { flashMs, type Traffic, trafficOf } from '../ui/traffic.ts';
+import { TranscriptRows } from '../ui/transcript-rows.ts';
+import { readDiff } from '../workspace/patch-files.ts';
 import { hiveView } from './hive-view.ts';
 import type { Tab } from './layout.ts';
 

@@ -1,6 +1,6 @@
-import { type AgentRecord, isFinished } from '../../store/agent.ts';
-import { fit, rule, widthOf } from '../cells.ts';
-import type { Paint } from '../style.ts';
+import { type AgentRecord, isFinished } from '../store/agent.ts';
+import { fit, rule, widthOf } from '../ui/cells.ts';
+import type { Paint } from '../ui/style.ts';
 
 const keys: [keys: string, meaning: string][] = [
   ['↑ ↓  k j', 'select an agent'],

@@ -4,8 +4,7 @@ import { listFolder, remove } from '../os/files.ts';
 import { tryLock } from '../os/lock.ts';
 import { fetchedRuns, mirrorLock, mirrorRoot, mirrorsFolder } from '../store/remote-paths.ts';
 import { liveRunIds, readRun, recentRunsOf } from '../store/runs.ts';
-import { git } from '../workspace/git.ts';
-import { mirrorGit } from './mirror.ts';
+import { git, mirrorGit } from '../workspace/git.ts';
 
 /** A mirror goes with its last run, and until then sheds earlier pushes. Fetched patches go by age. */
 export async function sweepRemote(olderThanMs: number): Promise<void> {

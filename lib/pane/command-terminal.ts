@@ -1,14 +1,14 @@
 import { spawnSync } from 'node:child_process';
-import type { Size } from '../../backends/pty/screen.ts';
-import { Channel } from '../../os/channel.ts';
-import { connectTo } from '../../os/socket.ts';
-import type { RunnerMethods } from '../../runner/runner.ts';
-import type { ViewerMethods } from '../../runner/viewers.ts';
-import { type AgentRecord, isFinished } from '../../store/agent.ts';
-import { runnerPaths } from '../../store/paths.ts';
-import { paintFor } from '../style.ts';
-import { TranscriptRows } from '../transcript-rows.ts';
-import { TranscriptText } from '../transcript-text.ts';
+import type { Size } from '../backends/pty/screen.ts';
+import { Channel } from '../os/channel.ts';
+import { connectTo } from '../os/socket.ts';
+import type { RunnerMethods } from '../runner/runner.ts';
+import type { ViewerMethods } from '../runner/viewers.ts';
+import { type AgentRecord, isFinished } from '../store/agent.ts';
+import { runnerPaths } from '../store/paths.ts';
+import { paintFor } from '../ui/style.ts';
+import { TranscriptRows } from '../ui/transcript-rows.ts';
+import { TranscriptText } from '../ui/transcript-text.ts';
 import { clearScreen, type PaneHost, type PaneView } from './view.ts';
 
 const { stdin, stdout } = process;

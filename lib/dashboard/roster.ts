@@ -1,9 +1,9 @@
-import { type AgentRecord, isActive, isFinished } from '../../store/agent.ts';
-import { counted, oneLine } from '../../text/plain.ts';
-import { lineCounts, modelText, stateTones, tokenCount } from '../agent-text.ts';
-import { fit, widthOf, withoutPaint } from '../cells.ts';
-import { stateSign } from '../progress-rows.ts';
-import { dotted, type Paint } from '../style.ts';
+import { type AgentRecord, isActive, isFinished } from '../store/agent.ts';
+import { counted, oneLine } from '../text/plain.ts';
+import { lineCounts, modelText, stateTones, tokenCount } from '../ui/agent-text.ts';
+import { fit, widthOf, withoutPaint } from '../ui/cells.ts';
+import { stateSign } from '../ui/progress-rows.ts';
+import { dotted, type Paint } from '../ui/style.ts';
 
 const rank = (agent: AgentRecord): number => (agent.question ? 0 : isActive(agent) ? 1 : isFinished(agent) ? 3 : 2);
 

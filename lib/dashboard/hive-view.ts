@@ -1,12 +1,12 @@
-import type { Board, Note } from '../../store/board.ts';
-import { counted, oneLine } from '../../text/plain.ts';
-import { modelText, stateTones } from '../agent-text.ts';
-import { noteText } from '../board-text.ts';
-import { fit, rule, widthOf, wrap } from '../cells.ts';
-import { hiveMap, mapLegend } from '../hive-map.ts';
-import { stateSign } from '../progress-rows.ts';
-import { dotted, type Paint, unpainted } from '../style.ts';
-import type { Traffic } from '../traffic.ts';
+import type { Board, Note } from '../store/board.ts';
+import { counted, oneLine } from '../text/plain.ts';
+import { modelText, stateTones } from '../ui/agent-text.ts';
+import { noteText } from '../ui/board-text.ts';
+import { fit, rule, widthOf, wrap } from '../ui/cells.ts';
+import { hiveMap, mapLegend } from '../ui/hive-map.ts';
+import { stateSign } from '../ui/progress-rows.ts';
+import { dotted, type Paint, unpainted } from '../ui/style.ts';
+import type { Traffic } from '../ui/traffic.ts';
 import { lastWords } from './roster.ts';
 
 function beeRows({ members }: Traffic, now: number, paint: Paint): string[] {

@@ -1,13 +1,13 @@
-import type { RunWithAgents } from '../../client/live-runs.ts';
-import { messageOf } from '../../os/errors.ts';
-import { type AgentRecord, isActive } from '../../store/agent.ts';
-import { plain } from '../../text/plain.ts';
-import { Frames } from '../frames.ts';
-import { FullScreen } from '../full-screen.ts';
-import { type Key, readKeys } from '../keys.ts';
-import { type Editor, edit, newEditor, textOf } from '../line-editor.ts';
-import { paintFor } from '../style.ts';
-import { isAtWork } from '../workflow-rows.ts';
+import type { RunWithAgents } from '../client/live-runs.ts';
+import { messageOf } from '../os/errors.ts';
+import { type AgentRecord, isActive } from '../store/agent.ts';
+import { plain } from '../text/plain.ts';
+import { Frames } from '../ui/frames.ts';
+import { FullScreen } from '../ui/full-screen.ts';
+import { type Key, readKeys } from '../ui/keys.ts';
+import { type Editor, edit, newEditor, textOf } from '../ui/line-editor.ts';
+import { paintFor } from '../ui/style.ts';
+import { isAtWork } from '../ui/workflow-rows.ts';
 import { actions } from './actions.ts';
 import { Details } from './details.ts';
 import { dashboardLines, type Scene, type Tab, tabs } from './layout.ts';
@@ -82,7 +82,13 @@ export class Dashboard {
     const [runs, selected, tab, details] = [this.#runs, this.#selected, this.#tab, this.#details];
     const workflow = runs.find(({ run }) => run.id === selected?.run);
     const scene: Scene = {
-      ...{ runs, agents: this.#agents, selected, tab, help: this.#help, prompt: this.#prompt, message: this.#message },
+      runs,
+      agents: this.#agents,
+      selected,
+      tab,
+      help: this.#help,
+      prompt: this.#prompt,
+      message: this.#message,
       content: (width, height) =>
         selected && workflow ? details.rows(tab, selected, workflow, width, height, now) : [],
       hive: workflow?.run.kind === 'hive' ? (width, height) => details.hive(workflow, width, height, now) : undefined,

@@ -1,4 +1,4 @@
-import type { AgentRecord } from '../../store/agent.ts';
+import type { AgentRecord } from '../store/agent.ts';
 
 /** Shows one agent in this process's terminal. */
 export interface PaneView {
