@@ -107,7 +107,12 @@ export class Runner {
     if (spareKey(recipe)) this.#backend = this.#claim(recipe);
     this.#filled = fillAhead(this.#name, recipe, snapshot);
     const [backend] = await Promise.all([this.#backend, this.#filled, loadBackend(recipe)]);
+    const refill = (): void => {
+      if (!this.#assignment && !this.#cleared) this.#filled = fillAhead(this.#name, recipe, snapshot);
+    };
     await backend?.standBy();
+    // Git rereads every file that was written in the same second as its index, until the index is written again.
+    if (backend) setTimeout(refill, 1000);
   }
 
   async #claim(recipe: Recipe): Promise<BackendProcess> {

@@ -2,6 +2,7 @@
 import { rmSync } from 'node:fs';
 import { loadavg } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
 import { execa } from 'execa';
 import { afterAll, expect, test } from 'vitest';
 import { type AcpBackend, resolveBackend } from '../../lib/backends/resolve.ts';
@@ -32,6 +33,9 @@ test.each(realBackends)('to the first model request of %s', async (name) => {
 
   async function untilRequest(task: string, run: (prompt: string) => Promise<unknown>): Promise<number> {
     userEdits(box, edits++);
+    await quiet(box);
+    // A spare tidies its worktree a second after it has started.
+    await pause(700);
     await quiet(box);
     const talk = box.model.script([{ say: 'Done.' }]);
     const began = performance.timeOrigin + performance.now();
