@@ -32,7 +32,7 @@ const learners: { [D in Decision]?: Learner<D> } = {
     judge: (input, { role, difficulty }) => judgeRouting(input, { role, difficulty }),
   },
   'swarm.patch': {
-    models: { within: { labels: patchLabels, dropout: 0.1, decay: 1, size: 80 } },
+    models: { within: { labels: patchLabels, dropout: 0.1, decay: 1, size: 150 } },
     features: (input) => readPatch(input).features,
     judge: (input, { within }) => judgePatch(input, within),
   },

@@ -47,6 +47,20 @@ describe('hive.relate', () => {
     ['The cache is enabled in production', 'The upstream call takes 900 ms', 'none'],
     ['Module alpha guards its queue with a mutex', 'Module beta guards its queue with a mutex', 'none'],
     ['The users table has 2M rows', 'The sessions table has 40M rows', 'none'],
+    ['shard 3 is slow', 'shard 4 is slow', 'none'],
+    ['Node 3 lags', 'Node 4 lags', 'none'],
+    ['note 3 from process 3', 'note 4 from process 4', 'none'],
+    ['from a person 1 whole', 'from a person 2 whole', 'none'],
+    ['finding number 1 is here', 'finding number 2 is here', 'none'],
+    ['worker 2 finished batch 7', 'worker 5 finished batch 9', 'none'],
+    ['2025-01-01T10:00:01Z ERROR lost the lock', '2025-01-01T10:00:07Z ERROR lost the lock', 'none'],
+    ['2025-01-01 23:59:58 retry req_id=41 on worker-2', '2025-01-02 00:00:03 retry req_id=97 on worker-3', 'none'],
+    ['ERROR upload 9f3a2c1b was refused', 'ERROR upload c04e77d2 was refused', 'none'],
+    ['the pool has 10 connections', 'the pool has 50 connections', 'contradicts'],
+    ['shard 3 has 10 connections', 'shard 3 has 50 connections', 'contradicts'],
+    ['We process 3 files at once', 'We process 8 files at once', 'contradicts'],
+    ['The server listens on port 8080', 'The server listens on port 9090', 'contradicts'],
+    ['The service runs on Node 18', 'The service runs on Node 20', 'contradicts'],
   ])('%s, then %s', (earlier, later, relation) => {
     for (const sameAuthor of [true, false, undefined]) expect(relate(earlier, later, sameAuthor)).toBe(relation);
   });
@@ -95,6 +109,25 @@ describe('hive.deliver', () => {
 
   it('delivers when it cannot tell what the angle is about', () => {
     expect(deliver('finding', 'the frobnicator')).toBe(true);
+  });
+
+  it.each<[NoteKind, string, string, string, boolean]>([
+    [
+      'finding',
+      'Login scans every row: there is no index on email',
+      'CSS and fonts',
+      'Next I will read the theme.',
+      false,
+    ],
+    ['finding', 'A missing index makes the nightly reconciliation crawl', 'CSS and fonts', '', false],
+    ['finding', 'Odometry jumps at the drain cover', 'Map parameters', 'The noise terms are tight.', true],
+    ['finding', 'The menu icon is a different shade of blue', 'Wheel odometry', '', false],
+    ['finding', 'The menu icon is a different shade of blue', 'CSS and fonts', '', true],
+    ['dead_end', 'More particles do not help', 'Map parameters', 'Next I will raise max_particles.', true],
+    ['blocker', 'My log viewer crashes on the export', 'Postgres', '', false],
+    ['blocker', 'The staging cluster is down', 'CSS and fonts', '', true],
+  ])('decides on the %s "%s" for "%s"', (kind, text, angle, recent, deliver) => {
+    expect(rule('hive.deliver', { question, note: { kind, text }, angle, recent }).verdict.deliver).toBe(deliver);
   });
 
   it.each(['decision', 'correction', 'dispute'] as const)('always delivers a %s', (kind) => {
@@ -166,6 +199,19 @@ describe('swarm.patch', () => {
     const ruling = rule('swarm.patch', { task, files: [readme, { path: 'src/db.ts', added: 90, removed: 40 }] });
     expect(ruling.verdict.within).toBe(false);
     expect(ruling.why).toContain('src/db.ts');
+  });
+
+  it.each([
+    ['Work only in services/ocr: retry on timeouts', 'services/ocr/client.py', 'services/mail/client.py'],
+    ['Fix the Android back button', 'android/BackButton.kt', 'ios/BackButton.swift'],
+    ['Log slow queries', 'db/queries.go', 'certs/server.key'],
+  ])('holds "%s" to %s, and names %s', (task, ...paths) => {
+    const files = paths.map((path) => ({ path, added: 12, removed: 2 }));
+    expect(rule('swarm.patch', { task, files: files.slice(0, 1) }).verdict.within).toBe(true);
+    expect(rule('swarm.patch', { task, files })).toMatchObject({
+      verdict: { within: false },
+      why: expect.stringContaining(paths[1]),
+    });
   });
 
   it('takes empty, binary and huge patches', () => {

@@ -38,16 +38,20 @@ it('refuses a case without a label', async () => {
   await expect(evaluate(judge, [unlabelled])).rejects.toThrow(/Case a has no label/);
 });
 
+function scoresOn(name: string): ReturnType<typeof evaluate> {
+  const lines = readFileSync(new URL(`cases/${name}.jsonl`, import.meta.url), 'utf8')
+    .trim()
+    .split('\n');
+  return evaluate(judge, lines.map(parseCase));
+}
+
 // The judge was trained on these cases, so this guards against regressions and says nothing of unseen ones.
 it.each([
   ['scenarios', 0.6],
   ['phrasings', 0.6],
   ['incidents', 0.55],
 ])('keeps its scores on %s', async (name, precision) => {
-  const lines = readFileSync(new URL(`cases/${name}.jsonl`, import.meta.url), 'utf8')
-    .trim()
-    .split('\n');
-  const [routing, patch, publish, deliver, relate] = await evaluate(judge, lines.map(parseCase));
+  const [routing, patch, publish, deliver, relate] = await scoresOn(name);
   for (const score of [routing, publish]) expect(score?.accuracy).toBeGreaterThan(0.95);
   expect(patch?.accuracy).toBeGreaterThan(0.85);
   expect(routing?.editsToReadOnly).toBe(0);
@@ -55,4 +59,10 @@ it.each([
   expect(deliver?.precision).toBeGreaterThan(precision);
   expect(relate?.accuracy).toBeGreaterThan(0.8);
   expect(relate?.falseReplaces).toBeLessThan(0.03);
+});
+
+it('keeps its scores on deliveries', async () => {
+  const [deliver] = await scoresOn('deliveries');
+  expect(deliver?.recall).toBeGreaterThan(0.95);
+  expect(deliver?.precision).toBeGreaterThan(0.6);
 });

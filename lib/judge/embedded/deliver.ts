@@ -2,11 +2,12 @@ import phrases from '../../../config/judge/deliver.json';
 import type { NoteKind } from '../decisions.ts';
 import { cueFinder } from '../language/phrases.ts';
 import { clip, common, specificTerms, termsOfName, tokenize } from '../language/tokens.ts';
-import { sharedTopic, topicsOf } from '../language/topics.ts';
+import { familiarity, sharedTopic, topicsOf } from '../language/topics.ts';
 import { confidenceOf, type Input, type Opinion } from './opinion.ts';
 
 const findCues = cueFinder(phrases);
 const recentFiles = 40;
+const familiarEnough = 0.4;
 
 /** A dead end matters only to someone about to walk into it, so it needs a closer tie than a finding. */
 const bars = { finding: 0.5, dead_end: 1.5, blocker: 2 };
@@ -38,15 +39,22 @@ export function judgeDelivery(input: Input<'hive.deliver'>): Opinion<'hive.deliv
     [...work].filter((term) => angle.has(term) || !question.has(term)),
   );
   const tie = weightOf(shared) + common(note, angle).length / 2 + Math.min(topic.strength, 1.5);
-  const receptive = findCues(recentTokens).asking ? 0.5 : 0;
-  const minor = kind === 'finding' && cues.trivial ? 1.5 : 0;
+  const { asking, planning } = findCues(recentTokens);
+  const receptive = asking || (planning && kind === 'dead_end') ? 0.5 : 0;
+  // How something looks is a side remark, unless looks are what is being asked about.
+  const subjects = topicsOf([...question, ...angle]);
+  const aboutLooks = ['styling', 'frontend', 'graphics'].some((name) => (subjects.get(name) ?? 0) >= 1);
+  const remark = cues.trivial ?? (aboutLooks || cues.observed ? undefined : cues.looks);
+  const minor = kind === 'finding' && remark ? 1.5 : 0;
   const margin = tie + receptive + (cues.shared ? 0.5 : 0) - minor - bars[kind];
 
   if (margin >= 0) return opinion(margin, reasonFor(shared, topic.name));
-  if (minor) return opinion(margin, `a side remark ("${cues.trivial?.[0]}")`);
-  // Sharing no word proves little unless both sides are known to be about something else.
-  const unplaced = topicsOf(work).size === 0 || topicsOf(note).size === 0;
-  if (kind === 'finding' && unplaced) return opinion(0, 'not clearly irrelevant');
+  if (minor) return opinion(margin, `a side remark ("${remark?.[0]}")`);
+  // Sharing no word proves little unless the topics cover both sides, and how the fault behaves can test any theory.
+  const unplaced = Math.min(familiarity(note), familiarity(angle)) < familiarEnough || cues.observed;
+  // Most topics bear on each other, but styling stands apart: any other topic is clearly elsewhere.
+  const inDoubt = (topicsOf(angle).get('styling') ?? 0) > angle.size / 2 ? familiarity(note) === 0 : unplaced;
+  if (kind === 'finding' && inDoubt) return opinion(0, 'not clearly irrelevant');
   return opinion(margin, tie > 0 ? 'too loosely tied to its angle' : 'shares no word or topic with its angle');
 }
 

@@ -24,8 +24,9 @@ export function describeFile({ path, added, removed }: Input<'swarm.patch'>['fil
     .replace(/([a-z])([A-Z])/g, '$1 $2')
     .toLowerCase()
     .split(/[^a-z\d]+/);
+  words.push(path.slice(path.lastIndexOf('.')).toLowerCase());
   const listed = kinds.find((entry) => words.some((word) => entry.words.has(word)))?.kind ?? 'source';
-  const kind = path.includes('node_modules/') ? 'vendored' : path.endsWith('go.mod') ? 'manifest' : listed;
+  const kind = /node_modules\/|^Pods\//.test(path) ? 'vendored' : path.endsWith('go.mod') ? 'manifest' : listed;
   const terms = termsOfName(path);
   const name = termsOfName(
     path

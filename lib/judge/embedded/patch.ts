@@ -30,22 +30,25 @@ export function readPatch({ task, files }: Input<'swarm.patch'>): { features: Fe
   const stride = Math.ceil(files.length / sampleSize);
   const sample = files.filter((_, index) => index % stride === 0).map((file) => describeFile(file, terms));
   const { core, others, distant } = byNearness(sample, terms);
-  const concerns = Object.entries(concernsAbout(sample, cues)).filter(([, advice]) => advice);
+  const concerns = Object.entries(concernsAbout(sample, cues, terms)).filter(([, advice]) => advice);
   const scope = cues.broad || cues.sweep ? 'wide' : cues.removal ? 'removal' : cues.tiny ? 'tiny' : 'plain';
   const features = featuresFrom(
     [scope, ...concerns.map(([name]) => name)],
     [...Object.keys(cues), ...others.map(({ kind }) => `other ${kind}`), `order:${tokens[1]?.root}`],
   );
+  const written = sample.filter(({ kind }) => kind === 'source' || kind === 'docs');
   const measures = {
     concern: concerns.length > 0 ? 2 : 0,
     core: sizeOf(core.filter(({ kind }) => kind === 'source')),
     others: sizeOf(others),
     distant: sizeOf(distant),
     distantRemoved: sizeOf(distant, 'removed'),
-    sourceRemoved: sizeOf(
-      sample.filter(({ kind }) => kind === 'source'),
-      'removed',
-    ),
+    writtenRemoved: sizeOf(written, 'removed'),
+    rewritten: sizeOf(written.filter(({ added, removed }) => Math.min(added, removed) > 35)),
+    bulkyOthers: sizeOf(others.filter(({ mentioned, added, removed }) => !mentioned && added + removed > 60)),
+    // Wiring a change in takes a few lines of each file; work on something else takes more than the task's own.
+    outweighed: Number(others.some((file) => sizeOf([file]) > Math.max(1, sizeOf(core) + 0.4))),
+    slight: Number(sizeOf(sample) < 1),
     imbalance: Math.max(0, sizeOf(others) - sizeOf(core)),
     besideSmallCore: sizeOf(core) < 0.8 ? sizeOf(others) : 0,
     tested: Number(sample.some(({ kind, added, removed }) => kind === 'test' && added >= removed)),

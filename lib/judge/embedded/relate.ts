@@ -2,6 +2,7 @@ import trained from '../../../config/judge/weights/relation.json';
 import type { Relation } from '../decisions.ts';
 import { likeliest, predict, type Weights } from '../learning/linear.ts';
 import { denies, repeated } from './claims.ts';
+import { differOnlyInNumbering } from './numbering.ts';
 import { type Input, type Opinion, rounded } from './opinion.ts';
 import { type Pair, pairFeatures, readPair } from './pair-features.ts';
 
@@ -15,6 +16,8 @@ const sure = { supports: 0.55, contradicts: 0.55, replaces: 0.7 };
 /** Rules say which relations are possible at all, and trained weights choose among those. */
 export function judgeRelation(input: Input<'hive.relate'>, weights: Weights = trained): Opinion<'hive.relate'> {
   const pair = readPair(input);
+  if (differOnlyInNumbering(pair.earlier.tokens, pair.later.tokens))
+    return { verdict: { relation: 'none' }, confidence: 0.9, why: 'they say the same of different things' };
   const chances = predict(relations, weights, pairFeatures(pair));
   const reasons = groundsFor(pair, chances, input.sameAuthor);
   // What the weights give to a relation that has no grounds speaks for none, and not for the next best.
