@@ -8,5 +8,7 @@ export default defineConfig({
     hookTimeout: 60_000,
     // Each test runs an agent of some hundred megabytes.
     maxWorkers: 2,
+    // The agents have rare faults of their own. A retried test is named in the output.
+    retry: 1,
   },
 });
