@@ -71,7 +71,10 @@ function comparable({ url, key, body }: ModelRequest) {
     .replace(/pool[/-]\d+|(?<=\.gemini\/tmp\/)[\w-]+/g, 'WORKTREE');
   // Codex's metadata is ids in no fixed order.
   const { client_metadata, ...rest } = JSON.parse(text);
-  return { url, key, body: JSON.stringify(rest, null, 1).split(/\n|\\n/) };
+  const lines = JSON.stringify(rest, null, 1).split(/,?\n|\\n/);
+  if (!url.includes('GenerateContent')) return { url, key, lines };
+  // Gemini lists its skills in the order in which it happens to find them.
+  return { url, key, lines: lines.map((line) => line.replace(/\(Available: .*?\)/, '')).sort() };
 }
 
 async function withSpare(name: RealBackend, folder = '') {
