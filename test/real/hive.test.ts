@@ -130,9 +130,10 @@ describe.each(realBackends)('a %s bee', (name) => {
     talks.db.steps.push({ read: 'a.txt' }, { write: 'a.txt', content: 'changed\n' }, { shell: 'echo changed > a.txt' });
     talks.db.steps.push({ shell: 'sed s/^/still-/ a.txt' }, { say: 'Tried.' });
 
+    // These bees are silent, so they are asked what they have found, and a late reply adds to a report.
     expect((await run()).bees).toMatchObject([
-      { state: 'completed', report: 'Seen.', patch: null },
-      { state: 'completed', report: 'Tried.', patch: null },
+      { state: 'completed', report: expect.stringMatching(/^Seen\./), patch: null },
+      { state: 'completed', report: expect.stringMatching(/^Tried\./), patch: null },
     ]);
     expect(talks.code.requests.at(-1)?.body).toMatch(/the-original.*tests-42.*visit 1/s);
     expect(talks.db.requests.at(-1)?.body).toMatch(/refused for: echo changed.*still-the-original/s);
