@@ -3,6 +3,7 @@ import type { Size } from '../backends/pty/screen.ts';
 import type { Launch, McpServer, Session, SessionListener } from '../backends/session.ts';
 import { remove } from '../os/files.ts';
 import { endTree, listTree, type Member, signalAll } from '../os/process-tree.ts';
+import { within } from '../os/timer.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import { agentPaths } from '../store/paths.ts';
 import { findChromium } from './browser-program.ts';
@@ -23,6 +24,9 @@ const loadPty = () => import('../backends/pty/command-session.ts');
 const loadBrowser = () => import('./browser-endpoint.ts');
 
 export const loadBackend = ({ backend }: Recipe): Promise<unknown> => (backend.kind === 'acp' ? loadAcp() : loadPty());
+
+/** A spare that takes longer than this to open its session is taken for stuck. */
+const spareOpensInMs = 15_000;
 
 /** The processes of one agent: its backend, and whatever that starts. */
 export class BackendProcess {
@@ -86,13 +90,20 @@ export class BackendProcess {
     return this;
   }
 
-  /** A process that is stale, dead or fails is replaced, so that the task gets all that a cold start would. */
+  /** A process that is stale, dead, stuck or fails is replaced, so that the task gets all that a cold start would. */
   async #openAcp(earlier: string | null): Promise<Session> {
     const masks = await prepareMasks(this.place);
     if (this.#isAhead || masks.length > 0) {
       const [acp, launch] = [await this.#acp?.catch(() => undefined), await this.#launch(masks)];
       // A process that started before the files were final has no mounts over them.
-      const session = masks.length === 0 && acp?.retask(launch) && (await acp.open(earlier).catch(() => undefined));
+      const fits = masks.length === 0 && acp?.retask(launch);
+      const session =
+        fits &&
+        acp &&
+        (await within(
+          spareOpensInMs,
+          acp.open(earlier).catch(() => undefined),
+        ));
       if (session) return session;
       await acp?.kill();
       if (this.#stage === 'ended') throw new Error('It was ended before it had started.');

@@ -5,6 +5,7 @@ import { agentsOf } from '../store/agents.ts';
 import { rotateEvents } from '../store/events.ts';
 import { hasUnappliedPatch } from '../store/patches.ts';
 import { home } from '../store/paths.ts';
+import type { RunRecord } from '../store/run.ts';
 import { allRunIds, compactRunList, liveRunIds, readRun, removeRun } from '../store/runs.ts';
 import { sweepPools } from '../workspace/pool.ts';
 import { sweepRemote } from './sweep-remote.ts';
@@ -23,6 +24,15 @@ export interface Swept {
   kept: string[];
 }
 
+/** A run that cannot be read may hold unapplied work, so it stays, and keeps no other from being removed. */
+function readWhole(id: string): { run: RunRecord | undefined; agents: AgentRecord[] } | undefined {
+  try {
+    return { run: readRun(id), agents: agentsOf(id) };
+  } catch {
+    return undefined;
+  }
+}
+
 /** Removes runs that are too old or too many, and idle worktrees. `isHeld` names the runs in use. */
 export async function sweep(gc: Config['gc'], options: SweepOptions, isHeld: (run: string) => boolean): Promise<Swept> {
   const { dryRun = false, olderThanMs = gc.older_than, unapplied = false } = options;
@@ -33,8 +43,11 @@ export async function sweep(gc: Config['gc'], options: SweepOptions, isHeld: (ru
   const projects = new Set<string>();
   for (const [index, id] of ids.entries()) {
     if (index % 50 === 0) await breathe();
-    const run = readRun(id);
-    const agents = agentsOf(id);
+    const { run, agents } = readWhole(id) ?? {};
+    if (!agents) {
+      swept.kept.push(id);
+      continue;
+    }
     const old = !run || ids.length - index > gc.max_runs || (run.finishedAt ?? Date.now()) <= Date.now() - olderThanMs;
     // A chat may have yet to be told of its run.
     const due = old && !isHeld(id) && !isHeld(run?.parent ?? '');

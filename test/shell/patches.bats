@@ -82,7 +82,8 @@ load helpers
   mu gc --older-than 0
   run -4 mu show 2
   mu apply 1 --dry-run
-  mu gc --older-than 0 --unapplied
+  mkdir "$MU_HOME/runs/r0" && echo damaged >"$MU_HOME/runs/r0/run.json"
+  [ "$(mu gc --older-than 0 --unapplied --json | jq -c .kept)" = '["r0"]' ]
   run -4 mu show 1
   [ "$(mu delegate "do nothing" --exec true --json | jq .id)" = 3 ]
 }
