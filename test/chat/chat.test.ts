@@ -1,3 +1,4 @@
+/** @module-tag system */
 import { describe, expect, test } from 'vitest';
 import { scripted } from '../support/sandbox.ts';
 import { call, chatInTmux, subagent } from './chat-in-tmux.ts';

@@ -1,3 +1,4 @@
+/** @module-tag system */
 import { expect, test } from 'vitest';
 import { sandbox } from '../support/sandbox.ts';
 import { tmuxIn } from '../support/tmux.ts';

@@ -1,3 +1,4 @@
+/** @module-tag system */
 // Faults that need an unlucky instant.
 import { expect, test } from 'vitest';
 import { doing, sandbox, scriptedAgent } from '../support/sandbox.ts';

@@ -1,3 +1,4 @@
+/** @module-tag system */
 import { describe, expect, test } from 'vitest';
 import { doing, sandbox } from '../support/sandbox.ts';
 import { tmuxIn } from '../support/tmux.ts';
