@@ -1,4 +1,5 @@
 import { type Watch, watchFolders } from '../os/watch.ts';
+import { WorkQueue } from '../os/work-queue.ts';
 import { type AgentRecord, isActive, isBee, isFinished, isVerifier } from '../store/agent.ts';
 import { readSpec } from '../store/agents.ts';
 import { addToBoard, addToLedger, Board, type BoardEntry, boardReader, type Note, type Post } from '../store/board.ts';
@@ -20,8 +21,7 @@ export class LiveBoard {
   readonly #watches = new Map<number, Watch>();
   readonly #angles = new Map<number, string>();
   readonly #unread = new Set<number>();
-  #queue: Promise<unknown> = Promise.resolve();
-  #waiting = 0;
+  readonly #queue = new WorkQueue(() => this.#onChange());
 
   constructor(run: LiveRun, onChange: () => void) {
     this.#run = run;
@@ -30,7 +30,7 @@ export class LiveBoard {
   }
 
   get judging(): boolean {
-    return this.#waiting > 0;
+    return this.#queue.isBusy;
   }
 
   /** Finishes what a supervisor that died had begun. */
@@ -59,32 +59,24 @@ export class LiveBoard {
 
   /** A person's post. */
   post(post: Post): Promise<Note | undefined> {
-    return this.#inTurn(() => this.#take(post, null));
+    return this.#queue.run(() => this.#take(post, null));
   }
 
   #readOutbox(agent: AgentRecord): void {
     if (this.#unread.has(agent.id) || outboxKeys(agent).length === 0) return;
     this.#unread.add(agent.id);
-    this.#inTurn(async () => {
-      this.#unread.delete(agent.id);
-      for (const name of outboxKeys(agent)) {
-        const post = readFromOutbox(agent, name);
-        if (post) await this.#take(post, agent);
-        removeFromOutbox(agent, name);
-        // A long batch must not keep the supervisor from its other work.
-        await new Promise(setImmediate);
-      }
-    }).catch(console.error);
-  }
-
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    this.#waiting++;
-    const result = this.#queue.then(work).finally(() => {
-      this.#waiting--;
-      this.#onChange();
-    });
-    this.#queue = result.catch(() => {});
-    return result;
+    this.#queue
+      .run(async () => {
+        this.#unread.delete(agent.id);
+        for (const name of outboxKeys(agent)) {
+          const post = readFromOutbox(agent, name);
+          if (post) await this.#take(post, agent);
+          removeFromOutbox(agent, name);
+          // A long batch must not keep the supervisor from its other work.
+          await new Promise(setImmediate);
+        }
+      })
+      .catch(console.error);
   }
 
   async #listener(agent: AgentRecord): Promise<Listener> {

@@ -1,5 +1,6 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { within } from '../os/timer.ts';
+import { WorkQueue } from '../os/work-queue.ts';
 import { type AgentRecord, beginning, isActive, isFinished } from '../store/agent.ts';
 import { readAgent } from '../store/agents.ts';
 import {
@@ -42,8 +43,7 @@ export class LiveChat extends LiveRun {
   #progressToldAt = 0;
   #clients = 0;
   #abandonedAt: number | null = Date.now();
-  #queue: Promise<unknown> = Promise.resolve();
-  #queued = 0;
+  readonly #queue = new WorkQueue(() => this.host.stir());
 
   constructor(record: RunRecord, host: Host, secrets?: Secrets) {
     super(record, host, secrets);
@@ -88,7 +88,7 @@ export class LiveChat extends LiveRun {
       told: this.#told,
       abandonedAt: this.#abandonedAt,
       primaryHasMail: this.#messageIds.size > (primary?.taken ?? 0),
-      telling: this.#queued > 0,
+      telling: this.#queue.isBusy,
     };
     return { ...super.state(), ...own };
   }
@@ -113,13 +113,7 @@ export class LiveChat extends LiveRun {
 
   /** One thing at a time is given to the primary, so that no result goes out twice. */
   inTurn<T>(work: () => Promise<T>): Promise<T> {
-    this.#queued++;
-    const result = this.#queue.then(work).finally(() => {
-      this.#queued--;
-      this.host.stir();
-    });
-    this.#queue = result.catch(() => {});
-    return result;
+    return this.#queue.run(work);
   }
 
   /** Resolves when `isMet` is, or the time is up. */

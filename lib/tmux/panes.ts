@@ -1,18 +1,18 @@
 // Opening a run's panes. Only the dashboard's is opened here; its process adds the agents' as they start.
+
 import { spawnSync } from 'node:child_process';
 import type { Environment } from '../os/environment.ts';
 import { MuError } from '../os/errors.ts';
+import { WorkQueue } from '../os/work-queue.ts';
 import { oneLine } from '../text/plain.ts';
 import { commandLine, tmux } from './tmux.ts';
 import { dressing, ensurePane, type View, viewProcess, windowName } from './windows.ts';
 
-let opening: Promise<unknown> = Promise.resolve();
+const opening = new WorkQueue();
 
 /** Two at once would both find a pane missing, or both find room for one more. */
 export function inTurn<T>(work: () => Promise<T>): Promise<T> {
-  const result = opening.then(work);
-  opening = result.catch(() => {});
-  return result;
+  return opening.run(work);
 }
 
 /** Inside tmux, gives the run its window unless it has one. It never rejects, and need not be waited for. */
