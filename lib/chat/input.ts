@@ -1,7 +1,7 @@
 // What the user is typing, and what it is meant for.
 import type { AgentRecord } from '../store/agent.ts';
 import { addToHistory, readHistory } from '../store/history.ts';
-import type { Key } from '../ui/keys.ts';
+import type { Key } from '../terminal/keys.ts';
 import { cleared, type Editor, edit, newEditor, textOf } from '../ui/line-editor.ts';
 
 /** Nobody reads a question faster, so a line that is begun sooner is no answer to it. */

@@ -1,6 +1,7 @@
 // The two ways to put a chat on a terminal.
+
+import { LiveRegion } from '../terminal/live-region.ts';
 import { widthOf } from '../ui/cells.ts';
-import { LiveRegion } from '../ui/live-region.ts';
 import { type Entry, paint } from './log.ts';
 import type { Foot } from './view.ts';
 

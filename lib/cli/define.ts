@@ -100,7 +100,7 @@ export function define(
   for (const option of options?.() ?? []) command.addOption(option);
   command.option('--json', 'print one JSON object a line');
   const here = async (): Promise<unknown> => (await load())(command.args, command.optsWithGlobals() as never);
-  const there = async (): Promise<unknown> => (await import('./commands/forward.ts')).forward(command);
+  const there = async (): Promise<unknown> => (await import('./remote/forward.ts')).forward(command);
   command.action(() => {
     if (command.opts().follow) onClosedPipe(() => process.exit());
     return run(isRemote(command) ? there : here);

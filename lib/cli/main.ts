@@ -2,7 +2,7 @@ import { CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { hasCode, toMuError } from '../os/errors.ts';
 import { home } from '../store/paths.ts';
-import { hasInterruptedApply } from '../workspace/journal.ts';
+import { hasInterruptedApply } from '../workspace/apply/journal.ts';
 import { type Definition, define, MuCommand } from './define.ts';
 import { boardCommands } from './definitions/board.ts';
 import { chatCommand, mcpCommand } from './definitions/chat.ts';
@@ -25,7 +25,7 @@ const definitions = Object.values(groups).flat();
 
 async function run(work: () => Promise<unknown>): Promise<void> {
   if (hasInterruptedApply(home())) {
-    const { recoverApplies } = await import('../workspace/recover.ts');
+    const { recoverApplies } = await import('../workspace/apply/recover.ts');
     (await recoverApplies(home())).forEach(remark);
   }
   const exitCode = await work();
@@ -80,7 +80,7 @@ for (const [heading, group] of Object.entries(groups)) {
 }
 // What ssh runs on a host, and what the completion scripts call.
 program.command('ssh-session', { hidden: true }).action(async () => {
-  (await import('./commands/ssh-session.ts')).serve(definitions);
+  (await import('./remote/ssh-session.ts')).serve(definitions);
 });
 program.command('complete [word...]', { hidden: true }).action(async (words: string[]) => {
   await (await import('./commands/complete.ts')).complete(program, words);

@@ -7,10 +7,10 @@ import { agentPaths, home } from '../store/paths.ts';
 import { isMirror } from '../store/remote-paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { oneLine } from '../text/plain.ts';
-import { applyPatch } from '../workspace/apply.ts';
-import { readPatch } from '../workspace/patch-files.ts';
+import { applyPatch } from '../workspace/apply/apply.ts';
+import type { Rehearsal } from '../workspace/apply/transaction.ts';
+import { readPatch } from '../workspace/patch/patch-files.ts';
 import { findRepository, type Workspace } from '../workspace/repository.ts';
-import type { Rehearsal } from '../workspace/transaction.ts';
 import { refuseAgents } from './caller.ts';
 import { remote } from './remote-caller.ts';
 import { agentsWithPatches, type Target } from './targets.ts';
@@ -77,7 +77,7 @@ export async function takePatch(
   { dryRun, rehearsal, undo, markers, branch }: ApplyRequest,
 ): Promise<Taken> {
   if (branch !== undefined) {
-    const { commitToBranch } = await import('../workspace/branch.ts');
+    const { commitToBranch } = await import('../workspace/apply/branch.ts');
     const subject = oneLine(focus.split('\n')[0] ?? '', 72);
     const message = subject === focus.trim() ? subject : `${subject}\n\n${focus}`;
     return {
@@ -87,7 +87,7 @@ export async function takePatch(
     };
   }
   if (!undo) return applyPatch(workspace, folder, { chain, dryRun, rehearsal, markers });
-  const undone = await (await import('../workspace/undo.ts')).undoPatch(workspace, folder, {
+  const undone = await (await import('../workspace/apply/undo.ts')).undoPatch(workspace, folder, {
     chain,
     dryRun,
     rehearsal,

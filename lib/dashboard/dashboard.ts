@@ -1,10 +1,10 @@
 import type { RunWithAgents } from '../client/live-runs.ts';
 import { messageOf } from '../os/errors.ts';
 import { type AgentRecord, isActive } from '../store/agent.ts';
+import { Frames } from '../terminal/frames.ts';
+import { FullScreen } from '../terminal/full-screen.ts';
+import { type Key, readKeys } from '../terminal/keys.ts';
 import { plain } from '../text/plain.ts';
-import { Frames } from '../ui/frames.ts';
-import { FullScreen } from '../ui/full-screen.ts';
-import { type Key, readKeys } from '../ui/keys.ts';
 import { type Editor, edit, newEditor, textOf } from '../ui/line-editor.ts';
 import { paintFor } from '../ui/style.ts';
 import { isAtWork } from '../ui/workflow-rows.ts';

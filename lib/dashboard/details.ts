@@ -11,7 +11,7 @@ import { diffLine } from '../ui/diff-text.ts';
 import type { Paint } from '../ui/style.ts';
 import { flashMs, type Traffic, trafficOf } from '../ui/traffic.ts';
 import { TranscriptRows } from '../ui/transcript-rows.ts';
-import { readDiff } from '../workspace/patch-files.ts';
+import { readDiff } from '../workspace/patch/patch-files.ts';
 import { hiveView } from './hive-view.ts';
 import type { Tab } from './layout.ts';
 

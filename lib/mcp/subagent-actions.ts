@@ -12,7 +12,7 @@ import type { PermissionRequest } from '../permissions/request.ts';
 import { agentPaths } from '../store/paths.ts';
 import { mustReadRun } from '../store/runs.ts';
 import { fileList } from '../workflows/envelopes.ts';
-import { readDiffUpTo } from '../workspace/patch-files.ts';
+import { readDiffUpTo } from '../workspace/patch/patch-files.ts';
 
 const diffBytes = 200_000;
 

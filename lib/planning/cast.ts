@@ -4,7 +4,7 @@ import type { Difficulty } from '../judge/decisions.ts';
 import { MuError, messageOf, toMuError } from '../os/errors.ts';
 import { findRole } from '../roles/load.ts';
 import type { Role, Thinking } from '../roles/role.ts';
-import { findChromium } from '../runner/browser-program.ts';
+import { findChromium } from '../runner/browser/program.ts';
 import type { AgentSpec, Route } from '../store/agent.ts';
 import { home } from '../store/paths.ts';
 import { resolveRoute, type Situation } from './situation.ts';

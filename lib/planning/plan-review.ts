@@ -7,10 +7,16 @@ import { clip } from '../text/plain.ts';
 import { redact } from '../text/redact.ts';
 import { paragraphs } from '../workflows/brief.ts';
 import { type ReviewPlan, specialists } from '../workflows/review-briefs.ts';
-import { type Comparison, compareByPatch, compareWithCommit, findFork, writePacket } from '../workspace/packet.ts';
-import { changedFiles } from '../workspace/patch.ts';
+import { changedFiles } from '../workspace/patch/patch.ts';
 import type { Workspace } from '../workspace/repository.ts';
-import { type Snapshot, takeSnapshot } from '../workspace/snapshot.ts';
+import {
+  type Comparison,
+  compareByPatch,
+  compareWithCommit,
+  findFork,
+  writePacket,
+} from '../workspace/snapshot/packet.ts';
+import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 import { cast, roleNamed, withOptions, withoutEdits } from './cast.ts';
 import type { ReviewWork } from './request.ts';
 import type { Situation } from './situation.ts';

@@ -3,7 +3,7 @@ import { home } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { oneLine } from '../text/plain.ts';
 import { redact } from '../text/redact.ts';
-import { type Snapshot, takeSnapshot } from '../workspace/snapshot.ts';
+import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 import { planChat } from './plan-chat.ts';
 import { planDelegation } from './plan-delegation.ts';
 import { planHive } from './plan-hive.ts';

@@ -4,7 +4,7 @@ import type { Judge } from '../judge/decisions.ts';
 import { createJudge } from '../judge/judge.ts';
 import { rankRelevant } from '../judge/similarity.ts';
 import type { Environment } from '../os/environment.ts';
-import { findConfinement } from '../runner/confinement.ts';
+import { findConfinement } from '../runner/place/confinement.ts';
 import type { Route } from '../store/agent.ts';
 import type { LedgerLine } from '../store/board.ts';
 import { readLessons } from '../store/lessons.ts';

@@ -9,12 +9,12 @@ import { MuError } from '../os/errors.ts';
 import { readText, writeJson } from '../os/files.ts';
 import { makeFolders } from '../store/paths.ts';
 import { fetchedRuns, mirrorName, originsFolder } from '../store/remote-paths.ts';
-import { newChangesFolder } from '../workspace/changes.ts';
+import { withCheckout } from '../workspace/apply/transaction.ts';
 import { git } from '../workspace/git.ts';
-import { patchFile, readApplied, type StoredPatch } from '../workspace/patch-files.ts';
+import { newChangesFolder } from '../workspace/patch/changes.ts';
+import { patchFile, readApplied, type StoredPatch } from '../workspace/patch/patch-files.ts';
 import type { Workspace } from '../workspace/repository.ts';
 import { openStore, withScratch } from '../workspace/store.ts';
-import { withCheckout } from '../workspace/transaction.ts';
 import { type CallerCalls, type HostCalls, type Link, untilClosed } from './protocol.ts';
 import { workspaceAt } from './push.ts';
 

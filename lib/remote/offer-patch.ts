@@ -9,8 +9,8 @@ import { agentIdsOf } from '../store/agents.ts';
 import { agentPaths } from '../store/paths.ts';
 import { isMirror } from '../store/remote-paths.ts';
 import type { RunRecord } from '../store/run.ts';
-import { type Change, readChanges } from '../workspace/changes.ts';
-import { type Applied, appliedFile, readPatch } from '../workspace/patch-files.ts';
+import { type Change, readChanges } from '../workspace/patch/changes.ts';
+import { type Applied, appliedFile, readPatch } from '../workspace/patch/patch-files.ts';
 import { type CallerCalls, type Link, untilClosed } from './protocol.ts';
 
 let offered = '';

@@ -3,8 +3,8 @@ import type { Socket } from 'node:net';
 import { Duplex, PassThrough, type Readable, Writable } from 'node:stream';
 import type { Taken } from '../client/apply.ts';
 import { Channel, ChannelClosed } from '../os/channel.ts';
-import type { Change } from '../workspace/changes.ts';
-import type { StoredPatch } from '../workspace/patch-files.ts';
+import type { Change } from '../workspace/patch/changes.ts';
+import type { StoredPatch } from '../workspace/patch/patch-files.ts';
 
 /** The host's first line. Raise its number when these calls change their meaning. */
 export const greeting = 'mu-hive session 1';

@@ -11,7 +11,7 @@ import { home, homePaths, makeFolders } from '../store/paths.ts';
 import { mirrorName, originsFolder } from '../store/remote-paths.ts';
 import { git, privateGit, withVariables } from '../workspace/git.ts';
 import { findRepository, type Workspace } from '../workspace/repository.ts';
-import { type Snapshot, takeSnapshot } from '../workspace/snapshot.ts';
+import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 import { createGitDir, openStore, storeFolder, withScratch } from '../workspace/store.ts';
 import { tunnelGit } from './git-tunnel.ts';
 import { type HostCalls, type Link, untilClosed } from './protocol.ts';

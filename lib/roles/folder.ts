@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { join, parse as parsePath } from 'node:path';
-import { FileError } from '../config/yaml-file.ts';
 import { hasCode, messageOf } from '../os/errors.ts';
 import { packageRoot } from '../os/package-root.ts';
+import { FileError } from '../yaml/yaml-file.ts';
 import { hasFrontMatter, isMarkdown, parseRole, readRoleText } from './parse.ts';
 import type { Role } from './role.ts';
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, parse as parsePath } from 'node:path';
-import { FileError } from '../config/yaml-file.ts';
 import { MuError } from '../os/errors.ts';
 import { suggest } from '../text/suggest.ts';
+import { FileError } from '../yaml/yaml-file.ts';
 import { builtInFolder, isProblem, type RoleEntry, type RoleProblem, scanRoles } from './folder.ts';
 import type { Role } from './role.ts';
 

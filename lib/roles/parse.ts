@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { parse as parsePath } from 'node:path';
-import { FileError, parseYamlFile, plainLines, rejectGarbled, type YamlFile } from '../config/yaml-file.ts';
 import { messageOf } from '../os/errors.ts';
+import { FileError, parseYamlFile, plainLines, rejectGarbled, type YamlFile } from '../yaml/yaml-file.ts';
 import { misspeltKey, roleKey } from './keys.ts';
 import { quoteLooseText } from './loose-yaml.ts';
 import { grantedTools } from './rights.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { flag, mapOf, oneOf, rawText, text } from '../config/fields.ts';
+import { flag, mapOf, oneOf, rawText, text } from '../yaml/fields.ts';
 import { type Thinking, thinkingLevels } from './role.ts';
 
 /** Other agents' thinking levels. */

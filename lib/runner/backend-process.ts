@@ -6,12 +6,12 @@ import { endTree, listTree, type Member, signalAll } from '../os/process-tree.ts
 import { within } from '../os/timer.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import { agentPaths } from '../store/paths.ts';
-import { findChromium } from './browser-program.ts';
-import type { Mask } from './confinement.ts';
-import { prepareMasks } from './masks.ts';
+import { findChromium } from './browser/program.ts';
+import type { Mask } from './place/confinement.ts';
+import { prepareMasks } from './place/masks.ts';
+import type { Workplace } from './place/workplace.ts';
 import type { Recipe } from './recipe.ts';
 import { startToolServer } from './tool-server.ts';
-import type { Workplace } from './workplace.ts';
 
 const deaf: SessionListener = {
   onEvent: () => {},
@@ -21,7 +21,7 @@ const deaf: SessionListener = {
 // A runner needs only some of these, and each takes megabytes.
 const loadAcp = () => import('../backends/acp/start.ts');
 const loadPty = () => import('../backends/pty/command-session.ts');
-const loadBrowser = () => import('./browser-endpoint.ts');
+const loadBrowser = () => import('./browser/endpoint.ts');
 
 export const loadBackend = ({ backend }: Recipe): Promise<unknown> => (backend.kind === 'acp' ? loadAcp() : loadPty());
 

@@ -5,10 +5,10 @@ import { beginning, type Outcome } from '../store/agent.ts';
 import { writeReport } from '../store/agents.ts';
 import { passPostsOn, readOwnReport, removeOwnReport } from '../store/mail.ts';
 import { clip } from '../text/plain.ts';
-import { restoreTree } from '../workspace/checkout.ts';
+import { restoreTree } from '../workspace/pool/fill.ts';
+import { runCommand } from './place/run-command.ts';
 import { markStart, prepareFiles } from './prepare-files.ts';
 import { checkFailure, reportRequest } from './prompts.ts';
-import { runCommand } from './run-command.ts';
 import { saveWork, unsaved } from './save.ts';
 import { Tenant } from './tenant.ts';
 

@@ -3,14 +3,14 @@ import { BackendError } from '../backends/session.ts';
 import { readAgent } from '../store/agents.ts';
 import { home } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
-import { fillWorktree, restoreTree } from '../workspace/checkout.ts';
-import { claimWorktree } from '../workspace/pool.ts';
-import { type Snapshot, takeSnapshot } from '../workspace/snapshot.ts';
+import { fillWorktree, restoreTree } from '../workspace/pool/fill.ts';
+import { claimWorktree } from '../workspace/pool/pool.ts';
+import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 import type { Journal } from './journal.ts';
+import { runCommand } from './place/run-command.ts';
+import type { Workplace } from './place/workplace.ts';
 import type { Recipe } from './recipe.ts';
-import { runCommand } from './run-command.ts';
 import { currentTree } from './save.ts';
-import type { Workplace } from './workplace.ts';
 
 /** A spare's worktree is filled now, which leaves only the user's latest edits to copy when the task comes. */
 export async function fillAhead(

@@ -7,8 +7,8 @@ import type { RunRecord } from '../store/run.ts';
 import { mustReadRun } from '../store/runs.ts';
 import { clip } from '../text/plain.ts';
 import type { Journal } from './journal.ts';
+import type { Workplace } from './place/workplace.ts';
 import type { Watchdog } from './watchdog.ts';
-import type { Workplace } from './workplace.ts';
 
 const patienceMs = 24 * 60 * 60 * 1000;
 const deniedKept = 50;

@@ -9,19 +9,19 @@ import { primaryId } from '../store/chat.ts';
 import type { AgentRef } from '../store/paths.ts';
 import type { Secrets } from '../store/run.ts';
 import { mustReadRun } from '../store/runs.ts';
-import { changedFiles, type PatchFile } from '../workspace/patch.ts';
-import { releaseWorktree } from '../workspace/pool.ts';
-import type { Snapshot } from '../workspace/snapshot.ts';
+import { changedFiles, type PatchFile } from '../workspace/patch/patch.ts';
+import { releaseWorktree } from '../workspace/pool/pool.ts';
+import type { Snapshot } from '../workspace/snapshot/snapshot.ts';
 import { BackendProcess, loadBackend } from './backend-process.ts';
-import { Conversation } from './conversation.ts';
 import { Journal } from './journal.ts';
 import { Life } from './life.ts';
+import { Workplace } from './place/workplace.ts';
 import { fillAhead } from './prepare-files.ts';
+import { Primary } from './primary.ts';
 import { type Recipe, recipeFor, spareKey, startsEarly } from './recipe.ts';
 import { currentTree } from './save.ts';
 import type { Tenant } from './tenant.ts';
 import { type ViewerMethods, Viewers } from './viewers.ts';
-import { Workplace } from './workplace.ts';
 
 /** What a runner calls on its supervisor. */
 export interface KeeperMethods {
@@ -88,7 +88,7 @@ export class Runner {
             throw new MuError('failure', 'That agent is no longer retained; delegate anew.');
           life.resume(prompt);
         }),
-      interrupt: (_: null): Promise<unknown> => withLife((life) => life instanceof Conversation && life.interrupt()),
+      interrupt: (_: null): Promise<unknown> => withLife((life) => life instanceof Primary && life.interrupt()),
       ask: async (request: PermissionRequest): Promise<PermissionAnswer | undefined> =>
         withLife((life) => life.questions.ask(request, new AbortController().signal)),
       progress: (_: null): Promise<PatchFile[] | null> => this.#progress(),
@@ -128,7 +128,7 @@ export class Runner {
     this.#backend = (this.#backend ?? this.#claim(recipe)).then((backend) => backend.takeUp(recipe));
     const begin = (backend: BackendProcess): Tenant => {
       journal.update({ cwd: backend.place.cwd, worktree: backend.place.worktree });
-      const life = new (agent.id === primaryId ? Conversation : Life)({
+      const life = new (agent.id === primaryId ? Primary : Life)({
         run,
         spec,
         journal,

@@ -1,9 +1,9 @@
 import type { AgentRecord } from '../store/agent.ts';
 import { agentPaths } from '../store/paths.ts';
-import { collectTree } from '../workspace/collect.ts';
-import { savePatch } from '../workspace/patch.ts';
+import { savePatch } from '../workspace/patch/patch.ts';
+import { collectTree } from '../workspace/pool/collect.ts';
 import type { Workspace } from '../workspace/repository.ts';
-import { takeSnapshot } from '../workspace/snapshot.ts';
+import { takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 
 /** The tree of an agent's files as they are now. */
 export async function currentTree(workspace: Workspace, agent: AgentRecord): Promise<string> {

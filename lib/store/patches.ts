@@ -1,4 +1,4 @@
-import { isApplied } from '../workspace/patch-files.ts';
+import { isApplied } from '../workspace/patch/patch-files.ts';
 import type { AgentRecord } from './agent.ts';
 import { agentIdsOf } from './agents.ts';
 import { agentPaths } from './paths.ts';

@@ -2,7 +2,7 @@ import type { Config } from '../config/config.ts';
 import type { Environment } from '../os/environment.ts';
 import type { PermissionMode } from '../permissions/request.ts';
 import type { Repository } from '../workspace/repository.ts';
-import type { Snapshot } from '../workspace/snapshot.ts';
+import type { Snapshot } from '../workspace/snapshot/snapshot.ts';
 import type { Route } from './agent.ts';
 import type { ChatRecord } from './chat.ts';
 import type { ReviewRecord } from './review.ts';

@@ -9,7 +9,7 @@ import { readReport, readSpec, writeReport } from '../store/agents.ts';
 import { readOwnReport } from '../store/mail.ts';
 import { home, runnerPaths } from '../store/paths.ts';
 import { transcriptReader } from '../store/transcript.ts';
-import { listClaims, releaseWorktree } from '../workspace/pool.ts';
+import { listClaims, releaseWorktree } from '../workspace/pool/pool.ts';
 
 /** Saves the edits and words of an agent whose runner died, and gives its last record. Its tree must have ended. */
 export async function salvage(agent: AgentRecord, env: Environment): Promise<AgentRecord> {

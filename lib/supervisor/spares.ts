@@ -1,6 +1,6 @@
 import { Timer } from '../os/timer.ts';
 import { type Recipe, spareKey } from '../runner/recipe.ts';
-import type { Snapshot } from '../workspace/snapshot.ts';
+import type { Snapshot } from '../workspace/snapshot/snapshot.ts';
 import type { RunnerLink } from './runner-link.ts';
 
 const maxWarm = 3;

@@ -8,7 +8,7 @@ import { catchUpEvents } from '../store/events.ts';
 import type { RunRecord, Secrets } from '../store/run.ts';
 import { isStored, liveRunIds, mustReadRun, readRun, removeRun, unmarkLive } from '../store/runs.ts';
 import { Capacity } from './capacity.ts';
-import { LiveChat } from './live-chat.ts';
+import { LiveChat } from './chat/live-chat.ts';
 import { LiveReview } from './live-review.ts';
 import { type Host, LiveRun } from './live-run.ts';
 import type { RunnerLink } from './runner-link.ts';

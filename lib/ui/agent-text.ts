@@ -4,7 +4,7 @@ import type { RunRecord } from '../store/run.ts';
 import { formatDuration } from '../text/duration.ts';
 import { showId } from '../text/ids.ts';
 import { counted, oneLine, plain, visible } from '../text/plain.ts';
-import type { PatchFile } from '../workspace/patch-files.ts';
+import type { PatchFile } from '../workspace/patch/patch-files.ts';
 import { dotted, indented, type Paint, type Tone, table } from './style.ts';
 
 const filesListed = 30;

@@ -1,6 +1,7 @@
 // An input of one or more lines, as pure functions of its state and a key.
+
+import type { Key } from '../terminal/keys.ts';
 import { graphemes, graphemeWidth, widthOf } from './cells.ts';
-import type { Key } from './keys.ts';
 
 export interface Editor {
   /** The text on each side of the cursor. */

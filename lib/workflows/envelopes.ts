@@ -8,7 +8,7 @@ import { formatDuration } from '../text/duration.ts';
 import { element, envelope } from '../text/envelope.ts';
 import { formatFinding } from '../text/findings.ts';
 import { clip, counted, oneLine } from '../text/plain.ts';
-import type { PatchFile } from '../workspace/patch-files.ts';
+import type { PatchFile } from '../workspace/patch/patch-files.ts';
 import { paragraphs } from './brief.ts';
 
 const filesListed = 100;

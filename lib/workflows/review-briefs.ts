@@ -2,7 +2,7 @@ import type { AgentSpec } from '../store/agent.ts';
 import { runPaths } from '../store/paths.ts';
 import { envelope } from '../text/envelope.ts';
 import { defuse, type Finding, formatFinding } from '../text/findings.ts';
-import type { PatchFile } from '../workspace/patch-files.ts';
+import type { PatchFile } from '../workspace/patch/patch-files.ts';
 import { type Background, composeBrief, paragraphs } from './brief.ts';
 import { fileList } from './envelopes.ts';
 

@@ -2,8 +2,8 @@
 // given by its number or its path.
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
-import { applyPatch } from '../../lib/workspace/apply.ts';
-import { undoPatch } from '../../lib/workspace/undo.ts';
+import { applyPatch } from '../../lib/workspace/apply/apply.ts';
+import { undoPatch } from '../../lib/workspace/apply/undo.ts';
 
 const { ws, dir, undo, dieAt, saveAt } = JSON.parse(process.argv[2] ?? '');
 let steps = 0;

@@ -3,8 +3,8 @@ import { chmodSync, existsSync, lstatSync, readdirSync, rmSync, symlinkSync } fr
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { applyPatch } from '../../lib/workspace/apply.ts';
-import { undoPatch } from '../../lib/workspace/undo.ts';
+import { applyPatch } from '../../lib/workspace/apply/apply.ts';
+import { undoPatch } from '../../lib/workspace/apply/undo.ts';
 import { contents, project, read, write } from './fixture.ts';
 
 const paths = ['a', 'b c', 'd/e', 'd/f/g', 'd', 'a/h'];

@@ -2,10 +2,10 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { applyPatch } from '../../lib/workspace/apply.ts';
-import { commitToBranch } from '../../lib/workspace/branch.ts';
-import { isApplied, readDiff, readPatch } from '../../lib/workspace/patch-files.ts';
-import { undoPatch } from '../../lib/workspace/undo.ts';
+import { applyPatch } from '../../lib/workspace/apply/apply.ts';
+import { commitToBranch } from '../../lib/workspace/apply/branch.ts';
+import { undoPatch } from '../../lib/workspace/apply/undo.ts';
+import { isApplied, readDiff, readPatch } from '../../lib/workspace/patch/patch-files.ts';
 import { contents, lines, project, read, write } from './fixture.ts';
 
 const setLine = (number: number, text: string, file = 'a.txt') => `sed -i '${number}s/.*/${text}/' ${file}`;

@@ -13,12 +13,12 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { fillWorktree } from '../../lib/workspace/checkout.ts';
-import { collectTree } from '../../lib/workspace/collect.ts';
-import { savePatch } from '../../lib/workspace/patch.ts';
-import { claimWorktree, releaseWorktree } from '../../lib/workspace/pool.ts';
+import { savePatch } from '../../lib/workspace/patch/patch.ts';
+import { collectTree } from '../../lib/workspace/pool/collect.ts';
+import { fillWorktree } from '../../lib/workspace/pool/fill.ts';
+import { claimWorktree, releaseWorktree } from '../../lib/workspace/pool/pool.ts';
 import { findRepository, type Workspace } from '../../lib/workspace/repository.ts';
-import { takeSnapshot } from '../../lib/workspace/snapshot.ts';
+import { takeSnapshot } from '../../lib/workspace/snapshot/snapshot.ts';
 
 export const lines = (edits: Record<number, string> = {}): string =>
   Array.from({ length: 20 }, (_, n) => `${edits[n + 1] ?? n + 1}\n`).join('');

@@ -1,11 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { applyPatch } from '../../lib/workspace/apply.ts';
-import { fillWorktree, restoreTree } from '../../lib/workspace/checkout.ts';
-import { collectTree } from '../../lib/workspace/collect.ts';
-import { claimWorktree, isFilled, listClaims, releaseWorktree, sweepPools } from '../../lib/workspace/pool.ts';
-import { takeSnapshot } from '../../lib/workspace/snapshot.ts';
+import { applyPatch } from '../../lib/workspace/apply/apply.ts';
+import { collectTree } from '../../lib/workspace/pool/collect.ts';
+import { fillWorktree, restoreTree } from '../../lib/workspace/pool/fill.ts';
+import { claimWorktree, isFilled, listClaims, releaseWorktree, sweepPools } from '../../lib/workspace/pool/pool.ts';
+import { takeSnapshot } from '../../lib/workspace/snapshot/snapshot.ts';
 import { storeFolder } from '../../lib/workspace/store.ts';
 import { contents, lines, project, read } from './fixture.ts';
 

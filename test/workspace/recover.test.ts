@@ -6,11 +6,11 @@ import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import { applyPatch } from '../../lib/workspace/apply.ts';
-import { hasInterruptedApply } from '../../lib/workspace/journal.ts';
-import { isApplied } from '../../lib/workspace/patch-files.ts';
-import { recoverApplies } from '../../lib/workspace/recover.ts';
-import { undoPatch } from '../../lib/workspace/undo.ts';
+import { applyPatch } from '../../lib/workspace/apply/apply.ts';
+import { hasInterruptedApply } from '../../lib/workspace/apply/journal.ts';
+import { recoverApplies } from '../../lib/workspace/apply/recover.ts';
+import { undoPatch } from '../../lib/workspace/apply/undo.ts';
+import { isApplied } from '../../lib/workspace/patch/patch-files.ts';
 import { contents, project, read, write } from './fixture.ts';
 
 const built = mkdtempSync(join(tmpdir(), 'mu-applier-'));

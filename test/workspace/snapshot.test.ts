@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { applyPatch } from '../../lib/workspace/apply.ts';
-import { commitToBranch } from '../../lib/workspace/branch.ts';
-import { changedFiles } from '../../lib/workspace/patch.ts';
-import { readDiff } from '../../lib/workspace/patch-files.ts';
+import { applyPatch } from '../../lib/workspace/apply/apply.ts';
+import { commitToBranch } from '../../lib/workspace/apply/branch.ts';
+import { changedFiles } from '../../lib/workspace/patch/patch.ts';
+import { readDiff } from '../../lib/workspace/patch/patch-files.ts';
 import { projectRoot } from '../../lib/workspace/project-root.ts';
 import { findRepository } from '../../lib/workspace/repository.ts';
-import { takeSnapshot } from '../../lib/workspace/snapshot.ts';
+import { takeSnapshot } from '../../lib/workspace/snapshot/snapshot.ts';
 import { storeFolder } from '../../lib/workspace/store.ts';
 import { contents, lines, project, read, write } from './fixture.ts';
 

@@ -9,7 +9,7 @@ import { agentPaths } from '../../store/paths.ts';
 import { counted } from '../../text/plain.ts';
 import { fileLines, lineCounts } from '../../ui/agent-text.ts';
 import { diffLine } from '../../ui/diff-text.ts';
-import { readDiff } from '../../workspace/patch-files.ts';
+import { readDiff } from '../../workspace/patch/patch-files.ts';
 import { type CommonOptions, emit, paint, print, remark } from '../output.ts';
 
 export async function diff([id = '']: string[], options: CommonOptions & { stat?: boolean }): Promise<void> {

@@ -5,7 +5,7 @@ import { type BackendStatus, backendStatus } from '../../backends/status.ts';
 import { supervisorStatus } from '../../client/supervisor.ts';
 import { loadConfig } from '../../config/config.ts';
 import { currentEnvironment } from '../../os/environment.ts';
-import { findConfinement } from '../../runner/confinement.ts';
+import { findConfinement } from '../../runner/place/confinement.ts';
 import { home } from '../../store/paths.ts';
 import { prepareHome } from '../../store/runs.ts';
 import { oneLine } from '../../text/plain.ts';

@@ -5,7 +5,7 @@ import { onTestFinished } from 'vitest';
 import { type AcpBackend, resolveBackend } from '../../../lib/backends/resolve.ts';
 import { markVariable, newMark } from '../../../lib/os/process-mark.ts';
 import { endTree } from '../../../lib/os/process-tree.ts';
-import { confiningPrefix, findConfinement } from '../../../lib/runner/confinement.ts';
+import { confiningPrefix, findConfinement } from '../../../lib/runner/place/confinement.ts';
 import { type ProbeOptions, startProbe, temporaryFolder } from '../../backends/probe.ts';
 import { agentEnvironment, type RealBackend, writeFiles } from './agents.ts';
 import { cache } from './install.ts';

@@ -1,0 +1,18 @@
+import { join } from 'node:path';
+import { listFolder } from '../../os/files.ts';
+import { shortHash } from '../../text/short-hash.ts';
+
+export const journalFile = (home: string, root: string): string => join(home, 'applying', `${shortHash(root)}.json`);
+
+/** Held while the files at `root`, or a patch folder for them, are being changed. */
+export const applyLock = (home: string, root: string): string => join(home, 'apply-locks', shortHash(root));
+
+export function listJournals(home: string): string[] {
+  const folder = join(home, 'applying');
+  return listFolder(folder).flatMap((name) => (name.endsWith('.json') ? join(folder, name) : []));
+}
+
+/** Every command asks this, so it is one readdir. It is also true while an apply is running. */
+export function hasInterruptedApply(home: string): boolean {
+  return listJournals(home).length > 0;
+}

@@ -1,0 +1,134 @@
+// Merges changes into files without touching them. Only the paths that the changes name are ever read.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { MuError } from '../../os/errors.ts';
+import { type GitPlace, git, privateGit, withIndex } from '../git.ts';
+import { type Entries, readEntries, recordFiles, setEntries } from '../index-file.ts';
+import type { Change } from '../patch/changes.ts';
+import { type GitPath, inspector, isStorable, onDisk, parentsOf, splitRecords, statOf, toText } from '../paths.ts';
+import type { Workspace } from '../repository.ts';
+import { createStore } from '../store.ts';
+
+export interface Merge {
+  /** From the files as they are to the merged ones. */
+  changes: Change[];
+  conflicts: GitPath[];
+  /** Conflicts that markers cannot express, because a file and a folder want the same name. */
+  blocked: GitPath[];
+  /** The store that holds the blobs of `changes`. */
+  gitDir: string;
+}
+
+const quote = (path: GitPath): string =>
+  `"${path.replace(/["\\\n]/g, (character) => JSON.stringify(character).slice(1, -1))}"`;
+
+function commitCommand(branch: string, entries: Entries): string {
+  const files = [...entries].map(([path, entry]) => `M ${entry} ${quote(path)}\n`).join('');
+  const parent = branch === 'base' ? '' : 'from refs/heads/base\ndeleteall\n';
+  return `commit refs/heads/${branch}\ncommitter mu <> 0 +0000\ndata 0\n${parent}${files}\n`;
+}
+
+function withSide(entries: Entries, changes: Change[], side: 'before' | 'after'): Entries {
+  const result = new Map(entries);
+  for (const change of changes) {
+    const entry = change[side];
+    if (entry) result.set(change.path, entry);
+    else result.delete(change.path);
+  }
+  return result;
+}
+
+async function mergeEntries(place: GitPlace, yours: Entries, changes: Change[]): Promise<[Entries, GitPath[]]> {
+  const diverged = changes.filter(({ path, before, after }) => ![before, after].includes(yours.get(path) ?? null));
+  const agent = withSide(yours, changes, 'after');
+  if (diverged.length === 0) return [agent, []];
+  const commits = Object.entries({ base: withSide(yours, changes, 'before'), yours, agent });
+  const input = commits.map(([branch, entries]) => commitCommand(branch, entries)).join('');
+  await git(place, ['fast-import', '--quiet', '--force'], { input });
+  // These trees hold only the changed paths, from which git would wrongly infer that whole folders moved.
+  const options = { config: ['merge.directoryRenames=false'], answers: [1] };
+  const merging = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', 'yours', 'agent'];
+  const [tree = '', ...conflicts] = splitRecords(await git(place, merging, options));
+  await git(place, ['read-tree', tree]);
+  // Git would fill an empty file of the user's with the agent's new one.
+  const taken = diverged.filter(({ before }) => before === null).map(({ path }) => path);
+  return [await readEntries(place), [...conflicts, ...taken]];
+}
+
+/** Whether something that stays is where the new file at `path`, or a folder above it, must go. */
+function isObstructed(root: string, path: GitPath, removed: Set<GitPath>): boolean {
+  for (const parent of parentsOf(path)) {
+    const stats = statOf(root, parent);
+    if (!stats?.isDirectory()) return stats !== undefined && !removed.has(parent);
+  }
+  const holdsAnything = (inner: GitPath): boolean => {
+    const stats = statOf(root, inner);
+    if (!stats?.isDirectory()) return stats !== undefined && !removed.has(inner);
+    return readdirSync(onDisk(root, inner), 'latin1').some((name) => holdsAnything(`${inner}/${name}`));
+  };
+  return holdsAnything(path);
+}
+
+/** A patch may come from another machine. */
+function requireSafePaths(paths: GitPath[]): void {
+  const unsafe = paths.find((path) => /(^|\/)(\.{0,2}|\.git)(\/|$)/i.test(path));
+  if (unsafe === undefined) return;
+  throw new MuError('failure', `The patch names ${toText(unsafe)}, which is outside the project's files; drop it.`);
+}
+
+/** Merges each list of `steps` in turn into the files at `root`. `folders` hold their blobs. */
+export async function mergeChanges(
+  ws: Workspace,
+  scratch: string,
+  { root, steps, folders }: { root: string; steps: Change[][]; folders: string[] },
+): Promise<Merge> {
+  const gitDir = join(scratch, 'git');
+  createStore(
+    gitDir,
+    folders.map((folder) => join(folder, 'objects')),
+  );
+  const place = privateGit(gitDir, root, ws.env);
+  const paths = new Set(steps.flat().map(({ path }) => path));
+  requireSafePaths([...paths]);
+  const look = inspector(root);
+  await recordFiles(
+    place,
+    [...paths].filter((path) => isStorable(look(path))),
+  );
+  const yours = await readEntries(place);
+  let merged = yours;
+  const conflicts: GitPath[] = [];
+  for (const step of steps) {
+    const [entries, found] = await mergeEntries(place, merged, step);
+    merged = entries;
+    // Git sets one side of a clash between kinds aside under such a name.
+    conflicts.push(...found.map((path) => (paths.has(path) ? path : path.replace(/~(yours|agent)(_\d+)?$/, ''))));
+  }
+  const changes = [...paths]
+    .map((path) => ({ path, before: yours.get(path) ?? null, after: merged.get(path) ?? null }))
+    .filter(({ before, after }) => before !== after);
+  const removed = new Set(changes.filter(({ after }) => !after).map(({ path }) => path));
+  const setAside = [...merged.keys()].filter((path) => !paths.has(path));
+  const obstructed = changes.filter(({ path, before }) => !before && isObstructed(root, path, removed));
+  const blocked = [
+    ...conflicts.filter((path) => setAside.some((name) => name.startsWith(`${path}~`))),
+    ...obstructed.map(({ path }) => path),
+  ];
+  return { changes, conflicts: [...new Set([...conflicts, ...blocked])].sort(), blocked, gitDir };
+}
+
+/** Writes the merged files into `folder`. */
+export async function writeMerged(ws: Workspace, { changes, gitDir }: Merge, folder: string): Promise<void> {
+  const place = withIndex(privateGit(gitDir, folder, ws.env), join(gitDir, 'merged-index'));
+  await setEntries(
+    place,
+    changes.map(({ path, after }) => [path, after]),
+  );
+  await git(place, ['checkout-index', '--all', '--force'], { config: ['core.bigFileThreshold=1m'] });
+}
+
+export function conflictError(conflicts: GitPath[], sentence: (names: string) => string): MuError {
+  const paths = conflicts.map(toText);
+  const rest = paths.length > 5 ? ` and ${paths.length - 5} more` : '';
+  return new MuError('conflict', sentence(paths.slice(0, 5).join(', ') + rest), paths);
+}

@@ -1,0 +1,92 @@
+import { mkdirSync, renameSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { remove, writeJson } from '../../os/files.ts';
+import { withLock } from '../../os/lock.ts';
+import { applyLock } from '../apply/journal.ts';
+import { git, together } from '../git.ts';
+import { splitRecords, toText } from '../paths.ts';
+import type { Workspace } from '../repository.ts';
+import type { Snapshot } from '../snapshot/snapshot.ts';
+import { openStore, withScratch } from '../store.ts';
+import { type Change, newChangesFolder, writeChanges } from './changes.ts';
+import {
+  type PatchFile,
+  patchFile,
+  readApplied,
+  readPatch,
+  removeUnusedChanges,
+  type StoredPatch,
+} from './patch-files.ts';
+
+export type { PatchFile } from './patch-files.ts';
+
+/** Git calls larger files binary without reading them. */
+const config = ['core.bigFileThreshold=32m'];
+
+async function compare(ws: Workspace, from: string, to: string): Promise<{ changes: Change[]; files: PatchFile[] }> {
+  if (from === to) return { changes: [], files: [] };
+  const records = splitRecords(
+    await git(openStore(ws), ['diff-tree', '-r', '-z', '--raw', '--numstat', from, to], { config }),
+  );
+  // Each file has two records of --raw, and one of --numstat after all those.
+  const count = records.length / 3;
+  const entry = (mode = '', blob = '') => (Number(mode) === 0 ? null : `${mode} ${blob}`);
+  const changes = Array.from({ length: count }, (_, n): Change => {
+    const [oldMode, newMode, oldBlob, newBlob] = records[2 * n]?.slice(1).split(' ') ?? [];
+    return { path: records[2 * n + 1] ?? '', before: entry(oldMode, oldBlob), after: entry(newMode, newBlob) };
+  });
+  const files = changes.map(({ path }, n): PatchFile => {
+    const [added = null, removed = null] =
+      records[2 * count + n]
+        ?.match(/^(\d+)\t(\d+)/)
+        ?.slice(1)
+        .map(Number) ?? [];
+    return { path: toText(path), added, removed };
+  });
+  return { changes, files };
+}
+
+export async function changedFiles(ws: Workspace, from: string, to: string): Promise<PatchFile[]> {
+  return (await compare(ws, from, to)).files;
+}
+
+async function buildPatch(ws: Workspace, folder: string, from: string, to: string): Promise<PatchFile[]> {
+  const place = openStore(ws);
+  const diffing = ['diff-tree', '-r', '--patch', '--binary', '--full-index', `--output=${join(folder, 'diff')}`];
+  const [files] = await together(
+    compare(ws, from, to).then(({ changes, files }) => writeChanges(place, folder, changes).then(() => files)),
+    git(place, [...diffing, from, to], { config }),
+  );
+  return files;
+}
+
+/** Stores the patch between two trees in `dir`, replacing an earlier one in one step. */
+export async function savePatch(
+  ws: Workspace,
+  dir: string,
+  { snapshot, from, to, chained }: { snapshot: Pick<Snapshot, 'head'>; from: string; to: string; chained?: boolean },
+): Promise<PatchFile[]> {
+  const earlier = readPatch(dir);
+  if (earlier ? earlier.from === from && earlier.to === to : from === to && !chained) return changedFiles(ws, from, to);
+  return withScratch(ws, async (scratch) => {
+    const folder = newChangesFolder(scratch);
+    const files = await buildPatch(ws, folder, from, to);
+    const patch: StoredPatch = {
+      format: 1,
+      changes: basename(folder),
+      from,
+      to,
+      head: snapshot.head,
+      savedAt: Date.now(),
+    };
+    await withLock(applyLock(ws.home, ws.repository.root), async () => {
+      mkdirSync(dir, { recursive: true });
+      renameSync(folder, join(dir, patch.changes));
+      // An agent that takes back what the user has applied, or an earlier step's work, leaves an empty patch, whose apply takes it out.
+      if (from === to && !chained && !readApplied(dir)) remove(patchFile(dir));
+      else writeJson(patchFile(dir), patch);
+      removeUnusedChanges(dir);
+    });
+    return files;
+  });
+}

@@ -1,0 +1,92 @@
+// The agent's own `.git`. It reads the user's history through alternates, and shares no refs, stash, hooks or remotes.
+import { cpSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { readText, unlessMissing } from '../../os/files.ts';
+import { git, privateGit, together, userGit } from '../git.ts';
+import { listFiles } from '../index-file.ts';
+import { joinRecords, toGitPath, toText } from '../paths.ts';
+import type { Workspace } from '../repository.ts';
+import type { Snapshot } from '../snapshot/snapshot.ts';
+import { createGitDir } from '../store.ts';
+import type { Slot } from './slots.ts';
+
+export interface UserSetup {
+  config: Map<string, string>;
+  refs: string;
+  /** The ignore rules that are not in the files. */
+  excludes: string;
+}
+
+const inherited = String.raw`^(core\.(autocrlf|eol|filemode|ignorecase|excludesfile|attributesfile|sparsecheckout)|extensions\.objectformat|user\.(name|email)|filter\..*)$`;
+
+export async function readUserSetup({ repository, env }: Workspace): Promise<UserSetup> {
+  const place = userGit(repository.root, env);
+  const [settings, refs] = await together(
+    git(place, ['config', '-z', '--get-regexp', inherited], { answers: [1] }),
+    git(place, ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/tags', 'refs/remotes']),
+  );
+  const pairs = toText(settings).matchAll(/([^\n\0]+)(?:\n([^\0]*))?\0/g);
+  const config = new Map([...pairs].map(([, key = '', value = 'true']) => [key, value]));
+  const globalExcludes =
+    config.get('core.excludesfile')?.replace(/^~(?=\/)/, () => env.HOME ?? '') ??
+    join(env.XDG_CONFIG_HOME || join(env.HOME ?? '/', '.config'), 'git/ignore');
+  const excludeFiles = [
+    resolve(repository.root, globalExcludes || '/dev/null'),
+    join(repository.commonDir, 'info/exclude'),
+  ];
+  return { config, refs, excludes: excludeFiles.map((file) => `${readText(file) ?? ''}\n`).join('') };
+}
+
+function formatConfig(config: Map<string, string>): string {
+  const lines = [...config].map(([key, value]) => {
+    const [, section, subsection, name] = key.match(/^([^.]+)\.(?:(.*)\.)?([^.]+)$/) ?? [];
+    return `[${section}${subsection ? ` ${JSON.stringify(subsection)}` : ''}]\n${name} = ${JSON.stringify(value)}\n`;
+  });
+  return lines.join('');
+}
+
+export async function createAgentGit(
+  ws: Workspace,
+  slot: Slot,
+  { head, branch }: Snapshot,
+  user: UserSetup,
+): Promise<void> {
+  const { commonDir, root } = ws.repository;
+  const gitDir = join(slot.files, '.git');
+  const config = new Map([
+    ...user.config,
+    ['core.repositoryformatversion', user.config.has('extensions.objectformat') ? '1' : '0'],
+  ]);
+  config.delete('core.sparsecheckout');
+  // The user's branch may have moved since the snapshot.
+  const ownRef = toGitPath(` refs/heads/${branch}`);
+  const refs = user.refs.split('\n').filter((line) => line && !line.endsWith(ownRef));
+  if (head && branch) refs.push(head + ownRef);
+  const copied = ['shallow', 'info/attributes'].flatMap((name) => {
+    const content = unlessMissing(() => readFileSync(join(commonDir, name)));
+    return content ? [[name, content]] : [];
+  });
+  const files = {
+    ...Object.fromEntries(copied),
+    config: formatConfig(config),
+    'packed-refs': Buffer.from(refs.map((line) => `${line}\n`).join(''), 'latin1'),
+    'info/exclude': readFileSync(slot.exclude),
+    'objects/info/alternates': `${join(commonDir, 'objects')}\n`,
+  };
+  createGitDir(gitDir, files, branch ? `ref: refs/heads/${branch}` : (head ?? undefined));
+  if (!head) return;
+  // Starting from mu's index carries the files' time stamps over, which spares the first `git status` a full read.
+  if (!config.has('extensions.objectformat')) copyIndex(slot.index, join(gitDir, 'index'));
+  const place = privateGit(gitDir, slot.files, ws.env);
+  await git(place, ['read-tree', '--reset', '-i', head]);
+  if (user.config.get('core.sparsecheckout') !== 'true') return;
+  const [tagged, missing] = await together(listFiles(userGit(root, ws.env), '-t'), listFiles(place, '--deleted'));
+  const skipped = new Set(tagged);
+  const input = joinRecords(missing.filter((path) => skipped.has(`S ${path}`)));
+  await git(place, ['update-index', '--skip-worktree', '-z', '--stdin'], { input });
+}
+
+/** Not a link, through which the agent could write mu's index. Git needs the time stamp to spot racily clean files. */
+function copyIndex(from: string, to: string): void {
+  cpSync(from, to, { preserveTimestamps: true });
+}

@@ -1,0 +1,109 @@
+// Ignored files that a build needs. They are copies, since an install through a link would damage the user's.
+import { createHash } from 'node:crypto';
+import {
+  constants,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  realpathSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import settings from '../../../config/workspace.json' with { type: 'json' };
+import { isInside, listFolder, readText, remove } from '../../os/files.ts';
+import { run, together, userGit } from '../git.ts';
+import { listFiles } from '../index-file.ts';
+import { isWithin, parentsOf, splitRecords, toText } from '../paths.ts';
+import type { Workspace } from '../repository.ts';
+import { ignoreOptions } from '../snapshot/snapshot.ts';
+import { erase } from './erase.ts';
+import { relocate } from './relocate.ts';
+import type { Slot } from './slots.ts';
+
+/** File systems take their time stamps from a clock that ticks at least this often. */
+const tickMs = 10;
+const copyOptions = process.platform === 'darwin' ? ['-cRPp'] : ['-RP', '--preserve=mode,timestamps', '--reflink=auto'];
+
+const isDependency = (name: string): boolean =>
+  settings.dependencies.some((pattern) =>
+    pattern.startsWith('*') ? name.endsWith(pattern.slice(1)) : name === pattern,
+  );
+
+async function findCopiesIn(ws: Workspace, folder: string): Promise<string[]> {
+  const cwd = join(ws.repository.root, folder);
+  if (!existsSync(join(cwd, '.git'))) return [];
+  const matching = async (...rules: string[]) => {
+    const paths = await listFiles(userGit(cwd, ws.env), '--others', '--ignored', '--directory', ...rules);
+    return paths.map((path) => toText(path).replace(/\/$/, ''));
+  };
+  const [ignored, included] = await together(
+    matching(...ignoreOptions),
+    existsSync(join(cwd, '.worktreeinclude')) ? matching('--exclude-from=.worktreeinclude') : [],
+  );
+  const [ignoredSet, includedSet] = [new Set(ignored), new Set(included)];
+  const wanted = new Set([
+    ...ignored.filter((path) => isDependency(basename(path)) || isWithin(includedSet, path)),
+    ...included.filter((path) => isWithin(ignoredSet, path)),
+  ]);
+  return [...wanted]
+    .filter((path) => !parentsOf(path).some((parent) => wanted.has(parent)))
+    .filter((path) => existsSync(join(cwd, path)) && !isInside(join(cwd, path), ws.home))
+    .map((path) => join(folder, path));
+}
+
+export async function findCopies(ws: Workspace, submodules: string[]): Promise<string[]> {
+  return (await together(...['', ...submodules].map((folder) => findCopiesIn(ws, folder)))).flat();
+}
+
+/** The entries of `folder` in which anything was written, made, moved or removed since `stamp`. */
+async function touchedEntries(ws: Workspace, folder: string, stamp: string): Promise<string[]> {
+  const found = await run({ cwd: folder, env: ws.env }, 'find', ['.', '-cnewer', stamp, '-print0'], { answers: [1] });
+  return splitRecords(toText(found)).flatMap((path) => path.split('/')[1] ?? []);
+}
+
+async function staleEntries(ws: Workspace, source: string, copy: string, stamp: string): Promise<string[]> {
+  const touched = await together(touchedEntries(ws, source, `${stamp}.began`), touchedEntries(ws, copy, stamp));
+  const copied = new Set(listFolder(copy));
+  const missing = listFolder(source).filter((name) => !copied.delete(name));
+  return [...new Set([...touched.flat(), ...missing, ...copied])];
+}
+
+/** An inode's number is not enough: a link that replaces the folder may be given the same one. */
+function identityOf(folder: string): string {
+  const stats = lstatSync(folder, { throwIfNoEntry: false });
+  return stats?.isDirectory() ? `${stats.ino}@${stats.birthtimeMs}` : 'none';
+}
+
+/** Brings one copy up to date. A change to `node_modules/.cache` costs a copy of that entry, not of the folder. */
+export async function refreshCopy(ws: Workspace, slot: Slot, path: string): Promise<void> {
+  const [source, copy] = [realpathSync(join(ws.repository.root, path)), join(slot.files, path)];
+  const stamp = join(slot.stamps, createHash('sha256').update(path).digest('hex'));
+  const isFolder = statSync(source).isDirectory();
+  const identity = () => [source, copy].map(identityOf).join();
+  const began = new Date(Date.now() - tickMs);
+  const stale = isFolder && readText(stamp) === identity() ? await staleEntries(ws, source, copy, stamp) : undefined;
+  if (stale?.length === 0) return;
+  remove(stamp);
+  for (const entry of stale ?? ['']) await erase(join(copy, entry), ws.env);
+  mkdirSync(isFolder ? copy : dirname(copy), { recursive: true });
+  if (!isFolder) return copyFileSync(source, copy, constants.COPYFILE_FICLONE);
+  const entries = listFolder(source).filter((name) => stale?.includes(name) ?? true);
+  if (entries.length > 0) {
+    await run({ cwd: source, env: ws.env }, 'cp', [...copyOptions, '--', ...entries, copy]);
+    await relocate(
+      ws,
+      slot.files,
+      entries.map((name) => join(copy, name)),
+    );
+  }
+  mkdirSync(slot.stamps, { recursive: true });
+  writeFileSync(`${stamp}.began`, '');
+  utimesSync(`${stamp}.began`, began, began);
+  writeFileSync(stamp, identity());
+  // The agent's first write must bear a later time than the stamp.
+  await delay(tickMs);
+}

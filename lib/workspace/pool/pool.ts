@@ -1,0 +1,66 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { isInside, remove, writeJson } from '../../os/files.ts';
+import type { Workspace } from '../repository.ts';
+import { repositoryFolder } from '../store.ts';
+import { erase } from './erase.ts';
+import {
+  type Claim,
+  claimOf,
+  claimsIn,
+  idleSlots,
+  repositoriesIn,
+  retire,
+  type Slot,
+  slotNamed,
+  slotOf,
+  type Worktree,
+  withPool,
+} from './slots.ts';
+
+export type { Claim, Worktree } from './slots.ts';
+export { sweepPools } from './sweep.ts';
+
+function newSlot(repo: string): Slot {
+  let number = 1;
+  while (existsSync(slotNamed(repo, String(number)).folder)) number++;
+  return slotNamed(repo, String(number));
+}
+
+/** A claim outlives its process, since the worktree may hold edits that nobody has saved. An owner has one. */
+export function claimWorktree(ws: Workspace, owner: string): Promise<Worktree> {
+  const repo = repositoryFolder(ws);
+  return withPool(repo, () => {
+    const own = claimsIn(repo).find((claim) => claim.owner === owner);
+    if (own) return own.worktree;
+    const slot = idleSlots(repo)[0] ?? newSlot(repo);
+    // The history of a repository that came over ssh lies under MU_HOME, which confinement hides.
+    const readable = isInside(ws.home, ws.repository.commonDir) ? [join(ws.repository.commonDir, 'objects')] : [];
+    const worktree: Worktree = { path: slot.files, writable: [slot.files], readable, claimId: randomUUID() };
+    mkdirSync(slot.files, { recursive: true });
+    remove(slot.filling);
+    writeJson(slot.claim, { owner, worktree, repository: ws.repository, at: Date.now() } satisfies Claim);
+    return worktree;
+  });
+}
+
+/** Call it once the work is saved. Releasing twice does nothing, even if another agent has the worktree by then. */
+export async function releaseWorktree(ws: Workspace, worktree: Worktree, { discard = false } = {}): Promise<void> {
+  const repo = repositoryFolder(ws);
+  const slot = slotOf(worktree);
+  const grave = await withPool(repo, () => {
+    if (claimOf(slot)?.worktree.claimId !== worktree.claimId) return undefined;
+    return discard ? retire(repo, slot) : remove(slot.claim);
+  });
+  if (grave) await erase(grave, ws.env);
+}
+
+export function listClaims(home: string): Claim[] {
+  return repositoriesIn(home).flatMap(claimsIn);
+}
+
+/** Whether there is anything to collect. Until it is filled, a worktree holds the previous agent's files. */
+export function isFilled(worktree: Worktree): boolean {
+  return existsSync(slotOf(worktree).filling);
+}

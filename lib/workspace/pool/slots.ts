@@ -1,0 +1,77 @@
+// A slot is one pooled worktree: `files/`, which the agent can write, and beside it what mu must be able to trust.
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, renameSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { listFolder, readJson } from '../../os/files.ts';
+import { withLock } from '../../os/lock.ts';
+import type { Repository } from '../repository.ts';
+
+export interface Worktree {
+  /** The files, with the agent's own `.git`. */
+  path: string;
+  /** What confinement must bind under MU_HOME. */
+  writable: string[];
+  readable: string[];
+  /** Tells this claim from a later one on the same path. */
+  claimId: string;
+}
+
+export interface Claim {
+  owner: string;
+  worktree: Worktree;
+  repository: Repository;
+  at: number;
+}
+
+/** Exists only while the files are those of a finished fill, under the present claim. */
+export interface Filling {
+  tree: string;
+  /** Ignored paths that were copied from the user's checkout. */
+  copies: string[];
+  ignoreRulesEdited?: boolean;
+  /** Set while it waits for an agent: what its `.git` was made from, and when each of its folders last changed. */
+  ahead?: { origin: string; folders: [path: string, changedAt: string][] };
+}
+
+export function slotOf({ path }: Pick<Worktree, 'path'>) {
+  const folder = dirname(path);
+  return {
+    folder,
+    files: path,
+    claim: join(folder, 'claim.json'),
+    filling: join(folder, 'filling.json'),
+    index: join(folder, 'index'),
+    exclude: join(folder, 'exclude'),
+    stamps: join(folder, 'stamps'),
+  };
+}
+
+export type Slot = ReturnType<typeof slotOf>;
+
+export const slotNamed = (repo: string, name: string): Slot => slotOf({ path: join(repo, 'pool', name, 'files') });
+const slotsIn = (repo: string): Slot[] => listFolder(join(repo, 'pool')).map((name) => slotNamed(repo, name));
+export const claimOf = (slot: Slot): Claim | undefined => readJson<Claim>(slot.claim);
+export const claimsIn = (repo: string): Claim[] => slotsIn(repo).flatMap((slot) => claimOf(slot) ?? []);
+export const repositoriesIn = (home: string): string[] =>
+  listFolder(join(home, 'repos')).map((name) => join(home, 'repos', name));
+
+/** Removing the claim file is the last change to an idle slot's folder. */
+export const releasedAt = (slot: Slot): number => statSync(slot.folder).mtimeMs;
+
+/** The most recently released first: its files are the closest to what the next agent needs. */
+export function idleSlots(repo: string): Slot[] {
+  return slotsIn(repo)
+    .filter((slot) => !claimOf(slot))
+    .sort((one, other) => releasedAt(other) - releasedAt(one));
+}
+
+export const withPool = <T>(repo: string, work: () => T): Promise<T> =>
+  withLock(join(repo, 'pool-lock'), async () => work());
+
+/** Takes a slot out of the pool in one step, and says where it now waits to be deleted. */
+export function retire(repo: string, slot: Slot): string {
+  const grave = join(repo, 'scratch', randomUUID());
+  mkdirSync(dirname(grave), { recursive: true });
+  renameSync(slot.folder, grave);
+  return grave;
+}

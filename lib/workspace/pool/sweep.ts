@@ -1,0 +1,59 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { currentEnvironment, type Environment } from '../../os/environment.ts';
+import { listFolder, remove } from '../../os/files.ts';
+import { git, privateGit } from '../git.ts';
+import { erase } from './erase.ts';
+import { claimsIn, idleSlots, releasedAt, repositoriesIn, retire, withPool } from './slots.ts';
+
+export interface SweepOptions {
+  /** Idle worktrees to keep per repository. */
+  keep: number;
+  olderThanMs: number;
+  dryRun?: boolean;
+  /** Trees that are still needed, however old: the snapshots of agents that are queued or can be retried. */
+  liveTrees?: string[];
+  env?: Environment;
+}
+
+/** A snapshot may wait this long for its agent without being named in `liveTrees`. */
+const graceMs = 24 * 3_600_000;
+
+function entriesBefore(folder: string, time: number): string[] {
+  return listFolder(folder)
+    .map((name) => join(folder, name))
+    .filter((path) => (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? time) < time);
+}
+
+async function sweepStore(repo: string, { liveTrees = [] }: SweepOptions, env: Environment): Promise<void> {
+  const store = join(repo, 'store');
+  const pins = join(store, 'refs/trees');
+  // Filling and collecting pin their trees, so all that a claim needs was pinned after it began.
+  const cutoff = Math.min(Date.now(), ...claimsIn(repo).map((claim) => claim.at)) - graceMs;
+  const expired = entriesBefore(pins, cutoff).filter((pin) => !liveTrees.some((tree) => pin.endsWith(tree)));
+  if (expired.length === 0) return;
+  expired.forEach(remove);
+  // The index keeps the last snapshot's files alive, which is worth their room only while there is a pool.
+  if (listFolder(pins).length + listFolder(join(repo, 'pool')).length === 0) remove(join(store, 'index'));
+  await git(privateGit(store, store, env), ['gc', '--quiet', '--prune=1.hour.ago'], { config: ['pack.window=0'] });
+}
+
+/** Removes idle worktrees beyond `keep` or older than `olderThanMs`, gives their paths, and bounds the stores. */
+export async function sweepPools(home: string, options: SweepOptions): Promise<string[]> {
+  const { keep, olderThanMs, dryRun, env = currentEnvironment() } = options;
+  const removed: string[] = [];
+  for (const repo of repositoriesIn(home)) {
+    const graves = await withPool(repo, () => {
+      const surplus = idleSlots(repo).filter(
+        (slot, rank) => rank >= keep || releasedAt(slot) <= Date.now() - olderThanMs,
+      );
+      removed.push(...surplus.map((slot) => slot.files));
+      return dryRun ? [] : surplus.map((slot) => retire(repo, slot));
+    });
+    if (dryRun) continue;
+    for (const path of [...graves, ...entriesBefore(join(repo, 'scratch'), Date.now() - graceMs)])
+      await erase(path, env);
+    await sweepStore(repo, options, env);
+  }
+  return removed;
+}
