@@ -1,7 +1,10 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+const globalSetup = ['test/real/support/install.ts'];
+
+/** `--mode NAME` picks one. */
+const suites = {
   test: {
     include: ['test/**/*.test.ts'],
     exclude: ['test/real/**', 'test/chaos/**', '**/node_modules/**'],
@@ -9,6 +12,26 @@ export default defineConfig({
     maxWorkers: availableParallelism() + 2,
     tags: [{ name: 'system', description: 'Needs more programs than git and tmux, or is slow' }],
     testTimeout: 60_000,
-    hookTimeout: 60_000,
   },
-});
+  chaos: { include: ['test/chaos/*.test.ts'] },
+  real: {
+    include: ['test/real/**/*.test.ts'],
+    globalSetup,
+    // Each test runs an agent of some hundred megabytes.
+    maxWorkers: 2,
+    // The agents have rare faults of their own. A retried test is named in the output.
+    retry: 1,
+  },
+  bench: {
+    include: ['test/bench/*.bench.ts'],
+    globalSetup,
+    fileParallelism: false,
+    disableConsoleIntercept: true,
+    reporters: [['default', { summary: false }]],
+    testTimeout: 900_000,
+    hookTimeout: 300_000,
+  },
+  pictures: { include: ['test/pictures/*.picture.ts'], testTimeout: 300_000 },
+};
+
+export default defineConfig(({ mode }) => ({ test: { testTimeout: 120_000, hookTimeout: 60_000, ...suites[mode] } }));

@@ -1,8 +1,9 @@
 // A chat's run and the runs that it starts, as the chat and `mu -p` follow them.
-import { followRuns, type RunWithAgents } from '../client/live-runs.ts';
+import { followRuns } from '../client/live-runs.ts';
 import { type AgentView, viewAgent } from '../client/results.ts';
 import { currentEnvironment } from '../os/environment.ts';
 import { type AgentRecord, isActive } from '../store/agent.ts';
+import type { RunWithAgents } from '../store/chat.ts';
 import { type ReviewVerdict, readReview } from '../store/review.ts';
 import type { RunRecord } from '../store/run.ts';
 import { mustReadRun } from '../store/runs.ts';

@@ -1,9 +1,10 @@
 // A chat as it stands, read from its files. Both screens show this.
-import type { RunWithAgents } from '../client/live-runs.ts';
+
 import type { LogReader } from '../os/json-lines.ts';
 import { type AgentRecord, isActive, isFinished } from '../store/agent.ts';
 import { mustReadAgent } from '../store/agents.ts';
 import { Board, type Note } from '../store/board.ts';
+import type { RunWithAgents } from '../store/chat.ts';
 import { primaryOf } from '../store/chat.ts';
 import { inboxReader } from '../store/mail.ts';
 import type { RunRecord } from '../store/run.ts';

@@ -1,16 +1,12 @@
 // The two ways to put a chat on a terminal.
 
 import { LiveRegion } from '../terminal/live-region.ts';
+import { terminalSize } from '../terminal/size.ts';
 import { widthOf } from '../ui/cells.ts';
 import { type Entry, paint } from './log.ts';
 import type { Foot } from './view.ts';
 
 const { stdout } = process;
-
-export const terminalSize = (): { width: number; height: number } => ({
-  width: stdout.columns || 80,
-  height: stdout.rows || 24,
-});
 
 export interface Screen {
   /** `entries` are new and permanent, and `open` is what follows them for now. */

@@ -8,6 +8,7 @@ import type { AgentRecord } from '../store/agent.ts';
 import { primaryId } from '../store/chat.ts';
 import { Frames } from '../terminal/frames.ts';
 import { type Key, readKeys } from '../terminal/keys.ts';
+import { terminalSize } from '../terminal/size.ts';
 import { oneLine } from '../text/plain.ts';
 import { dotted } from '../ui/style.ts';
 import { type CommandHost, commandsLike, parseCommand, runCommand } from './commands.ts';
@@ -15,7 +16,7 @@ import type { Milestone } from './follow.ts';
 import { ChatInput } from './input.ts';
 import { paint } from './log.ts';
 import { ChatModel } from './model.ts';
-import { type Screen, terminalSize } from './screens.ts';
+import type { Screen } from './screens.ts';
 import { footOf } from './view.ts';
 
 export interface SessionHost {

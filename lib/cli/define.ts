@@ -1,7 +1,6 @@
 import { Command, InvalidArgumentError, Option, type ParseOptionsResult } from 'commander';
 import { onClosedPipe } from '../os/closed-pipe.ts';
 import { messageOf } from '../os/errors.ts';
-import { parseDuration } from '../text/duration.ts';
 import { splitId } from '../text/ids.ts';
 
 /** It gets the arguments as one list, and may give an exit code. */
@@ -61,8 +60,6 @@ export const collect = (text: string, all: string[] = []): string[] => [...all, 
 export function repeatable(flags: string, description: string): Option {
   return new Option(flags, `${description}; may be repeated`).argParser(collect);
 }
-
-export const duration = parseDuration;
 
 export function count(text: string): number {
   if (/^\d+$/.test(text) && Number(text) > 0) return Number(text);

@@ -5,6 +5,7 @@ import { type AgentRecord, isActive } from '../store/agent.ts';
 import { readAgent } from '../store/agents.ts';
 import type { RunEvent } from '../store/events.ts';
 import { LiveRegion } from '../terminal/live-region.ts';
+import { terminalSize } from '../terminal/size.ts';
 import { showId } from '../text/ids.ts';
 import { oneLine } from '../text/plain.ts';
 import { questionLines } from '../ui/agent-text.ts';
@@ -81,8 +82,9 @@ export class Progress {
     if (!this.#draws || this.#asking || this.#closed) return;
     const agents = this.#agents.map((agent) => (isActive(agent) && readAgent(agent)) || agent);
     const reviews = this.#targets.filter(({ run, whole }) => whole && run.kind === 'review');
-    const heads = workflowRows(reviews, process.stderr.columns || 80, 1, Date.now(), paint);
-    const height = Math.max(2, Math.min(16, (process.stderr.rows || 24) - 2) - heads.length);
+    const size = terminalSize(process.stderr);
+    const heads = workflowRows(reviews, size.width, 1, Date.now(), paint);
+    const height = Math.max(2, Math.min(16, size.height - 2) - heads.length);
     this.#show([...heads, ...progressRows(agents, height, Date.now(), paint)]);
   }
 

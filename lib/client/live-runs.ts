@@ -13,8 +13,6 @@ import { callingAgent } from './caller.ts';
 import { settle } from './supervisor.ts';
 import { currentAgents } from './targets.ts';
 
-export type { RunWithAgents };
-
 export interface Following {
   /** Runs to begin with, besides those that are live. */
   earlier?: string[];

@@ -2,13 +2,13 @@ import { Channel, ChannelClosed, type ParamsOf, type ResultOf } from '../os/chan
 import { connectIfRunning, connectToSupervisor, runnerNames } from '../store/daemons.ts';
 import { liveRunIds } from '../store/runs.ts';
 import type { Service } from '../supervisor/service.ts';
+import { dayMs } from '../text/duration.ts';
 import { callingAgent, refuseAgents } from './caller.ts';
 
 /** Sent twice, these could act twice. */
 const unrepeatable: (keyof Service)[] = ['resume', 'answer', 'retry', 'permit'];
 /** These wait for a person or an agent. */
 const unhurried: (keyof Service)[] = ['permit', 'awaitNews'];
-const dayMs = 24 * 60 * 60 * 1000;
 const attempts = 6;
 
 async function callOnce<K extends keyof Service>(

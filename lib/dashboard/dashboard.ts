@@ -1,6 +1,6 @@
-import type { RunWithAgents } from '../client/live-runs.ts';
 import { messageOf } from '../os/errors.ts';
 import { type AgentRecord, isActive } from '../store/agent.ts';
+import type { RunWithAgents } from '../store/chat.ts';
 import { Frames } from '../terminal/frames.ts';
 import { FullScreen } from '../terminal/full-screen.ts';
 import { type Key, readKeys } from '../terminal/keys.ts';

@@ -1,9 +1,10 @@
 // What the dashboard reads of the selected agent. Only the rows in view are ever laid out.
-import type { RunWithAgents } from '../client/live-runs.ts';
+
 import { viewWithReport } from '../client/results.ts';
 import type { LogReader } from '../os/json-lines.ts';
 import { type AgentRecord, isFinished } from '../store/agent.ts';
 import { Board, type BoardEntry, boardReader } from '../store/board.ts';
+import type { RunWithAgents } from '../store/chat.ts';
 import { agentPaths } from '../store/paths.ts';
 import { describeAgent } from '../ui/agent-text.ts';
 import { wrap } from '../ui/cells.ts';

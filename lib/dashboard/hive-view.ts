@@ -1,5 +1,5 @@
 import type { Board, Note } from '../store/board.ts';
-import { counted, oneLine } from '../text/plain.ts';
+import { counted, lastLine, oneLine } from '../text/plain.ts';
 import { modelText, stateTones } from '../ui/agent-text.ts';
 import { noteText } from '../ui/board-text.ts';
 import { fit, rule, widthOf, wrap } from '../ui/cells.ts';
@@ -7,7 +7,6 @@ import { hiveMap, mapLegend } from '../ui/hive-map.ts';
 import { stateSign } from '../ui/progress-rows.ts';
 import { dotted, type Paint, unpainted } from '../ui/style.ts';
 import type { Traffic } from '../ui/traffic.ts';
-import { lastWords } from './roster.ts';
 
 function beeRows({ members }: Traffic, now: number, paint: Paint): string[] {
   const bees = members.flatMap(({ agent }) => agent ?? []);
@@ -15,7 +14,7 @@ function beeRows({ members }: Traffic, now: number, paint: Paint): string[] {
   const padded = (row: number, column: number): string =>
     fit(cells[row]?.[column] ?? '', Math.max(...cells.map((texts) => widthOf(texts[column] ?? ''))));
   return bees.map((bee, row) => {
-    const words = bee.question ? paint('yellow', `asks: ${oneLine(bee.question.title)}`) : lastWords(bee);
+    const words = bee.question ? paint('yellow', `asks: ${oneLine(bee.question.title)}`) : lastLine(bee.recent);
     const sign = paint(stateTones[bee.state], stateSign(bee, now));
     return `${sign} ${paint('bold', padded(row, 0))}  ${paint('dim', `${padded(row, 1)}  ${padded(row, 2)}`)}  ${words}`;
   });

@@ -1,6 +1,7 @@
 // The dashboard's picture, as a function of its state.
-import type { RunWithAgents } from '../client/live-runs.ts';
+
 import type { AgentRecord } from '../store/agent.ts';
+import type { RunWithAgents } from '../store/chat.ts';
 import { oneLine } from '../text/plain.ts';
 import { questionLines } from '../ui/agent-text.ts';
 import { cut, fit, rule, widthOf, wrap } from '../ui/cells.ts';

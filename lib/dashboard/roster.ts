@@ -1,5 +1,5 @@
 import { type AgentRecord, isActive, isFinished } from '../store/agent.ts';
-import { counted, oneLine } from '../text/plain.ts';
+import { counted, lastLine, oneLine } from '../text/plain.ts';
 import { lineCounts, modelText, stateTones, tokenCount } from '../ui/agent-text.ts';
 import { fit, widthOf, withoutPaint } from '../ui/cells.ts';
 import { stateSign } from '../ui/progress-rows.ts';
@@ -11,20 +11,12 @@ const rank = (agent: AgentRecord): number => (agent.question ? 0 : isActive(agen
 export const rosterOrder = (agents: AgentRecord[]): AgentRecord[] =>
   agents.toSorted((a, b) => rank(a) - rank(b) || b.id - a.id);
 
-export const lastWords = ({ recent }: AgentRecord): string =>
-  oneLine(
-    recent
-      .trimEnd()
-      .split(/[\r\n]/)
-      .at(-1) ?? '',
-  );
-
 function activity(agent: AgentRecord): string {
   const { question, patch, reason, detail } = agent;
   if (question) return `asks: ${oneLine(question.title)}`;
   if (!isFinished(agent)) return oneLine(agent.activity ?? '');
   const changes = patch && `${counted(patch.files.length, 'file')} ${lineCounts(patch.files)}`;
-  return dotted(reason, changes, detail ? oneLine(detail) : lastWords(agent));
+  return dotted(reason, changes, detail ? oneLine(detail) : lastLine(agent.recent));
 }
 
 interface Column {

@@ -1,6 +1,7 @@
 import { MuError } from '../os/errors.ts';
 import type { LabelledCase } from './cases.ts';
 import type { Decision, Judge, Ruling } from './decisions.ts';
+import { readOnlyRoles } from './embedded/routing.ts';
 
 export interface Score {
   decision: Decision;
@@ -23,15 +24,13 @@ interface Metric {
   among?: Test;
 }
 
-const readOnlyRoles: Label[] = ['scout', 'investigator', 'planner', 'reviewer', 'browser'];
-
 const metrics: Record<Decision, Record<string, Metric>> = {
   'swarm.routing': {
     accuracy: { key: 'role' },
     editsToReadOnly: {
       key: 'role',
       among: (expected) => expected === 'worker',
-      hit: (_, actual) => readOnlyRoles.includes(actual),
+      hit: (_, actual) => readOnlyRoles.some((role) => role === actual),
     },
     difficultyAccuracy: { key: 'difficulty' },
   },

@@ -1,12 +1,12 @@
 import { type Claim, haveOpposites, readClaim } from './embedded/claims.ts';
 import { search } from './language/search.ts';
-import { clip, common, specificTerms, textsOf, tokenize } from './language/tokens.ts';
+import { common, endsOf, specificTerms, textsOf, tokenize } from './language/tokens.ts';
 
 /** Whether two notes share 80% of their words and differ in no number, identifier, negation or opposite. */
 export function isDuplicate(a: string, b: string): boolean {
   if (a === b) return true;
   // A claim is read from the ends of a long text, and the difference may be in the middle.
-  if (clip(a) !== a || clip(b) !== b) return false;
+  if (endsOf(a) !== a || endsOf(b) !== b) return false;
   const [first, second] = [readClaim(a), readClaim(b)];
   if (first.tokens.length === 0 || particularsOf(first) !== particularsOf(second)) return false;
   const [firstWords, secondWords] = [textsOf(first.tokens, 'word'), textsOf(second.tokens, 'word')];
@@ -22,7 +22,7 @@ function particularsOf({ tokens, cues }: Claim): string {
 
 /** The indexes of at most `limit` texts that share specific words with the query, best first. */
 export function rankRelevant(query: string, texts: string[], limit: number): number[] {
-  const matches = search(specificTerms(tokenize(clip(query))), texts);
+  const matches = search(specificTerms(tokenize(endsOf(query))), texts);
   // Beside a close match, a text that shares one stray word is noise.
   const floor = (matches[0]?.weight ?? 0) / 4;
   return matches.flatMap(({ index, weight }) => (weight > floor ? [index] : [])).slice(0, limit);

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, rmSync, type Stats, writeFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import { hasCode } from './errors.ts';
 
@@ -19,6 +19,11 @@ export function readText(path: string): string | undefined {
 export function readJson<T>(path: string): T | undefined {
   const text = readText(path);
   return text === undefined ? undefined : (JSON.parse(text) as T);
+}
+
+/** Differs after any write to the file, and when another takes its name. */
+export function stampOf({ ino, size, ctimeMs }: Partial<Stats> = {}): string {
+  return `${ino} ${size} ${ctimeMs}`;
 }
 
 export function listFolder(path: string): string[] {

@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { watch } from 'chokidar';
-import { listFolder } from './files.ts';
+import { listFolder, stampOf } from './files.ts';
 
 export interface Watch {
   /** Resolves once changes are seen. Look at the files after that, so that none is missed. */
@@ -14,11 +14,8 @@ type OnChange = (name: string) => void;
 const pollMs = 200;
 
 function stampsIn(folder: string): Map<string, string> {
-  const stampOf = (name: string): [string, string] => {
-    const { ino, size, mtimeMs } = lstatSync(join(folder, name), { throwIfNoEntry: false }) ?? {};
-    return [name, `${ino} ${size} ${mtimeMs}`];
-  };
-  return new Map(listFolder(folder).map(stampOf));
+  const look = (name: string) => lstatSync(join(folder, name), { throwIfNoEntry: false });
+  return new Map(listFolder(folder).map((name) => [name, stampOf(look(name))]));
 }
 
 function poll(folder: string, onChange: OnChange): NodeJS.Timeout {

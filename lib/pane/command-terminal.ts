@@ -6,6 +6,7 @@ import type { RunnerMethods } from '../runner/runner.ts';
 import type { ViewerMethods } from '../runner/viewers.ts';
 import { type AgentRecord, isFinished } from '../store/agent.ts';
 import { runnerPaths } from '../store/paths.ts';
+import { terminalSize } from '../terminal/size.ts';
 import { paintFor } from '../ui/style.ts';
 import { TranscriptRows } from '../ui/transcript-rows.ts';
 import { TranscriptText } from '../ui/transcript-text.ts';
@@ -16,7 +17,7 @@ const paint = paintFor(stdout);
 const leavingKey = '\x1d';
 /** Colours, cursor, wrapping, keypad, mouse, focus, paste and scrolling region, as a shell expects them. */
 const usualModes = '\x1b[0m\x1b[?25h\x1b[?7h\x1b>\x1b[?1;1000;1002;1003;1004;1006;2004l\x1b7\x1b[r\x1b8';
-const size = (): Size => ({ columns: stdout.columns || 80, rows: stdout.rows || 24 });
+const size = (): Size => ({ columns: terminalSize().width, rows: terminalSize().height });
 
 /** A command's own terminal: its output and the user's keys pass through unchanged. */
 export class CommandTerminal implements PaneView {

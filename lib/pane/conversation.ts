@@ -5,6 +5,7 @@ import { type AgentRecord, elapsedMs, isFinished } from '../store/agent.ts';
 import { Frames } from '../terminal/frames.ts';
 import { type Key, readKeys } from '../terminal/keys.ts';
 import { LiveRegion } from '../terminal/live-region.ts';
+import { terminalSize } from '../terminal/size.ts';
 import { formatDuration } from '../text/duration.ts';
 import { oneLine, visible } from '../text/plain.ts';
 import { modelText, stateText, stateTones, usageText } from '../ui/agent-text.ts';
@@ -71,7 +72,7 @@ export class Conversation implements PaneView {
   }
 
   #replay(): TranscriptRows {
-    const transcript = new TranscriptRows(this.#agent, stdout.columns || 80, paint);
+    const transcript = new TranscriptRows(this.#agent, terminalSize().width, paint);
     transcript.reachBack(rowsReplayed);
     return transcript;
   }
@@ -85,7 +86,7 @@ export class Conversation implements PaneView {
   };
 
   #draw(now: number): boolean {
-    const [agent, transcript, width] = [this.#agent, this.#transcript, stdout.columns || 80];
+    const [agent, transcript, width] = [this.#agent, this.#transcript, terminalSize().width];
     this.#shown = agent;
     transcript.pull();
     const asked = agent.question ? [paint('bold', visible(agent.question.title)), paint('yellow', answerChoices)] : [];

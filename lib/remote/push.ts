@@ -9,6 +9,7 @@ import { listFolder, readText, replaceFile } from '../os/files.ts';
 import { connectToSupervisor } from '../store/daemons.ts';
 import { home, homePaths, makeFolders } from '../store/paths.ts';
 import { mirrorName, originsFolder } from '../store/remote-paths.ts';
+import { dayMs } from '../text/duration.ts';
 import { git, privateGit, withVariables } from '../workspace/git.ts';
 import { findRepository, type Workspace } from '../workspace/repository.ts';
 import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
@@ -50,7 +51,7 @@ export async function packParcel(cwd: string, refs: { base?: string; compared?: 
 /** A supervisor sweeps when it is idle, but on a machine that sends all its work away none would ever start. */
 async function sweepDaily(ws: Workspace): Promise<void> {
   const last = statSync(homePaths().swept, { throwIfNoEntry: false }) ?? statSync(join(storeFolder(ws), 'HEAD'));
-  if (last.mtimeMs < Date.now() - 24 * 3_600_000) (await connectToSupervisor()).destroy();
+  if (last.mtimeMs < Date.now() - dayMs) (await connectToSupervisor()).destroy();
 }
 
 /** Git sends only what the host's refs do not reach, so these name the history and the last files that it got. */

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { join, parse as parsePath } from 'node:path';
 import { hasCode, messageOf } from '../os/errors.ts';
+import { stampOf } from '../os/files.ts';
 import { packageRoot } from '../os/package-root.ts';
 import { FileError } from '../yaml/yaml-file.ts';
 import { hasFrontMatter, isMarkdown, parseRole, readRoleText } from './parse.ts';
@@ -46,7 +47,7 @@ function readEntries(file: string): RoleEntry[] {
 }
 
 function cachedEntries(file: string, stats: Stats): RoleEntry[] {
-  const version = `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
+  const version = stampOf(stats);
   const known = cache.get(file);
   if (known?.version === version) return known.entries;
   const entries = readEntries(file);

@@ -6,7 +6,6 @@ import { FileError } from '../yaml/yaml-file.ts';
 import { builtInFolder, isProblem, type RoleEntry, type RoleProblem, scanRoles } from './folder.ts';
 import type { Role } from './role.ts';
 
-export type { RoleProblem };
 export type RoleSource = 'built-in' | 'user' | 'path';
 export type LoadedRole = Role & { source: RoleSource };
 

@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import type { BackendEvent } from '../backends/session.ts';
 import { addToOutbox, passPostsOn } from '../store/mail.ts';
 import type { TranscriptEvent } from '../store/transcript.ts';
-import { oneLine } from '../text/plain.ts';
+import { lastLine, oneLine } from '../text/plain.ts';
 import type { Journal } from './journal.ts';
 import { Report } from './report.ts';
 import { Speech } from './speech.ts';
@@ -35,12 +35,7 @@ export class Observer {
     this.log(event);
     if (event.type === 'text' || event.type === 'output') {
       const recent = (record.recent + event.text.slice(-recentLength)).slice(-recentLength);
-      const lastLine =
-        recent
-          .trimEnd()
-          .split(/[\r\n]/)
-          .at(-1) ?? '';
-      journal.glance({ recent, activity: oneLine(lastLine) || record.activity });
+      journal.glance({ recent, activity: lastLine(recent) || record.activity });
     } else if (event.type === 'tool') {
       const paths = event.paths.map((path) => relative(record.cwd ?? '/', path));
       const touched = [...new Set([...record.touched, ...paths])].slice(-touchedKept);

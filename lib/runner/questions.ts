@@ -5,12 +5,13 @@ import type { AgentSpec, Question } from '../store/agent.ts';
 import { newKey } from '../store/mail.ts';
 import type { RunRecord } from '../store/run.ts';
 import { mustReadRun } from '../store/runs.ts';
+import { dayMs } from '../text/duration.ts';
 import { clip } from '../text/plain.ts';
 import type { Journal } from './journal.ts';
 import type { Workplace } from './place/workplace.ts';
 import type { Watchdog } from './watchdog.ts';
 
-const patienceMs = 24 * 60 * 60 * 1000;
+const patienceMs = dayMs;
 const deniedKept = 50;
 
 export function policyFor({ settings }: RunRecord, { role, check }: AgentSpec, place: Workplace): Policy {

@@ -27,12 +27,21 @@ export function recipeFor(run: RunRecord, spec: AgentSpec, secrets: Secrets): Re
   const sorted = Object.entries(withoutVariables(secrets.env, passing)).sort(([a], [b]) => (a < b ? -1 : 1));
   return {
     backend: { ...spec.backend, env: secrets.backendEnv[spec.backend.name] ?? {} },
-    ...{ role, model, preferredModel, thinking, cwd, repository, isolation },
+    role,
+    model,
+    preferredModel,
+    thinking,
+    cwd,
+    repository,
+    isolation,
     // A backend that is started in yolo may never ask, and a chat's mode can be tightened later.
     permissions: permissions === 'yolo' && (run.chat || run.parent) ? 'auto' : permissions,
     tools: spec.tools && { set: spec.tools, run: run.id },
     packet: run.kind === 'review' ? runPaths(run.id).packet : null,
-    ...{ trusted, bubblewrap, additionalDirectories, setup },
+    trusted,
+    bubblewrap,
+    additionalDirectories,
+    setup,
     env: Object.fromEntries(sorted),
   };
 }

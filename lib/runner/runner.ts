@@ -9,7 +9,8 @@ import { primaryId } from '../store/chat.ts';
 import type { AgentRef } from '../store/paths.ts';
 import type { Secrets } from '../store/run.ts';
 import { mustReadRun } from '../store/runs.ts';
-import { changedFiles, type PatchFile } from '../workspace/patch/patch.ts';
+import { changedFiles } from '../workspace/patch/patch.ts';
+import type { PatchFile } from '../workspace/patch/patch-files.ts';
 import { releaseWorktree } from '../workspace/pool/pool.ts';
 import type { Snapshot } from '../workspace/snapshot/snapshot.ts';
 import { BackendProcess, loadBackend } from './backend-process.ts';
@@ -189,7 +190,7 @@ export class Runner {
     const backend = await this.#backend?.catch(() => undefined);
     await backend?.endAll();
     const { workspace, worktree } = backend?.place ?? {};
-    if (workspace && worktree && !this.record?.unsaved) await releaseWorktree(workspace, worktree, {});
+    if (workspace && worktree && !this.record?.unsaved) await releaseWorktree(workspace, worktree);
   }
 }
 

@@ -7,7 +7,7 @@ import { takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 
 /** The tree of an agent's files as they are now. */
 export async function currentTree(workspace: Workspace, agent: AgentRecord): Promise<string> {
-  return agent.worktree ? collectTree(workspace, agent.worktree) : (await takeSnapshot(workspace, {})).tree;
+  return agent.worktree ? collectTree(workspace, agent.worktree) : (await takeSnapshot(workspace)).tree;
 }
 
 /** Stores the agent's edits as its patch, and gives what that changes in its record. */

@@ -5,7 +5,7 @@ import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Channel } from '../os/channel.ts';
-import { remove } from '../os/files.ts';
+import { remove, stampOf } from '../os/files.ts';
 import { tryLock } from '../os/lock.ts';
 import { listenAt, whenClosed } from '../os/socket.ts';
 import { Timer } from '../os/timer.ts';
@@ -19,10 +19,8 @@ const lingerMs = 2000;
 const sweepEveryMs = 60 * 60 * 1000;
 const logBytes = 1 << 20;
 
-function installed(): string {
-  const { ino, ctimeMs } = statSync(join(import.meta.dirname, 'supervisor.cjs'), { throwIfNoEntry: false }) ?? {};
-  return `${ino} ${ctimeMs}`;
-}
+const installed = (): string =>
+  stampOf(statSync(join(import.meta.dirname, 'supervisor.cjs'), { throwIfNoEntry: false }));
 
 const running = installed();
 

@@ -93,10 +93,9 @@ export class Spares {
     );
   }
 
-  reapOldest(): boolean {
+  reapOldest(): void {
     const [oldest] = this.#spares;
     if (oldest) this.#end(oldest);
-    return oldest !== undefined;
   }
 
   #best(spares: Spare[], recipe: Recipe): Spare | undefined {

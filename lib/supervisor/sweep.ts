@@ -7,7 +7,7 @@ import { hasUnappliedPatch } from '../store/patches.ts';
 import { home } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { allRunIds, compactRunList, liveRunIds, readRun, removeRun } from '../store/runs.ts';
-import { sweepPools } from '../workspace/pool/pool.ts';
+import { sweepPools } from '../workspace/pool/sweep.ts';
 import { sweepRemote } from './sweep-remote.ts';
 
 export interface SweepOptions {

@@ -1,6 +1,7 @@
 import type { WriteStream } from 'node:tty';
 import { cut, overwriting, widthOf } from '../ui/cells.ts';
 import type { Cursor } from '../ui/line-editor.ts';
+import { terminalSize } from './size.ts';
 
 const up = (count: number): string => (count > 0 ? `\x1b[${count}A` : '');
 
@@ -13,15 +14,15 @@ export class LiveRegion {
 
   constructor(stream: WriteStream) {
     this.#stream = stream;
-    this.#width = stream.columns;
+    this.#width = terminalSize(stream).width;
   }
 
   /** Adds `settled` to the scrollback and shows `live` below it. Without `cursor`, it rests under the last row. */
   draw(settled: string[], live: string[], cursor?: Cursor): void {
-    const { columns, rows: height } = this.#stream;
+    const { width: columns, height } = terminalSize(this.#stream);
     const wanted = cursor ? live : [...live, ''];
-    const hidden = Math.max(0, wanted.length - (height || 24));
-    const rows = wanted.slice(hidden).map((row) => cut(row, columns || 80));
+    const hidden = Math.max(0, wanted.length - height);
+    const rows = wanted.slice(hidden).map((row) => cut(row, columns));
     const at = { row: Math.max(0, (cursor?.row ?? live.length) - hidden), column: cursor?.column ?? 0 };
     const kept = settled.length === 0 && columns === this.#width ? this.#shown : [];
     if (JSON.stringify([kept, this.#cursor]) === JSON.stringify([rows, at])) return;
@@ -38,7 +39,7 @@ export class LiveRegion {
 
   /** A terminal that has become narrower has wrapped what was drawn. */
   #rowsAboveCursor(): number {
-    const width = this.#stream.columns || 80;
+    const { width } = terminalSize(this.#stream);
     const above = this.#shown.slice(0, this.#cursor.row).map((row) => Math.ceil(widthOf(row) / width) || 1);
     return above.reduce((sum, count) => sum + count, Math.floor(this.#cursor.column / width));
   }

@@ -1,6 +1,7 @@
 import { MuError } from '../os/errors.ts';
 
-const unitMs = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+export const dayMs = 86_400_000;
+const unitMs = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: dayMs };
 
 export const durationPattern = /^(0|(\d+(\.\d+)?(ms|s|m|h|d) ?)+)$/;
 

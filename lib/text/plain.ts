@@ -25,6 +25,15 @@ export function oneLine(text: string, length = 200): string {
   );
 }
 
+/** As a terminal shows it: a carriage return begins the line again. */
+export const lastLine = (text: string): string =>
+  oneLine(
+    text
+      .trimEnd()
+      .split(/[\r\n]/)
+      .at(-1) ?? '',
+  );
+
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : plural}`;
 }

@@ -1,6 +1,6 @@
-import type { RunWithAgents } from '../client/live-runs.ts';
 import type { Environment } from '../os/environment.ts';
 import { type AgentRecord, isActive, isFinished } from '../store/agent.ts';
+import type { RunWithAgents } from '../store/chat.ts';
 import { inTurn } from './panes.ts';
 import { callersPane, tmux } from './tmux.ts';
 import { closePanes, dressing, ensurePane, type PaneMode } from './windows.ts';

@@ -1,5 +1,5 @@
-import type { RunWithAgents } from '../client/live-runs.ts';
 import { type AgentRecord, isActive, isBee, isFinished, type State } from '../store/agent.ts';
+import type { RunWithAgents } from '../store/chat.ts';
 import { formatDuration } from '../text/duration.ts';
 import { counted, oneLine } from '../text/plain.ts';
 import { countOf, stateCounts, stateTones } from './agent-text.ts';

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { relocateEnvironment } from '../../lib/workspace/pool/fill.ts';
+import { relocateEnvironment } from '../../lib/workspace/pool/relocate.ts';
 import { contents, project, write } from './fixture.ts';
 
 test('a pnpm-style workspace runs the code of the agent, and an install there leaves the user alone', async () => {

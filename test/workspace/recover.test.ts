@@ -48,7 +48,7 @@ test('kill -9 at any step of an apply or undo leaves all of the patch or none', 
     await (undo ? applyPatch : undoPatch)(ws, dir);
     run({ dieAt, undo });
     if (read(root, 'z') !== 'agent\n' && !existsSync(join(root, 'gone'))) torn++;
-    expect((await recoverApplies(ws.home, ws.env)).join()).toMatch(/^$|was finished\.$|run it again\.$/);
+    expect((await recoverApplies(ws.home)).join()).toMatch(/^$|was finished\.$|run it again\.$/);
     expect(contents(root), `killed at step ${dieAt}`).toEqual(isApplied(dir) ? after : before);
     expect(hasInterruptedApply(ws.home)).toBe(false);
   }
@@ -66,7 +66,7 @@ test('recovery keeps a file that the user changed after the crash, and its earli
   run({ dieAt: join(root, 'b') });
   expect(hasInterruptedApply(ws.home)).toBe(true);
   write(root, { a: 'typed since' });
-  const [sentence = ''] = await recoverApplies(ws.home, ws.env);
+  const [sentence = ''] = await recoverApplies(ws.home);
   expect(contents(root)).toEqual({ ...before, a: 'file typed since' });
   expect(read(sentence.match(/are in (.*)\.$/)?.[1] ?? '', 'a')).toBe('a');
 });

@@ -5,59 +5,59 @@ const maxRecap = 8000;
 
 /** Tracks what the model would not know if its turn were cut short now, to say it with the next prompt. */
 export class Memory {
-  private readonly erases: Behaviour['cancelErases'];
-  private owed: string[] = [];
+  readonly #erases: Behaviour['cancelErases'];
+  #owed: string[] = [];
   /** No agent says when the model has read a steering text: it has once it goes on after a later tool result. */
-  private unread: { text: string; isQueuedForModel: boolean }[] = [];
-  private prompts: string[] = [];
-  private recap = '';
+  #unread: { text: string; isQueuedForModel: boolean }[] = [];
+  #prompts: string[] = [];
+  #recap = '';
 
   constructor(erases: Behaviour['cancelErases']) {
-    this.erases = erases;
+    this.#erases = erases;
   }
 
   owe(text: string): void {
-    if (!this.owed.includes(text)) this.owed.push(text);
+    if (!this.#owed.includes(text)) this.#owed.push(text);
   }
 
   /** The text of the next prompt. */
   compose(texts: string[]): string {
-    const text = [...new Set([...this.owed.splice(0), ...texts])].join('\n\n');
-    if (this.erases === 'turn') this.prompts.push(text);
+    const text = [...new Set([...this.#owed.splice(0), ...texts])].join('\n\n');
+    if (this.#erases === 'turn') this.#prompts.push(text);
     return text;
   }
 
   steered(text: string): void {
-    if (this.erases !== 'nothing') this.unread.push({ text, isQueuedForModel: false });
+    if (this.#erases !== 'nothing') this.#unread.push({ text, isQueuedForModel: false });
   }
 
   observe(event: BackendEvent): void {
     if (event.type === 'tool' && event.status !== 'running') {
-      for (const steer of this.unread) steer.isQueuedForModel ||= event.status === 'completed';
-      this.addToRecap(`\n[${event.kind}: ${event.title}]\n`);
+      for (const steer of this.#unread) steer.isQueuedForModel ||= event.status === 'completed';
+      this.#addToRecap(`\n[${event.kind}: ${event.title}]\n`);
     } else if (event.type === 'text' || event.type === 'thought' || event.type === 'tool') {
-      this.unread = this.unread.filter((steer) => !steer.isQueuedForModel);
-      if (event.type === 'text') this.addToRecap(event.text);
+      this.#unread = this.#unread.filter((steer) => !steer.isQueuedForModel);
+      if (event.type === 'text') this.#addToRecap(event.text);
     }
   }
 
   /** The agent stopped without reading on, but kept its history. */
   interrupted(): void {
-    for (const { text } of this.unread.splice(0)) this.owe(text);
+    for (const { text } of this.#unread.splice(0)) this.owe(text);
   }
 
   endTurn(wasCutShort: boolean): void {
-    const prompts = this.prompts.splice(0).join('\n\n');
+    const prompts = this.#prompts.splice(0).join('\n\n');
     if (wasCutShort && prompts) {
-      const done = this.recap && `\n\nWhat you had said and done by then (changes to files remain):\n${this.recap}`;
+      const done = this.#recap && `\n\nWhat you had said and done by then (changes to files remain):\n${this.#recap}`;
       this.owe(`Your last turn was interrupted. It began with:\n${prompts}${done}\n\nThe new message follows.`);
     }
     if (wasCutShort) this.interrupted();
-    this.unread = [];
-    this.recap = '';
+    this.#unread = [];
+    this.#recap = '';
   }
 
-  private addToRecap(text: string): void {
-    if (this.erases === 'turn') this.recap = (this.recap + text).slice(-maxRecap);
+  #addToRecap(text: string): void {
+    if (this.#erases === 'turn') this.#recap = (this.#recap + text).slice(-maxRecap);
   }
 }

@@ -66,38 +66,38 @@ function missingLogin(name: string, cause: string): BackendError {
 }
 
 class Settings {
-  private readonly agent: ClientContext;
-  private readonly created: NewSessionResponse & LegacyModels;
-  private options: SessionConfigOption[];
+  readonly #agent: ClientContext;
+  readonly #created: NewSessionResponse & LegacyModels;
+  #options: SessionConfigOption[];
 
   constructor(agent: ClientContext, created: NewSessionResponse) {
-    this.agent = agent;
-    this.created = created;
-    this.options = created.configOptions ?? [];
+    this.#agent = agent;
+    this.#created = created;
+    this.#options = created.configOptions ?? [];
   }
 
   async set(configId: string, value: string): Promise<void> {
-    if (this.options.some(({ id, currentValue }) => id === configId && currentValue === value)) return;
-    const { sessionId } = this.created;
-    this.options = (
-      await this.agent.request('session/set_config_option', { sessionId, configId, value })
+    if (this.#options.some(({ id, currentValue }) => id === configId && currentValue === value)) return;
+    const { sessionId } = this.#created;
+    this.#options = (
+      await this.#agent.request('session/set_config_option', { sessionId, configId, value })
     ).configOptions;
   }
 
   find(category: 'model' | 'thought_level'): Setting | undefined {
-    const option = this.options.find((each) => each.category === category);
+    const option = this.#options.find((each) => each.category === category);
     if (option?.type === 'select') {
       const offered = option.options
         .flatMap((item) => ('group' in item ? item.options : item))
         .map(({ value }) => value);
       return { current: option.currentValue, offered, set: (value) => this.set(option.id, value) };
     }
-    const { models, sessionId } = this.created;
+    const { models, sessionId } = this.#created;
     if (category !== 'model' || !models) return undefined;
     return {
       current: models.currentModelId,
       offered: models.availableModels.map(({ modelId }) => modelId),
-      set: (modelId) => this.agent.request('session/set_model', { sessionId, modelId }),
+      set: (modelId) => this.#agent.request('session/set_model', { sessionId, modelId }),
     };
   }
 }

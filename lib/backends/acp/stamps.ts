@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder } from '../../os/files.ts';
+import { listFolder, stampOf } from '../../os/files.ts';
 import type { Launch } from '../session.ts';
 import { expandPath } from './facts.ts';
 
@@ -11,7 +11,7 @@ const skipped = ['.git', 'node_modules'];
 function stampsAt(path: string, depth: number): string[] {
   try {
     const stat = statSync(path, { throwIfNoEntry: false });
-    if (!stat?.isDirectory()) return stat ? [`${path} ${stat.ino} ${stat.size} ${stat.ctimeMs}`] : [];
+    if (!stat?.isDirectory()) return stat ? [`${path} ${stampOf(stat)}`] : [];
     const names = depth < maxDepth ? listFolder(path).filter((name) => !skipped.includes(name)) : [];
     return names.flatMap((name) => stampsAt(join(path, name), depth + 1));
   } catch {

@@ -11,7 +11,6 @@ import { failureOf, reportedFailure } from './failures.ts';
 import { greeting, outdatedNotice, requireProtocol, versionOf } from './handshake.ts';
 import { keepLogin } from './logins.ts';
 import { Memory } from './memory.ts';
-import { Observer } from './observer.ts';
 import { openSession } from './open-session.ts';
 import { askWarmUps, followFeed, freePort } from './own-api.ts';
 import { type Plan, prepare } from './plan.ts';
@@ -19,6 +18,7 @@ import { stamp } from './stamps.ts';
 import { valueAt } from './template.ts';
 import { ToolCalls } from './tool-calls.ts';
 import { dismissed, type Line, Turn } from './turn.ts';
+import { UpdateReader } from './update-reader.ts';
 
 export interface AcpProcess extends Pick<Child, 'close' | 'kill' | 'exited'> {
   /** The agent's name and version, where it gives them. */
@@ -33,18 +33,18 @@ export interface AcpProcess extends Pick<Child, 'close' | 'kill' | 'exited'> {
 
 const maxStarts = 3;
 
-type Starting = Pick<Line, 'name' | 'child' | 'observer'> & { patienceMs: number };
+type Starting = Pick<Line, 'name' | 'child' | 'updates'> & { patienceMs: number };
 
 /** Runs a step of the start. Whatever goes wrong, the process is ended and the error is a BackendError. */
-async function startStep<T>({ name, child, observer, patienceMs }: Starting, step: Promise<T>): Promise<T> {
+async function startStep<T>({ name, child, updates, patienceMs }: Starting, step: Promise<T>): Promise<T> {
   try {
     const result = await within(patienceMs, step);
     if (result) return result;
     const next = 'run it by hand to see what it is waiting for';
     throw new BackendError('stalled', `${name} did not answer within ${patienceMs / 1000} s; ${next}.`);
   } catch (error) {
-    const { reason, detail } = observer.lastError
-      ? reportedFailure(name, observer.lastError)
+    const { reason, detail } = updates.lastError
+      ? reportedFailure(name, updates.lastError)
       : await failureOf(name, error, child);
     await child.kill();
     throw new BackendError(reason, detail);
@@ -83,7 +83,7 @@ async function startOnce(
     turn?.observe(event);
     listener.onEvent(event);
   };
-  const observer = new Observer(behaviour, tools, emit);
+  const updates = new UpdateReader(behaviour, tools, emit);
   const ask: Line['ask'] = async (request, signal) =>
     launch.mcpServers.some((server) => server.name === request.mcp?.server)
       ? { allow: true }
@@ -96,19 +96,19 @@ async function startOnce(
   // The known agents take their directory from the session, and would cache the settings of the one they start in.
   const elsewhere = preset ? ['/bin/sh', '-c', 'cd "$0" && exec "$@"', launch.scratch] : [];
   const argv = launch.wrap([...elsewhere, ...backend.argv, ...args]);
-  const child = spawnChild(argv, launch.cwd, env, (raw) => observer.intercept(raw));
+  const child = spawnChild(argv, launch.cwd, env, (raw) => updates.intercept(raw));
   if (behaviour.home) keepLogin(behaviour.home, launch, child.exited);
   const { agent } = client({ name: 'mu' })
-    .onNotification('session/update', ({ params }) => void (replaying || observer.update(params.update)))
+    .onNotification('session/update', ({ params }) => void (replaying || updates.update(params.update)))
     .onRequest(
       'session/request_permission',
       ({ params, signal }) => turn?.answer(tools.toRequest(params.toolCall), params.options, signal) ?? dismissed,
     )
     .connect(child.stream);
-  const starting = { name, child, observer, patienceMs };
+  const starting = { name, child, updates, patienceMs };
   const initializing = agent.request('initialize', greeting).then((reply) => requireProtocol(name, reply));
   const hello = await startStep(starting, initializing);
-  if (api) followFeed(api, (event) => observer.intercept({ event }));
+  if (api) followFeed(api, (event) => updates.intercept({ event }));
   const { close, kill, exited } = child;
 
   async function warmUp(): Promise<void> {
@@ -139,7 +139,7 @@ async function startOnce(
       thinking,
       prompt(text, onTaken) {
         replaying = false;
-        turn = new Turn({ ...behaviour, name, sessionId, steering, agent, child, observer, memory, ask });
+        turn = new Turn({ ...behaviour, name, sessionId, steering, agent, child, updates, memory, ask });
         return turn.run(text, onTaken);
       },
       steer: async (text) => turn?.steer(text) ?? false,

@@ -35,31 +35,31 @@ function outputOf(call: ToolCallUpdate): string | undefined {
 
 /** Agents send a call in pieces, and a permission request may hold little more than its id. */
 export class ToolCalls {
-  private readonly open = new Map<string, ToolCallUpdate>();
-  private readonly paths: NonNullable<Behaviour['toolCall']>;
-  private readonly launch: Launch;
+  readonly #open = new Map<string, ToolCallUpdate>();
+  readonly #paths: NonNullable<Behaviour['toolCall']>;
+  readonly #launch: Launch;
 
   constructor(behaviour: Behaviour, launch: Launch) {
-    this.paths = behaviour.toolCall ?? {};
-    this.launch = launch;
+    this.#paths = behaviour.toolCall ?? {};
+    this.#launch = launch;
   }
 
   isOpen(id: string): boolean {
-    return this.open.has(id);
+    return this.#open.has(id);
   }
 
   toRequest(piece: ToolCallUpdate): PermissionRequest {
-    return this.describe(this.join(piece));
+    return this.#describe(this.#join(piece));
   }
 
   toEvent(piece: ToolCallUpdate): ToolEvent {
-    const call = this.join(piece);
-    const { kind, title, paths } = this.describe(call);
+    const call = this.#join(piece);
+    const { kind, title, paths } = this.#describe(call);
     const event: ToolEvent = { type: 'tool', id: call.toolCallId, kind, title, paths, status: 'running' };
     if (call.status !== 'completed' && call.status !== 'failed') return event;
-    this.open.delete(call.toolCallId);
+    this.#open.delete(call.toolCallId);
     const diffs = diffsOf(call).map(({ path, oldText, newText }) => ({
-      path: resolve(this.launch.cwd, path),
+      path: resolve(this.#launch.cwd, path),
       before: oldText ?? null,
       after: newText,
     }));
@@ -69,11 +69,11 @@ export class ToolCalls {
 
   /** Ends the calls that a turn left without a final status. */
   abandon(): ToolEvent[] {
-    return [...this.open.keys()].map((toolCallId) => this.toEvent({ toolCallId, status: 'failed' }));
+    return [...this.#open.keys()].map((toolCallId) => this.toEvent({ toolCallId, status: 'failed' }));
   }
 
-  private join(piece: ToolCallUpdate): ToolCallUpdate {
-    const known = this.open.get(piece.toolCallId) ?? piece;
+  #join(piece: ToolCallUpdate): ToolCallUpdate {
+    const known = this.#open.get(piece.toolCallId) ?? piece;
     const call: ToolCallUpdate = {
       ...known,
       ...Object.fromEntries(Object.entries(piece).filter(([, v]) => v != null)),
@@ -83,27 +83,27 @@ export class ToolCalls {
       (textAt(known, '_meta.streamed') ?? '') + (textAt(piece, '_meta.terminal_output_delta.data') ?? '');
     call._meta = { ...known._meta, ...piece._meta, streamed: streamed.slice(-maxOutput) };
     if (diffsOf(call).length === 0) call.content = [...diffsOf(known), ...(call.content ?? [])];
-    this.open.set(call.toolCallId, call);
-    for (const id of this.open.keys()) if (this.open.size > maxOpenCalls) this.open.delete(id);
+    this.#open.set(call.toolCallId, call);
+    for (const id of this.#open.keys()) if (this.#open.size > maxOpenCalls) this.#open.delete(id);
     return call;
   }
 
-  private mcpOf(call: ToolCallUpdate): PermissionRequest['mcp'] {
-    const { mcpServer, mcpTool, mcpName } = this.paths;
+  #mcpOf(call: ToolCallUpdate): PermissionRequest['mcp'] {
+    const { mcpServer, mcpTool, mcpName } = this.#paths;
     const named = mcpName ? new RegExp(mcpName).exec(call.name ?? '') : null;
     const [server, tool] = [named?.[1] ?? textAt(call, mcpServer), named?.[2] ?? textAt(call, mcpTool)];
     return server && tool ? { server, tool } : undefined;
   }
 
-  private describe(call: ToolCallUpdate): PermissionRequest {
-    const mcp = this.mcpOf(call);
+  #describe(call: ToolCallUpdate): PermissionRequest {
+    const mcp = this.#mcpOf(call);
     if (mcp) return { kind: 'mcp', title: `${mcp.server}: ${mcp.tool}`, paths: [], mcp };
-    const absolute = (path: string): string => resolve(this.launch.cwd, path);
+    const absolute = (path: string): string => resolve(this.#launch.cwd, path);
     const paths = [...new Set([...(call.locations ?? []), ...diffsOf(call)].map(({ path }) => absolute(path)))];
     const kind = kinds[call.kind ?? 'other'] ?? 'other';
-    const given = kind === 'execute' && valueAt(call, this.paths.command ?? 'rawInput.command');
+    const given = kind === 'execute' && valueAt(call, this.#paths.command ?? 'rawInput.command');
     const line = Array.isArray(given) ? given.map(String).map(shellQuote).join(' ') : String(given || '');
-    const command = (this.paths.leavesQuotes ? unquoted(line) : line) || undefined;
+    const command = (this.#paths.leavesQuotes ? unquoted(line) : line) || undefined;
     const title = (command ?? call.title ?? kind).replace(/\s+/g, ' ').slice(0, maxTitle);
     const cwd = textAt(call, 'rawInput.cwd') ?? textAt(call, 'rawInput.workdir');
     return { kind, title, paths, ...(command && { command }), ...(command && cwd && { cwd: absolute(cwd) }) };

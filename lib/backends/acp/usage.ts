@@ -4,28 +4,28 @@ import { valueAt } from './template.ts';
 
 /** A session's totals. Agents count tokens only when a prompt ends, so until then context sizes stand in for them. */
 export class Usage {
-  private earlierTokens = 0;
-  private earlierRequests = 0;
-  private currentRequest = 0;
-  private costUsd: number | null = null;
+  #earlierTokens = 0;
+  #earlierRequests = 0;
+  #currentRequest = 0;
+  #costUsd: number | null = null;
   /** From an agent that tells what each request took. */
-  private readonly counted = { tokens: 0, costUsd: 0 };
+  readonly #counted = { tokens: 0, costUsd: 0 };
 
   /** Some agents send several updates for one request. */
   update({ used, cost }: UsageUpdate): void {
-    this.currentRequest = used;
-    if (cost?.currency === 'USD') this.costUsd = cost.amount;
+    this.#currentRequest = used;
+    if (cost?.currency === 'USD') this.#costUsd = cost.amount;
   }
 
   /** After a tool's result, the next update is for another request. */
   nextRequest(): void {
-    this.earlierRequests += this.currentRequest;
-    this.currentRequest = 0;
+    this.#earlierRequests += this.#currentRequest;
+    this.#currentRequest = 0;
   }
 
   count(tokens: unknown, costUsd: unknown): void {
-    this.counted.tokens += Number(tokens) || 0;
-    this.counted.costUsd += Number(costUsd) || 0;
+    this.#counted.tokens += Number(tokens) || 0;
+    this.#counted.costUsd += Number(costUsd) || 0;
   }
 
   /** Prompts that were merged into one round all reply with the same usage. */
@@ -33,14 +33,14 @@ export class Usage {
     this.nextRequest();
     const most = (key: string): number => Math.max(...replies.map((reply) => Number(valueAt(reply, key)) || 0));
     const reported = most('usage.totalTokens') + (addsThoughts ? most('usage.thoughtTokens') : 0);
-    this.earlierTokens += reported || this.earlierRequests;
-    this.earlierRequests = 0;
+    this.#earlierTokens += reported || this.#earlierRequests;
+    this.#earlierRequests = 0;
   }
 
   toEvent(): BackendEvent | undefined {
     const tokens =
-      Math.max(this.counted.tokens, this.earlierTokens + this.earlierRequests + this.currentRequest) || null;
-    const costUsd = Math.max(this.counted.costUsd, this.costUsd ?? 0) || this.costUsd;
+      Math.max(this.#counted.tokens, this.#earlierTokens + this.#earlierRequests + this.#currentRequest) || null;
+    const costUsd = Math.max(this.#counted.costUsd, this.#costUsd ?? 0) || this.#costUsd;
     return tokens === null && costUsd === null ? undefined : { type: 'usage', tokens, costUsd };
   }
 }

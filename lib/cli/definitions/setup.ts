@@ -1,4 +1,5 @@
-import { type Definition, duration, flag, onFlag } from '../define.ts';
+import { parseDuration } from '../../text/duration.ts';
+import { type Definition, flag, onFlag } from '../define.ts';
 
 const roles = () => import('../commands/roles.ts');
 const lessons = () => import('../commands/lessons.ts');
@@ -78,7 +79,7 @@ export const setupCommands: Definition[] = [
     example: 'mu gc --older-than 7d --dry-run',
     options: () => [
       flag('--dry-run', 'only say what would go'),
-      flag('--older-than <duration>', 'by default 30d', duration),
+      flag('--older-than <duration>', 'by default 30d', parseDuration),
       flag('--unapplied', 'also runs with patches that were never applied'),
       onFlag(),
     ],

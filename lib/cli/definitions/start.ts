@@ -1,18 +1,8 @@
 import type { Option } from 'commander';
 import { permissionModes } from '../../permissions/request.ts';
 import { thinkingLevels } from '../../roles/role.ts';
-import {
-  collect,
-  count,
-  type Definition,
-  dollars,
-  duration,
-  flag,
-  nonEmpty,
-  once,
-  onFlag,
-  repeatable,
-} from '../define.ts';
+import { parseDuration } from '../../text/duration.ts';
+import { collect, count, type Definition, dollars, flag, nonEmpty, once, onFlag, repeatable } from '../define.ts';
 
 export const waitFlags = (): Option[] => [
   flag('--apply', "apply each completed agent's patch, in order").conflicts('detach'),
@@ -37,7 +27,7 @@ export const startFlags = (aboutModel = 'such as claude:haiku'): Option[] => [
   repeatable('--constraint <text>', 'a rule for every agent, word for word'),
   flag('--setup <command>', 'readies each worktree', once),
   flag('--check <command>', 'must pass for an agent to complete', once),
-  flag('--timeout <duration>', 'for each agent, such as 10m', duration),
+  flag('--timeout <duration>', 'for each agent, such as 10m', parseDuration),
   flag('--max-tokens <n>', 'for each agent', count),
   flag('--max-cost <usd>', 'for the whole run', dollars),
   flag('--jobs <n>', 'how many agents run at once', count),

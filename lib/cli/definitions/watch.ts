@@ -1,5 +1,6 @@
 import type { Option } from 'commander';
-import { type Definition, duration, flag, onFlag } from '../define.ts';
+import { parseDuration } from '../../text/duration.ts';
+import { type Definition, flag, onFlag } from '../define.ts';
 
 const paneFlag = (): Option =>
   flag('--pane <mode>', 'in a pane that mu opened').choices(['closing', 'kept']).hideHelp();
@@ -56,7 +57,7 @@ export const watchCommands: Definition[] = [
     example: 'mu wait r3 --timeout 10m',
     options: () => [
       flag('--any', 'only until the first has finished'),
-      flag('--timeout <duration>', 'give up with exit 3', duration),
+      flag('--timeout <duration>', 'give up with exit 3', parseDuration),
     ],
     load: async () => (await import('../commands/wait.ts')).wait,
   },

@@ -1,6 +1,6 @@
 import data from '../../../config/judge/relate.json';
 import { type Cues, cueFinder } from '../language/phrases.ts';
-import { clip, common, stem, type Token, termsOf, textsOf, tokenize } from '../language/tokens.ts';
+import { common, endsOf, stem, type Token, termsOf, textsOf, tokenize } from '../language/tokens.ts';
 
 export interface Claim {
   tokens: Token[];
@@ -15,7 +15,7 @@ const opposites = data.opposites.map((line) => line.split(' / ').map((side) => s
 const alternatives = data.alternatives.map((line) => new Set(line.split(' ').map(stem)));
 
 export function readClaim(text: string): Claim {
-  const tokens = tokenize(clip(text));
+  const tokens = tokenize(endsOf(text));
   const content = tokens.filter(({ terms }) => terms.length > 0);
   return { tokens, content, terms: termsOf(tokens), cues: findCues(tokens) };
 }

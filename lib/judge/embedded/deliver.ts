@@ -1,7 +1,7 @@
 import phrases from '../../../config/judge/deliver.json';
 import type { NoteKind } from '../decisions.ts';
 import { cueFinder } from '../language/phrases.ts';
-import { clip, common, specificTerms, termsOfName, tokenize } from '../language/tokens.ts';
+import { common, endsOf, specificTerms, termsOfName, tokenize } from '../language/tokens.ts';
 import { familiarity, sharedTopic, topicsOf } from '../language/topics.ts';
 import { confidenceOf, type Input, type Opinion } from './opinion.ts';
 
@@ -19,15 +19,15 @@ export function isAlwaysDelivered(kind: NoteKind): kind is Exclude<NoteKind, key
 export function judgeDelivery(input: Input<'hive.deliver'>): Opinion<'hive.deliver'> {
   const { kind, text } = input.note;
   if (isAlwaysDelivered(kind)) return { verdict: { deliver: true }, confidence: 1, why: `every ${kind} is delivered` };
-  const tokens = tokenize(clip(text));
+  const tokens = tokenize(endsOf(text));
   const cues = findCues(tokens);
   if (kind === 'blocker' && !cues.private) return opinion(2, 'a blocker that may stop others too');
 
   const note = specificTerms(tokens);
-  const angle = specificTerms(tokenize(clip(input.angle)));
-  const recentTokens = tokenize(clip(input.recent));
+  const angle = specificTerms(tokenize(endsOf(input.angle)));
+  const recentTokens = tokenize(endsOf(input.recent));
   const recent = specificTerms(recentTokens);
-  const question = specificTerms(tokenize(clip(input.question)));
+  const question = specificTerms(tokenize(endsOf(input.question)));
   const files = new Set(input.files?.slice(-recentFiles).flatMap((path) => termsOfName(path.split('/').at(-1) ?? '')));
 
   // Every bee uses the question's words, so they say less about whose note this is.

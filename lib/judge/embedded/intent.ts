@@ -1,6 +1,14 @@
 import data from '../../../config/judge/routing.json';
 import { cueFinder } from '../language/phrases.ts';
-import { clip, isForeign, sentencesOf, type Token, withoutCodeBlocks, wordCount, wordSet } from '../language/tokens.ts';
+import {
+  endsOf,
+  isForeign,
+  sentencesOf,
+  type Token,
+  withoutCodeBlocks,
+  wordCount,
+  wordSet,
+} from '../language/tokens.ts';
 import type { Features } from '../learning/linear.ts';
 import { classifier, featuresFrom, magnitude, wordingOf } from '../learning/wording.ts';
 
@@ -30,7 +38,7 @@ const readVerbs = wordSet(data.readVerbs);
 
 export function readIntent(task: string): Intent {
   // Pasted code and quoted messages hold verbs that nobody meant as orders.
-  const prose = withoutCodeBlocks(clip(task)).replace(/"[^"\n]{1,120}"/g, '`x`');
+  const prose = withoutCodeBlocks(endsOf(task)).replace(/"[^"\n]{1,120}"/g, '`x`');
   const sentences = sentencesOf(prose);
   const tokens = sentences.flat();
   const cues = findCues(tokens);
@@ -75,8 +83,8 @@ export function readIntent(task: string): Intent {
 
 /** Only the ends of a long task are parsed, but an order to edit must not be missed between them. */
 function editInTheMiddle(task: string): string | undefined {
-  if (clip(task) === task) return undefined;
-  const openers = withoutCodeBlocks(clip(task, 20_000))
+  if (endsOf(task) === task) return undefined;
+  const openers = withoutCodeBlocks(endsOf(task, 20_000))
     .toLowerCase()
     .match(/(?<=[.,:\n*-] |\n|\b(?:and|then|please) )[a-z]+(?= )/g);
   return openers?.find((word) => editVerbs.has(word));

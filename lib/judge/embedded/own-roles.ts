@@ -1,7 +1,7 @@
 import { search } from '../language/search.ts';
 import {
-  clip,
   common,
+  endsOf,
   mentions,
   specificTerms,
   type Token,
@@ -32,7 +32,7 @@ export function ownRole(task: Token[], roles: OwnRole[], needs: Needs): Choice |
   const able = roles.filter(({ readOnly }) => needs !== 'editing' || !readOnly);
   if (able.length === 0) return undefined;
   const query = new Set([...specificTerms(task)].slice(0, mostQueryTerms));
-  const texts = able.map(({ name, description }) => `${name} ${clip(description, longestDescription)}`);
+  const texts = able.map(({ name, description }) => `${name} ${endsOf(description, longestDescription)}`);
   const margins = search(query, texts)
     .slice(0, shortlist)
     .map(({ index, terms, weight }) => {

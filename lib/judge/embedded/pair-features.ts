@@ -1,5 +1,5 @@
 import data from '../../../config/judge/relate.json';
-import { clip, common, mentions, specificTerms, termsOf, textsOf, tokenize } from '../language/tokens.ts';
+import { common, endsOf, mentions, specificTerms, termsOf, textsOf, tokenize } from '../language/tokens.ts';
 import { sharedTopic } from '../language/topics.ts';
 import type { Features } from '../learning/linear.ts';
 import { classifier, featuresFrom, magnitude, wordingOf } from '../learning/wording.ts';
@@ -22,7 +22,7 @@ export type Pair = ReturnType<typeof readPair>;
 /** Two notes, and what they have in common or at odds. */
 export function readPair(input: Input<'hive.relate'>) {
   const [earlier, later] = [readClaim(input.earlier), readClaim(input.later)];
-  const asked = termsOf(tokenize(clip(input.question)));
+  const asked = termsOf(tokenize(endsOf(input.question)));
   const shared = [...specificTerms(earlier.tokens)].filter((term) => mentions(later.terms, term));
   const overlap = overlapOf(earlier, later);
   const figures = [textsOf(earlier.tokens, 'number'), textsOf(later.tokens, 'number')] as const;

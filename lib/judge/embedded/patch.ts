@@ -1,7 +1,7 @@
 import data from '../../../config/judge/patch.json';
 import trained from '../../../config/judge/weights/within.json';
 import { cueFinder } from '../language/phrases.ts';
-import { clip, mentions, specificTerms, tokenize } from '../language/tokens.ts';
+import { endsOf, mentions, specificTerms, tokenize } from '../language/tokens.ts';
 import { sharedTopic } from '../language/topics.ts';
 import { type Features, predict, type Weights } from '../learning/linear.ts';
 import { featuresFrom } from '../learning/wording.ts';
@@ -24,7 +24,7 @@ export function judgePatch(input: Input<'swarm.patch'>, weights: Weights = train
 
 /** `concern` is what to tell the user if the weights find against the patch. */
 export function readPatch({ task, files }: Input<'swarm.patch'>): { features: Features; concern: string } {
-  const tokens = tokenize(clip(task));
+  const tokens = tokenize(endsOf(task));
   const [cues, terms] = [findCues(tokens), specificTerms(tokens)];
   // An even sample bounds the time; a patch of more files is judged mostly by its size anyway.
   const stride = Math.ceil(files.length / sampleSize);

@@ -1,7 +1,7 @@
 import data from '../../../config/judge/publish.json';
 import trained from '../../../config/judge/weights/kind.json';
 import { cueFinder } from '../language/phrases.ts';
-import { clip, isForeign, sentencesOf, type Token, withoutCodeBlocks, wordCount } from '../language/tokens.ts';
+import { endsOf, isForeign, sentencesOf, type Token, withoutCodeBlocks, wordCount } from '../language/tokens.ts';
 import { type Features, likeliest, predict, type Weights } from '../learning/linear.ts';
 import { classifier, featuresFrom, magnitude, wordingOf } from '../learning/wording.ts';
 import { type Input, type Opinion, rounded } from './opinion.ts';
@@ -45,7 +45,7 @@ export function judgePublication({ text }: Input<'hive.publish'>, weights: Weigh
 }
 
 export function proseOf(text: string): Token[][] {
-  const lines = withoutCodeBlocks(clip(text)).split('\n');
+  const lines = withoutCodeBlocks(endsOf(text)).split('\n');
   return sentencesOf(lines.filter((line) => !machineLine.test(line.trim())).join('\n'));
 }
 

@@ -5,7 +5,7 @@ import { type Intent, readIntent } from './intent.ts';
 import { type Input, type Opinion, rounded } from './opinion.ts';
 import { type Choice, type Needs, ownRole } from './own-roles.ts';
 
-const readOnlyRoles = ['scout', 'investigator', 'planner', 'reviewer', 'browser'] as const;
+export const readOnlyRoles = ['scout', 'investigator', 'planner', 'reviewer', 'browser'] as const;
 export const builtInRoles = ['worker', ...readOnlyRoles] as const;
 export const difficulties = ['easy', 'medium', 'hard'] as const;
 

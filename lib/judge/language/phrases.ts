@@ -81,8 +81,3 @@ export function cueFinder<Name extends string>(cues: Record<Name, string[]>): (t
 function quote(tokens: Token[]): string {
   return tokens.flatMap((token) => (token.kind === 'mark' ? [] : token.text)).join(' ');
 }
-
-/** The sum of the weights of the cues that were found. */
-export function weigh<Name extends string>(cues: Cues<Name>, weights: Partial<Record<Name, number>>): number {
-  return (Object.keys(cues) as Name[]).reduce((sum, name) => sum + (weights[name] ?? 0), 0);
-}

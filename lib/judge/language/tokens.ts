@@ -35,7 +35,7 @@ const tokenPattern =
   /`[^`\n]{1,120}`|(?:--?|[.@/])?[\p{L}\p{N}_]+(?:(?:[-./'=@+]|:\/\/|::?|,(?=\d{3}))[\p{L}\p{N}_]+)*(?:\(\)|%)?|[.!;](?=\s|$)|[,:?\n—–]| - /gu;
 
 /** The start and the end of a long text, where people put what they want; this bounds a verdict's time. */
-export function clip(text: string, limit = 1000): string {
+export function endsOf(text: string, limit = 1000): string {
   return text.length <= limit ? text : `${text.slice(0, limit / 2)}\n${text.slice(-limit / 2)}`;
 }
 

@@ -5,7 +5,7 @@ import type { Case, Decision, Ruling } from '../decisions.ts';
 import { isAlwaysDelivered } from '../embedded/deliver.ts';
 import { millisecondsSince } from '../embedded/opinion.ts';
 import { ruleEmbedded } from '../embedded/rule.ts';
-import { clip } from '../language/tokens.ts';
+import { endsOf } from '../language/tokens.ts';
 import { opinionFrom } from './answers.ts';
 import type { ModelSettings } from './endpoint.ts';
 import { inquiryAbout } from './questions.ts';
@@ -58,7 +58,7 @@ async function consult(
 
 /** Redacts before it clips, since half a secret would no longer be recognised. */
 async function sanitize(value: unknown, env: Environment): Promise<unknown> {
-  if (typeof value === 'string') return clip(await redact(value, env), longestText);
+  if (typeof value === 'string') return endsOf(await redact(value, env), longestText);
   if (Array.isArray(value)) return Promise.all(value.slice(0, longestList).map((item) => sanitize(item, env)));
   if (typeof value !== 'object' || value === null) return value;
   const entries = Object.entries(value).map(async ([key, item]) => [key, await sanitize(item, env)]);

@@ -9,13 +9,14 @@ import { remove } from '../../os/files.ts';
 import { packageRoot } from '../../os/package-root.ts';
 import type { PermissionRequest } from '../../permissions/request.ts';
 import { makeFolders, runnerPaths } from '../../store/paths.ts';
+import { dayMs } from '../../text/duration.ts';
 import { oneLine } from '../../text/plain.ts';
 import type { Workplace } from '../place/workplace.ts';
 import { browserTools } from './tools.ts';
 
 export const serverName = 'mu-browser';
 /** A call may wait for a person. The agent's own limits end one that is stuck. */
-export const patienceMs = 24 * 60 * 60 * 1000;
+export const patienceMs = dayMs;
 
 export interface DriverMethods {
   call(call: { name: string; arguments: Record<string, unknown> }): Promise<object>;

@@ -2,8 +2,8 @@ import { delimiter } from 'node:path';
 import { type Environment, withoutVariables } from '../../os/environment.ts';
 import { markVariable } from '../../os/process-mark.ts';
 import { home, runnerPaths } from '../../store/paths.ts';
-import { relocateEnvironment } from '../../workspace/pool/fill.ts';
-import type { Worktree } from '../../workspace/pool/pool.ts';
+import { relocateEnvironment } from '../../workspace/pool/relocate.ts';
+import type { Worktree } from '../../workspace/pool/slots.ts';
 import type { Recipe } from '../recipe.ts';
 
 /** These would point the agent's git at the user's repository. */

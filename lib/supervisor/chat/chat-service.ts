@@ -1,4 +1,5 @@
 // What a chat's terminal and its tools ask of the supervisor.
+
 import { loadConfig } from '../../config/config.ts';
 import type { Environment } from '../../os/environment.ts';
 import { MuError } from '../../os/errors.ts';
@@ -10,6 +11,7 @@ import { isFinished } from '../../store/agent.ts';
 import { primaryId } from '../../store/chat.ts';
 import { newKey } from '../../store/mail.ts';
 import { home } from '../../store/paths.ts';
+import { dayMs } from '../../text/duration.ts';
 import { paragraphs } from '../../workflows/brief.ts';
 import { isWorking, type Result, resultsOf } from '../../workflows/chat.ts';
 import { unverified } from '../../workflows/envelopes.ts';
@@ -156,7 +158,7 @@ export class ChatService {
   /** Whether the primary may do this through a tool. Only a chat of mu's own can put the question to the user. */
   async permit({ run, request }: { run: string; request: PermissionRequest }): Promise<PermissionAnswer> {
     const chat = this.#supervisor.openChat(run);
-    const answer = await chat.runners.get(primaryId)?.call('ask', request, 24 * 60 * 60 * 1000);
+    const answer = await chat.runners.get(primaryId)?.call('ask', request, dayMs);
     if (answer) return answer;
     const { settings, project } = chat.record;
     const { permissions: mode, allow, additionalDirectories } = settings;

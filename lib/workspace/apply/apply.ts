@@ -6,8 +6,6 @@ import type { Workspace } from '../repository.ts';
 import { conflictError } from './merge.ts';
 import { type ApplyResult, nothingToDo, type Rehearsal, transact, withCheckout } from './transaction.ts';
 
-export type { ApplyResult } from './transaction.ts';
-
 export interface ApplyOptions {
   /** The patch folders of all steps of the agent's chain, in order. */
   chain?: string[];

@@ -1,6 +1,5 @@
 import { cpSync, mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { Environment } from '../../os/environment.ts';
 import { messageOf } from '../../os/errors.ts';
 import { readJson, remove } from '../../os/files.ts';
 import { tryLock } from '../../os/lock.ts';
@@ -8,8 +7,6 @@ import { type Applied, readApplied } from '../patch/patch-files.ts';
 import { toGitPath, toText } from '../paths.ts';
 import { applyLock, listJournals } from './journal.ts';
 import { removeEmptiedFolders, type Swap, swapOut } from './swap.ts';
-
-export { hasInterruptedApply } from './journal.ts';
 
 export interface Journal extends Swap {
   dir: string;
@@ -42,7 +39,7 @@ export function settle(home: string, file: string): string | undefined {
 }
 
 /** Settles the applies whose processes died, and gives a sentence about each. */
-export async function recoverApplies(home: string, _env?: Environment): Promise<string[]> {
+export async function recoverApplies(home: string): Promise<string[]> {
   const sentences: (string | undefined)[] = [];
   for (const file of listJournals(home)) {
     const root = readJson<Journal>(file)?.root;

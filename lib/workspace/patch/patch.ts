@@ -18,8 +18,6 @@ import {
   type StoredPatch,
 } from './patch-files.ts';
 
-export type { PatchFile } from './patch-files.ts';
-
 /** Git calls larger files binary without reading them. */
 const config = ['core.bigFileThreshold=32m'];
 

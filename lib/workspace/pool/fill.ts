@@ -14,8 +14,6 @@ import { findCopies, refreshCopy } from './copies.ts';
 import { erase } from './erase.ts';
 import { type Filling, type Slot, slotOf, type Worktree } from './slots.ts';
 
-export { relocateEnvironment } from './relocate.ts';
-
 /** The ignored paths that were copied, and the folders that hold the rest. */
 interface Layout {
   copies: string[];

@@ -19,9 +19,6 @@ import {
   withPool,
 } from './slots.ts';
 
-export type { Claim, Worktree } from './slots.ts';
-export { sweepPools } from './sweep.ts';
-
 function newSlot(repo: string): Slot {
   let number = 1;
   while (existsSync(slotNamed(repo, String(number)).folder)) number++;

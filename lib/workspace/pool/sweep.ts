@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { currentEnvironment, type Environment } from '../../os/environment.ts';
 import { listFolder, remove } from '../../os/files.ts';
+import { dayMs } from '../../text/duration.ts';
 import { git, privateGit } from '../git.ts';
 import { erase } from './erase.ts';
 import { claimsIn, idleSlots, releasedAt, repositoriesIn, retire, withPool } from './slots.ts';
@@ -17,7 +18,7 @@ export interface SweepOptions {
 }
 
 /** A snapshot may wait this long for its agent without being named in `liveTrees`. */
-const graceMs = 24 * 3_600_000;
+const graceMs = dayMs;
 
 function entriesBefore(folder: string, time: number): string[] {
   return listFolder(folder)

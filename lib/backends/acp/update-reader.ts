@@ -28,108 +28,108 @@ function textOf(block: ContentBlock): string {
 }
 
 /** Turns what an agent sends into events, and notes the errors that its reply to a prompt may leave out. */
-export class Observer {
+export class UpdateReader {
   lastError = '';
   /** Whether the model has given nothing since a retry. */
   isRetrying = false;
-  private failure: Signal | undefined;
+  #failure: Signal | undefined;
   /** The latest piece of text, until a tool call ends the passage. */
-  private last: { text: string; messageId?: string | null } | undefined;
-  private readonly behaviour: Behaviour;
-  private readonly tools: ToolCalls;
-  private readonly emit: (event: BackendEvent) => void;
-  private readonly usage = new Usage();
+  #last: { text: string; messageId?: string | null } | undefined;
+  readonly #behaviour: Behaviour;
+  readonly #tools: ToolCalls;
+  readonly #emit: (event: BackendEvent) => void;
+  readonly #usage = new Usage();
 
   constructor(behaviour: Behaviour, tools: ToolCalls, emit: (event: BackendEvent) => void) {
-    this.behaviour = behaviour;
-    this.tools = tools;
-    this.emit = emit;
+    this.#behaviour = behaviour;
+    this.#tools = tools;
+    this.#emit = emit;
   }
 
   /** Why the round has failed, whatever its reply says. Codex gives the cause as an ordinary message. */
   get causeOfFailure(): string | undefined {
-    if (!this.failure) return undefined;
-    return this.failure.text ?? (this.last?.text || this.lastError || 'its turn ended in an error');
+    if (!this.#failure) return undefined;
+    return this.#failure.text ?? (this.#last?.text || this.lastError || 'its turn ended in an error');
   }
 
   /** Whether the raw message was dealt with here. */
   intercept(message: object): boolean {
     const quota = valueAt(message, 'method') === 'quota/status_update' && quotaEvent(valueAt(message, 'params'));
-    if (quota) this.emit(quota);
-    const signals = (this.behaviour.signals ?? []).filter(({ match }) =>
+    if (quota) this.#emit(quota);
+    const signals = (this.#behaviour.signals ?? []).filter(({ match }) =>
       Object.entries(match).every(([path, pattern]) => new RegExp(pattern).test(String(valueAt(message, path) ?? ''))),
     );
-    for (const signal of signals) this.heed(signal, message);
+    for (const signal of signals) this.#heed(signal, message);
     return signals.length > 0 || Boolean(quota);
   }
 
-  private heed(signal: Signal, message: object): void {
+  #heed(signal: Signal, message: object): void {
     if (signal.means === 'spent') {
-      this.failure = undefined;
-      this.usage.count(valueAt(message, signal.tokens ?? ''), valueAt(message, signal.cost ?? ''));
-      this.emitUsage();
+      this.#failure = undefined;
+      this.#usage.count(valueAt(message, signal.tokens ?? ''), valueAt(message, signal.cost ?? ''));
+      this.#emitUsage();
     }
     if (signal.text) this.lastError = fillText(signal.text, message).trim();
-    if (signal.means === 'failed') this.failure = signal;
+    if (signal.means === 'failed') this.#failure = signal;
     if (signal.means !== 'retry') return;
     this.isRetrying = true;
-    this.emit({ type: 'retry', text: this.lastError });
+    this.#emit({ type: 'retry', text: this.lastError });
   }
 
   update(update: SessionUpdate): void {
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
-        return this.say(update);
+        return this.#say(update);
       case 'agent_thought_chunk':
-        if (textOf(update.content)) this.emit({ type: 'thought', text: textOf(update.content) });
+        if (textOf(update.content)) this.#emit({ type: 'thought', text: textOf(update.content) });
         return;
       case 'notice':
         if (update.severity === 'info') return;
-        return this.emit({ type: 'notice', text: oneLine([update.title, update.description ?? ''].join(' '), 500) });
+        return this.#emit({ type: 'notice', text: oneLine([update.title, update.description ?? ''].join(' '), 500) });
       case 'tool_call':
       case 'tool_call_update':
         // An afterthought must not make a finished call look stuck.
-        if (update.sessionUpdate !== 'tool_call' && !update.status && !this.tools.isOpen(update.toolCallId)) return;
-        if (update.status === 'completed' || update.status === 'failed') this.usage.nextRequest();
-        this.moveOn();
-        this.emit(this.tools.toEvent(update));
+        if (update.sessionUpdate !== 'tool_call' && !update.status && !this.#tools.isOpen(update.toolCallId)) return;
+        if (update.status === 'completed' || update.status === 'failed') this.#usage.nextRequest();
+        this.#moveOn();
+        this.#emit(this.#tools.toEvent(update));
         return;
       case 'usage_update':
-        this.usage.update(update);
-        this.emitUsage();
+        this.#usage.update(update);
+        this.#emitUsage();
     }
   }
 
   startRound(): void {
-    this.moveOn();
-    this.failure = undefined;
+    this.#moveOn();
+    this.#failure = undefined;
   }
 
   endRound(replies: unknown[]): void {
-    for (const event of this.tools.abandon()) this.emit(event);
-    this.usage.endRound(replies, this.behaviour.omitsThoughtTokens);
-    this.emitUsage();
+    for (const event of this.#tools.abandon()) this.#emit(event);
+    this.#usage.endRound(replies, this.#behaviour.omitsThoughtTokens);
+    this.#emitUsage();
   }
 
   /** A new message starts on a line of its own, or a line that mu reads would run into the one before. */
-  private say({ content, messageId }: ContentChunk): void {
+  #say({ content, messageId }: ContentChunk): void {
     const text = textOf(content);
     if (!text) return;
-    const isNew = messageId && this.last?.messageId && messageId !== this.last.messageId;
-    const gap = isNew && !this.last?.text.endsWith('\n') ? '\n\n' : '';
-    this.last = { text, messageId };
+    const isNew = messageId && this.#last?.messageId && messageId !== this.#last.messageId;
+    const gap = isNew && !this.#last?.text.endsWith('\n') ? '\n\n' : '';
+    this.#last = { text, messageId };
     this.isRetrying = false;
-    this.emit({ type: 'text', text: gap + text });
+    this.#emit({ type: 'text', text: gap + text });
   }
 
-  private moveOn(): void {
+  #moveOn(): void {
     this.lastError = '';
-    this.last = undefined;
+    this.#last = undefined;
     this.isRetrying = false;
   }
 
-  private emitUsage(): void {
-    const event = this.usage.toEvent();
-    if (event) this.emit(event);
+  #emitUsage(): void {
+    const event = this.#usage.toEvent();
+    if (event) this.#emit(event);
   }
 }
