@@ -12,7 +12,7 @@ const cacheOf = (name) => `${bundleOf(name)}.${process.version}-${process.platfo
 function compile(name) {
   const [filename, cache] = [bundleOf(name), cacheOf(name)];
   const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
-  return new Script(`(function(require,__dirname){${readFileSync(filename, 'utf8')}\n})`, { filename, cachedData });
+  return new Script(`(function(require,__dirname){${readFileSync(filename, 'latin1')}\n})`, { filename, cachedData });
 }
 
 exports.writeCache = (name) => writeFileSync(cacheOf(name), compile(name).createCachedData());

@@ -67,7 +67,9 @@ async function buildDaemons() {
 const files = (await Promise.all([buildCommands(), buildDaemons()])).flat();
 rmSync(outdir, { recursive: true, force: true });
 mkdirSync(outdir, { recursive: true });
-for (const { path, contents } of files) writeFileSync(path, contents);
+// One wide character would double the memory that V8 keeps for a file's text, and the time to read it.
+const escaped = (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`;
+for (const { path, text } of files) writeFileSync(path, text.replace(/[^\0-\x7f]/g, escaped));
 load.writeCache('cli.cjs');
 // A cache holds only for the flags that it was made with.
 const daemons = "['supervisor.cjs', 'runner.cjs', 'tools.cjs'].forEach(require('./bin/load.js').writeCache)";

@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, openSync, readSync, realpathSync } from 'node:fs';
+import { closeSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../os/environment.ts';
 import { MuError } from '../os/errors.ts';
+import { stampOf } from '../os/files.ts';
 import { findProgram, findPrograms } from '../os/find-program.ts';
 import type { Preset } from './preset.ts';
 
@@ -15,13 +16,19 @@ export function findPresetProgram(preset: Preset, folder: string, env: Environme
   return findProgram(join(folder, 'node_modules/.bin', preset.program), env) ?? findProgram(preset.program, env);
 }
 
+/** Asking takes as long as a snapshot, so it is done once for each program. */
+const newEnough = new Set<string>();
+
 export function findNode(name: string, { node: oldest }: Preset, env: Environment): string {
   const isNewEnough = (version: string): boolean => Number(/\d+/.exec(version)?.[0]) >= oldest;
   if (isNewEnough(process.version)) return process.execPath;
-  const node = findPrograms('node', env).find(
-    (path) => path !== process.execPath && isNewEnough(`${spawnSync(path, ['-v'], { env, timeout: 5000 }).stdout}`),
-  );
-  if (node) return node;
+  for (const path of findPrograms('node', env).filter((other) => realpathSync(other) !== process.execPath)) {
+    const key = `${oldest} ${path} ${stampOf(statSync(path))}`;
+    if (newEnough.has(key) || isNewEnough(`${spawnSync(path, ['-v'], { env, timeout: 5000 }).stdout}`)) {
+      newEnough.add(key);
+      return path;
+    }
+  }
   const fix = `nvm install ${oldest}`;
   const cause = `${name} needs Node ${oldest} or later, but this is ${process.version}`;
   throw new MuError('failure', `${cause}; put a newer one on PATH, for example with \`${fix}\`.`, [fix]);

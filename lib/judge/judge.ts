@@ -14,7 +14,7 @@ export interface JudgeSettings {
 
 export function createJudge(settings: JudgeSettings, env: Environment): Judge {
   const { model } = settings;
-  if (model === null || model === 'embedded') return { decide: async (cases) => cases.map(ruleEmbedded) };
+  if (model === null || model === 'embedded') return { decide: (cases) => Promise.all(cases.map(ruleEmbedded)) };
   if (model !== 'jev' && !/^openai:./.test(model)) {
     throw new MuError('usage', `There is no judge "${model}"; set judge.model to jev, openai:MODEL or null.`);
   }

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { AgentSpec } from '../store/agent.ts';
 import { home } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
@@ -39,18 +40,25 @@ async function planWork(situation: Situation, work: Work): Promise<Planned> {
   return { plan, first, title: work.tasks[0]?.instructions ?? '', phase: 'delegating' };
 }
 
-/** Checks a request and fixes what it leaves open. `expect` hears of its first agents while the snapshot is taken. */
+/**
+ * Checks a request and fixes what it leaves open. `expect` hears of its first agents while the snapshot is taken,
+ * and gives what is to be done once that has a core to spare.
+ */
 export async function planRun(
   situation: Situation,
   { key, work }: StartRequest,
-  expect: (run: RunRecord, first: AgentSpec[]) => void,
+  expect: (run: RunRecord, first: AgentSpec[]) => () => void,
 ): Promise<{ run: RunRecord; plan: object; packet?: string }> {
   const { options, env, project, repository, settings } = situation;
   const startsFromFiles = work.kind === 'delegation' || work.kind === 'hive';
-  const snapshot =
-    repository && startsFromFiles ? takeSnapshot({ repository, home: home(), env }, { base: options.base }) : null;
+  let onScanned = (): void => {};
+  const wanted = { base: options.base, onScanned: () => onScanned() };
+  // It follows whatever planning needs no waiting, since that is quicker and lets a backend start.
+  const snapshot = setImmediate().then(() =>
+    repository && startsFromFiles ? takeSnapshot({ repository, home: home(), env }, wanted) : null,
+  );
   // If planning fails first, its error is the one to tell.
-  snapshot?.catch(() => {});
+  snapshot.catch(() => {});
   const { plan, title, phase, first, ...own } = await planWork(situation, work);
   const run: RunRecord = {
     id: '',
@@ -72,6 +80,6 @@ export async function planRun(
     retried: [],
     chat: work.kind === 'chat' ? { hasPrimary: work.hasPrimary, children: [], muted: false, pending: [] } : undefined,
   };
-  expect(run, first);
+  onScanned = expect(run, first);
   return { run: { ...run, snapshot: own.snapshot ?? (await snapshot) }, plan, packet: own.packet };
 }

@@ -1,8 +1,9 @@
 // Reaching the mu on a host, with the user's own ssh and its configuration.
-import { type ChildProcessWithoutNullStreams, execFile, spawn, spawnSync } from 'node:child_process';
-import { promisify } from 'node:util';
+
+import { type ChildProcessWithoutNullStreams, spawn, spawnSync } from 'node:child_process';
 import manifest from '../../package.json' with { type: 'json' };
 import { MuError } from '../os/errors.ts';
+import { runProgram } from '../os/run.ts';
 import { within } from '../os/timer.ts';
 import { oneLine } from '../text/plain.ts';
 import { greeting } from './protocol.ts';
@@ -29,7 +30,7 @@ export function checkHost(host: string): void {
 
 async function sshArguments(host: string, words: string): Promise<string[]> {
   // Whatever makes this fail makes the connection fail too, which reports it.
-  const { stdout } = await promisify(execFile)('ssh', ['-G', '--', host]).catch(() => ({ stdout: '' }));
+  const { stdout } = await runProgram(['ssh', '-G', '--', host], { timeout: loginMs });
   const unset = Object.entries(deadlines).flatMap(([line, option]) => (stdout.includes(`\n${line}\n`) ? option : []));
   return [...notALogin, ...unset, '--', host, runMu(words)];
 }

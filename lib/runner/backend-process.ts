@@ -1,4 +1,4 @@
-import type { AcpProcess } from '../backends/acp/start.ts';
+import type { AcpProcess } from '../backends/acp/connect.ts';
 import type { Size } from '../backends/pty/screen.ts';
 import type { Launch, McpServer, Session, SessionListener } from '../backends/session.ts';
 import { remove } from '../os/files.ts';

@@ -22,9 +22,9 @@ export class Life extends Tenant {
   #answered = false;
 
   start(): void {
-    const { run, journal, backend } = this.at;
+    const { run, journal, backend, inspection } = this.at;
     this.done = this.#live(async () => {
-      await prepareFiles(backend.place, run, journal, this.killed.signal);
+      await prepareFiles(backend.place, run, journal, this.killed.signal, inspection);
       return this.#work(await this.open(), this.brief());
     });
   }

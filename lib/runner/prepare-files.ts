@@ -1,32 +1,13 @@
 import { mkdirSync } from 'node:fs';
 import { BackendError } from '../backends/session.ts';
 import { readAgent } from '../store/agents.ts';
-import { home } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
-import { fillWorktree, restoreTree } from '../workspace/pool/fill.ts';
-import { claimWorktree } from '../workspace/pool/pool.ts';
-import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
+import { fillWorktree, type Inspection, restoreTree } from '../workspace/pool/fill.ts';
+import { takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 import type { Journal } from './journal.ts';
 import { runCommand } from './place/run-command.ts';
 import type { Workplace } from './place/workplace.ts';
-import type { Recipe } from './recipe.ts';
 import { currentTree } from './save.ts';
-
-/** A spare's worktree is filled now, which leaves only the user's latest edits to copy when the task comes. */
-export async function fillAhead(
-  runner: string,
-  { repository, env, isolation }: Recipe,
-  snapshot: Snapshot | null,
-): Promise<void> {
-  if (!repository || isolation === 'shared') return;
-  const workspace = { repository, home: home(), env };
-  try {
-    const files = snapshot ?? (await takeSnapshot(workspace));
-    await fillWorktree(workspace, await claimWorktree(workspace, runner), files, { ahead: true });
-  } catch {
-    // The fill for the task starts afresh, and tells of what is wrong.
-  }
-}
 
 /** In place, others may have edited since the agent last worked, so each stretch of work has a patch of its own. */
 export async function markStart({ workspace, worktree, recipe }: Workplace, journal: Journal): Promise<void> {
@@ -41,6 +22,7 @@ export async function prepareFiles(
   run: RunRecord,
   journal: Journal,
   killed: AbortSignal,
+  inspection?: Inspection,
 ): Promise<void> {
   const { workspace, worktree, recipe } = place;
   const { record } = journal;
@@ -51,7 +33,7 @@ export async function prepareFiles(
     ?.map((id) => readAgent({ run: run.id, id }))
     .findLast((step) => step?.worktree && step.to);
   const start = earlier?.to ?? run.snapshot.tree;
-  await fillWorktree(workspace, worktree, run.snapshot, { tree: start });
+  await fillWorktree(workspace, worktree, run.snapshot, { tree: start, inspection });
   mkdirSync(place.cwd, { recursive: true });
   let from = earlier?.from ?? start;
   if (recipe.setup) {

@@ -11,16 +11,17 @@ import type { Secrets } from '../store/run.ts';
 import { mustReadRun } from '../store/runs.ts';
 import { changedFiles } from '../workspace/patch/patch.ts';
 import type { PatchFile } from '../workspace/patch/patch-files.ts';
+import type { Inspection } from '../workspace/pool/fill.ts';
 import { releaseWorktree } from '../workspace/pool/pool.ts';
 import type { Snapshot } from '../workspace/snapshot/snapshot.ts';
 import { BackendProcess, loadBackend } from './backend-process.ts';
 import { Journal } from './journal.ts';
 import { Life } from './life.ts';
 import { Workplace } from './place/workplace.ts';
-import { fillAhead } from './prepare-files.ts';
 import { Primary } from './primary.ts';
 import { type Recipe, recipeFor, spareKey, startsEarly } from './recipe.ts';
 import { currentTree } from './save.ts';
+import { SpareFiles } from './spare-files.ts';
 import type { Tenant } from './tenant.ts';
 import { type ViewerMethods, Viewers } from './viewers.ts';
 
@@ -41,7 +42,7 @@ export class Runner {
   #supervisor: Peer | undefined;
   #onAdopted: (() => void) | undefined;
   #backend: Promise<BackendProcess> | undefined;
-  #filled: Promise<unknown> | undefined;
+  #files: SpareFiles | undefined;
   #assignment: { journal: Journal; secrets: Secrets; life: Promise<Tenant | undefined> } | undefined;
   #cleared: Promise<void> | undefined;
 
@@ -77,6 +78,7 @@ export class Runner {
         // Whoever is assigned to it gets the error.
         this.#backend.catch(() => {});
       },
+      inspect: (recipe: Recipe | null): void => this.#files?.inspectFor(recipe),
       assign: ({ agent, secrets }: { agent: AgentRef; secrets: Secrets }): void => this.#assign(agent, secrets),
       mail: (_: null): Promise<unknown> => withLife((life) => life.hearMail()),
       windDown: (outcome: Outcome): Promise<unknown> => withLife((life) => life.windDown(outcome)),
@@ -106,14 +108,10 @@ export class Runner {
 
   async #warm({ recipe, snapshot }: { recipe: Recipe; snapshot: Snapshot | null }): Promise<void> {
     if (spareKey(recipe)) this.#backend = this.#claim(recipe);
-    this.#filled = fillAhead(this.#name, recipe, snapshot);
-    const [backend] = await Promise.all([this.#backend, this.#filled, loadBackend(recipe)]);
-    const refill = (): void => {
-      if (!this.#assignment && !this.#cleared) this.#filled = fillAhead(this.#name, recipe, snapshot);
-    };
+    this.#files = SpareFiles.fill(this.#name, recipe, snapshot);
+    const [backend] = await Promise.all([this.#backend, this.#files?.filled, loadBackend(recipe)]);
     await backend?.standBy();
-    // Git rereads every file that was written in the same second as its index, until the index is written again.
-    if (backend) setTimeout(refill, 1000);
+    this.#files?.settle();
   }
 
   async #claim(recipe: Recipe): Promise<BackendProcess> {
@@ -127,7 +125,7 @@ export class Runner {
     const journal = new Journal(mustReadAgent(agent), (record) => this.#onWrite(record));
     const recipe = recipeFor(run, spec, secrets);
     this.#backend = (this.#backend ?? this.#claim(recipe)).then((backend) => backend.takeUp(recipe));
-    const begin = (backend: BackendProcess): Tenant => {
+    const begin = (backend: BackendProcess, inspection?: Inspection): Tenant => {
       journal.update({ cwd: backend.place.cwd, worktree: backend.place.worktree });
       const life = new (agent.id === primaryId ? Primary : Life)({
         run,
@@ -135,6 +133,7 @@ export class Runner {
         journal,
         backend,
         viewers: this.#viewers,
+        inspection,
         advise: () => this.#advise(),
       });
       life.start();
@@ -145,7 +144,10 @@ export class Runner {
     this.#assignment = {
       journal,
       secrets,
-      life: Promise.all([this.#backend, this.#filled]).then(([backend]) => begin(backend), fail),
+      life: Promise.all([this.#backend, this.#files?.handOver()]).then(
+        ([backend, files]) => begin(backend, files?.inspection),
+        fail,
+      ),
     };
   }
 
@@ -186,7 +188,7 @@ export class Runner {
     if (this.record && !isFinished(this.record)) life?.kill(killed);
     await life?.done;
     if (this.record?.pid) this.#assignment?.journal.update({ retained: false, pid: null });
-    await this.#filled;
+    await this.#files?.handOver();
     const backend = await this.#backend?.catch(() => undefined);
     await backend?.endAll();
     const { workspace, worktree } = backend?.place ?? {};

@@ -4,6 +4,7 @@ import { Timer } from '../os/timer.ts';
 import { type AgentRecord, type AgentSpec, isFinished, type Outcome } from '../store/agent.ts';
 import { readBrief } from '../store/agents.ts';
 import type { RunRecord } from '../store/run.ts';
+import type { Inspection } from '../workspace/pool/fill.ts';
 import type { BackendProcess } from './backend-process.ts';
 import type { Journal } from './journal.ts';
 import { Mailbox } from './mailbox.ts';
@@ -19,6 +20,8 @@ export interface Surroundings {
   journal: Journal;
   backend: BackendProcess;
   viewers: Viewers;
+  /** Of the worktree, if that began before the agent was assigned. */
+  inspection?: Inspection;
   advise(agent: AgentRecord): Promise<string | null>;
 }
 

@@ -1,4 +1,3 @@
-import { execa } from 'execa';
 import { BackendError, type McpServer } from '../backends/session.ts';
 import type { Environment } from '../os/environment.ts';
 import { within } from '../os/timer.ts';
@@ -11,6 +10,7 @@ export const bridgeCommand = [...program, 'bridge'];
 
 /** Serves mu's tools to this runner's agent, from a process outside its confinement that ends when the runner does. */
 export async function startToolServer(set: ToolSet, run: string, cwd: string, env: Environment): Promise<McpServer> {
+  const { execa } = await import('execa');
   const [node = '', ...args] = program;
   const options = { cwd, env: { ...env, MU_HOME: home() }, extendEnv: false, buffer: false, reject: false } as const;
   const server = execa(node, [...args, set, run], { ...options, stderr: 'inherit' });

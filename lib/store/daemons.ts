@@ -14,7 +14,9 @@ import { home, homePaths } from './paths.ts';
 import { liveRunIds, prepareHome } from './runs.ts';
 
 const readyDescriptor = 3;
-const inherited = ['PATH', 'HOME', 'LANG', 'TMPDIR', 'NODE_EXTRA_CA_CERTS'];
+const common = ['PATH', 'HOME', 'LANG', 'TMPDIR'];
+/** Only the supervisor asks a model. Loading certificates doubles Node's time to start. */
+const inherited = { supervisor: [...common, 'NODE_EXTRA_CA_CERTS'], runner: common };
 
 /** The arguments for Node. Its flags keep the young generation, and so a long-lived process, small. */
 export function daemonArguments(name: 'supervisor' | 'runner' | 'tools'): string[] {
@@ -29,7 +31,7 @@ export function startDaemon(
   const log = openSync(homePaths().log, 'a');
   const child = spawn(process.execPath, [...daemonArguments(name), ...args], {
     cwd: '/',
-    env: { ...Object.fromEntries(inherited.map((key) => [key, process.env[key]])), MU_HOME: home() },
+    env: { ...Object.fromEntries(inherited[name].map((key) => [key, process.env[key]])), MU_HOME: home() },
     detached: true,
     stdio: ['ignore', 'ignore', log, 'pipe'],
   });

@@ -26,6 +26,14 @@ export interface SpareView {
   ready: boolean;
 }
 
+/** The runners that a request is about to take. */
+export interface Expected {
+  /** Has the spares among them make sure that nobody has touched their worktrees. */
+  inspect(): void;
+  /** Lets go of those that were not taken. */
+  release(): void;
+}
+
 /** Runners that wait for a task. Each is used once. */
 export class Spares {
   readonly #spawn: () => RunnerLink;
@@ -62,21 +70,33 @@ export class Spares {
     return () => spare && spare === this.#headStart && this.#end(spare);
   }
 
-  /** Starts runners for agents that are about to be admitted. Gives a function that ends those not taken by then. */
-  expect(recipes: Recipe[]): () => void {
+  /** Finds or starts runners for agents that are about to be admitted. */
+  expect(recipes: Recipe[]): Expected {
     const free = this.#spares.filter(({ expected }) => !expected);
+    const found = new Map<Spare, Recipe>();
     const added = recipes.flatMap((recipe) => {
       const spare = this.#best(free, recipe);
-      if (spare) free.splice(free.indexOf(spare), 1);
-      if (spare) return [];
+      if (spare) {
+        free.splice(free.indexOf(spare), 1);
+        found.set(spare, recipe);
+        return [];
+      }
       const started = this.#spares.find((each) => each === this.#headStart) ?? this.#add(null, expectedMs, true);
       this.#headStart = undefined;
       const key = spareKey(recipe);
       if (key) Object.assign(started, { key, recipe }).link.tell('expect', recipe);
       return started;
     });
-    return () => {
-      for (const spare of added) if (this.#spares.includes(spare)) this.#end(spare);
+    const waiting = () => [...found].filter(([spare]) => this.#spares.includes(spare));
+    return {
+      inspect: () => {
+        for (const [{ link }, recipe] of waiting()) link.tell('inspect', recipe);
+      },
+      release: () => {
+        for (const [{ link }] of waiting()) link.tell('inspect', null);
+        found.clear();
+        for (const spare of added) this.#end(spare);
+      },
     };
   }
 

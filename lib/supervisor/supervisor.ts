@@ -16,6 +16,9 @@ import { Runners, retryMs } from './runners.ts';
 import { Spares } from './spares.ts';
 import { startRun } from './start-run.ts';
 
+/** The next spare starts once the caller has had time to print its result, and the last runner to free its worktree. */
+const printingMs = 25;
+
 export interface EndOrder {
   run: string;
   agents: number[];
@@ -163,7 +166,8 @@ export class Supervisor implements Host {
 
   finished({ record, subagents, secrets }: LiveRun): void {
     const last = record.kind === 'delegation' && subagents.findLast(({ state }) => state === 'completed');
-    if (last && secrets) this.leaveSpare(record, recipeFor(record, readSpec(last), secrets));
+    const recipe = last && secrets && recipeFor(record, readSpec(last), secrets);
+    if (recipe) setTimeout(() => this.leaveSpare(record, recipe), printingMs);
     this.stir();
   }
 }

@@ -1,7 +1,6 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import type { Environment } from '../os/environment.ts';
-import { MuError, messageOf } from '../os/errors.ts';
+import { MuError } from '../os/errors.ts';
+import { runProgram } from '../os/run.ts';
 import { oneLine } from '../text/plain.ts';
 
 export type Command = string[];
@@ -16,15 +15,17 @@ export function commandLine(commands: Command[]): string[] {
 /** For the arguments that tmux expands as formats. */
 export const literal = (text: string): string => text.replaceAll('#', '##');
 
-/** Runs commands on the server that `env` is inside of. It uses no execa, which every pane would have to load. */
+/** Runs commands on the server that `env` is inside of. */
 export async function tmux(env: Environment, ...commands: Command[]): Promise<string> {
-  try {
-    const { stdout } = await promisify(execFile)('tmux', commandLine(commands), { env, timeout: patienceMs });
-    return stdout.trimEnd();
-  } catch (error) {
-    const cause = oneLine((error as { stderr?: string }).stderr || messageOf(error));
-    throw new MuError('failure', `tmux failed (${cause}); \`mu dash\` and \`mu attach ID\` work without it.`);
-  }
+  const { exitCode, stdout, complaints } = await runProgram(['tmux', ...commandLine(commands)], {
+    env,
+    timeout: patienceMs,
+  });
+  if (exitCode === 0) return stdout.toString().trimEnd();
+  throw new MuError(
+    'failure',
+    `tmux failed (${oneLine(complaints)}); \`mu dash\` and \`mu attach ID\` work without it.`,
+  );
 }
 
 /** Names the caller's pane, and so its session. A popup or a `run-shell` has none, and tmux picks the current one. */

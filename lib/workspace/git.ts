@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { execa } from 'execa';
 import { currentEnvironment, type Environment } from '../os/environment.ts';
 import { MuError } from '../os/errors.ts';
+import { runProgram } from '../os/run.ts';
 
 /** Where and how git runs. */
 export interface GitPlace {
@@ -28,6 +28,8 @@ const settings = [
   'submodule.recurse=false',
   // A quarter smaller, and so quicker to write.
   'index.version=4',
+  // From git 2.40 on, this halves the time to write one.
+  'index.skipHash=true',
 ];
 
 /** Git as the user configured it, in the repository that holds `cwd`. */
@@ -59,22 +61,14 @@ export const git = (place: GitPlace, args: string[], options: GitOptions = {}): 
 
 /** Input and output have one character per byte, as a `GitPath` has. */
 export async function run(place: GitPlace, program: string, args: string[], options: GitOptions = {}): Promise<string> {
-  const result = await execa(program, args, {
+  const input = options.input === undefined ? undefined : Buffer.from(options.input, 'latin1');
+  const { exitCode, stdout, complaints } = await runProgram([program, ...args], {
     ...place,
-    ...(options.input === undefined ? { stdin: 'ignore' } : { input: Buffer.from(options.input, 'latin1') }),
-    extendEnv: false,
-    encoding: 'buffer',
-    stripFinalNewline: false,
-    maxBuffer: 500_000_000,
+    input,
     timeout: 30 * 60_000,
-    reject: false,
   });
-  const decode = (bytes: Uint8Array | undefined, encoding: BufferEncoding) =>
-    Buffer.from(bytes ?? []).toString(encoding);
-  if ([0, ...(options.answers ?? [])].includes(result.exitCode ?? -1)) return decode(result.stdout, 'latin1');
-  const complaints = decode(result.stderr, 'utf8').trim().split('\n');
-  const complaint = complaints.find((line) => /^(fatal|error): /.test(line)) ?? complaints[0];
-  const cause = (complaint || result.originalMessage || result.signal)?.replace(/^(fatal|error): /, '');
+  if ([0, ...(options.answers ?? [])].includes(exitCode ?? -1)) return stdout.toString('latin1');
+  const cause = /^(?:fatal|error): (.*)/m.exec(complaints)?.[1] ?? complaints.split('\n')[0];
   throw new MuError('failure', `${program} failed in ${place.cwd} (${cause}); fix that and try again.`);
 }
 

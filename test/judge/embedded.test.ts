@@ -1,11 +1,21 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import type { Case, Decision, Decisions, NoteKind } from '../../lib/judge/decisions.ts';
-import { ruleEmbedded } from '../../lib/judge/embedded/rule.ts';
+import type { Decision, Decisions, NoteKind } from '../../lib/judge/decisions.ts';
+import { judgeDelivery } from '../../lib/judge/embedded/deliver.ts';
+import { judgePatch } from '../../lib/judge/embedded/patch.ts';
+import { judgePublication } from '../../lib/judge/embedded/publish.ts';
+import { judgeRelation } from '../../lib/judge/embedded/relate.ts';
+import { judgeRouting } from '../../lib/judge/embedded/routing.ts';
 
 const question = 'Why is login slow?';
-const rule = <D extends Decision>(decision: D, input: Decisions[D]['input']) =>
-  ruleEmbedded({ decision, input } as Case<D>);
+const rules = {
+  'swarm.routing': judgeRouting,
+  'swarm.patch': judgePatch,
+  'hive.publish': judgePublication,
+  'hive.deliver': judgeDelivery,
+  'hive.relate': judgeRelation,
+};
+const rule = (decision: Decision, input) => rules[decision](input) as any;
 
 describe('hive.relate', () => {
   const relate = (earlier: string, later: string, sameAuthor?: boolean) =>

@@ -136,6 +136,8 @@ test.each([
     'echo edit >> a.txt; mkdir new; echo n > new/n; rm sub/b.txt; echo v2 > node_modules/dep',
     ':',
   ],
+  ['edits alone', 'echo b > a.txt; chmod +x sub/b.txt; echo v2 > "[d]raft"', ':'],
+  ['an edit in both', 'echo b > a.txt', 'echo c > a.txt'],
   ['a commit on a new branch', 'git checkout -qb other; echo edit >> a.txt; git commit -qam second', ':'],
   ['a new tag and dependency folder', 'git tag v1; mkdir sub/node_modules; echo d > sub/node_modules/d', ':'],
   ['an edit in the idle worktree', ':', 'echo poked >> sub/b.txt'],
@@ -147,7 +149,7 @@ test.each([
     'sub/b.txt': 'b\n',
     '.gitignore': 'node_modules\n*.log\n',
   });
-  sh('mkdir node_modules; echo v1 > node_modules/dep; echo draft > draft');
+  sh('mkdir node_modules; echo v1 > node_modules/dep; echo draft > draft; echo v1 > "[d]raft"');
   const spare = await claimWorktree(ws, 'spare');
   await fillWorktree(ws, spare, await takeSnapshot(ws), { ahead: true });
   sh(byUser);

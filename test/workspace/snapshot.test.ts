@@ -197,3 +197,10 @@ test('only a folder outside any repository has none', async () => {
   const foreign = `GIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec ${sh('command -v git').trim()} "$@"`;
   await expect(gitThat('foreign', foreign)).rejects.toThrow(`safe.directory ${root}`);
 });
+
+test('a file that has become a repository of its own is seen at once', async () => {
+  const { ws, sh, delegate } = await project({ a: 'a\n', z: 'z\n' });
+  await takeSnapshot(ws);
+  sh('rm a; git init -q a; echo inner > a/file');
+  expect((await delegate('cat a/file z')).output).toBe('inner\nz\n');
+});

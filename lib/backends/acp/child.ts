@@ -14,7 +14,8 @@ const drainMs = 500;
 const exitGraceMs = 2000;
 
 export interface Child {
-  stream: Stream;
+  /** Call it once. */
+  stream(tap: Intercept): Stream;
   exited: Promise<void>;
   /** Waits briefly for the exit, and says how it ended, with the end of stderr. */
   obituary(): Promise<string>;
@@ -40,7 +41,7 @@ function parseMessage(line: string): AnyMessage | undefined {
 }
 
 /** The SDK's own `ndJsonStream` reads without back pressure, and answers a banner with errors. */
-export function spawnChild([program = '', ...args]: string[], cwd: string, env: Environment, tap: Intercept): Child {
+export function spawnChild([program = '', ...args]: string[], cwd: string, env: Environment): Child {
   const child = spawn(program, args, { cwd, env, detached: true });
   let ending = 'closed its output';
   let stderr = '';
@@ -67,7 +68,7 @@ export function spawnChild([program = '', ...args]: string[], cwd: string, env: 
     const id = head.includes('"method"') && /^\{[^{]*"id":\s*(\d+|"[\w-]*")/.exec(head)?.[1];
     if (id) write({ jsonrpc: '2.0', id: JSON.parse(id), error: tooLarge });
   });
-  const pull = async (queue: ReadableStreamDefaultController<AnyMessage>): Promise<void> => {
+  const pull = async (queue: ReadableStreamDefaultController<AnyMessage>, tap: Intercept): Promise<void> => {
     for (let line = await lines.next(); !line.done; line = await lines.next()) {
       const message = parseMessage(line.value);
       if (!tap(message ?? { noise: line.value }) && message) return queue.enqueue(message);
@@ -76,7 +77,10 @@ export function spawnChild([program = '', ...args]: string[], cwd: string, env: 
   };
 
   return {
-    stream: { readable: new ReadableStream({ pull }, { highWaterMark: 0 }), writable: new WritableStream({ write }) },
+    stream: (tap) => ({
+      readable: new ReadableStream({ pull: (queue) => pull(queue, tap) }, { highWaterMark: 0 }),
+      writable: new WritableStream({ write }),
+    }),
     exited,
     async obituary() {
       await within(exitGraceMs, drained);

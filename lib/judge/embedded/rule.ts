@@ -1,20 +1,17 @@
 import type { Case, Decision, Ruling } from '../decisions.ts';
-import { judgeDelivery } from './deliver.ts';
 import { type Input, millisecondsSince, type Opinion } from './opinion.ts';
-import { judgePatch } from './patch.ts';
-import { judgePublication } from './publish.ts';
-import { judgeRelation } from './relate.ts';
-import { judgeRouting } from './routing.ts';
 
-const rules: { [D in Decision]: (input: Input<D>) => Opinion<D> } = {
-  'swarm.routing': judgeRouting,
-  'swarm.patch': judgePatch,
-  'hive.publish': judgePublication,
-  'hive.deliver': judgeDelivery,
-  'hive.relate': judgeRelation,
+/** Each indexes its phrases as it loads, and a delegation should not wait for the hive's. */
+const rules: { [D in Decision]: () => Promise<(input: Input<D>) => Opinion<D>> } = {
+  'swarm.routing': async () => (await import('./routing.ts')).judgeRouting,
+  'swarm.patch': async () => (await import('./patch.ts')).judgePatch,
+  'hive.publish': async () => (await import('./publish.ts')).judgePublication,
+  'hive.deliver': async () => (await import('./deliver.ts')).judgeDelivery,
+  'hive.relate': async () => (await import('./relate.ts')).judgeRelation,
 };
 
-export function ruleEmbedded<D extends Decision>({ decision, input }: Case<D>): Ruling<D> {
+export async function ruleEmbedded<D extends Decision>({ decision, input }: Case<D>): Promise<Ruling<D>> {
+  const judge = await rules[decision]();
   const start = performance.now();
-  return { ...rules[decision](input), judge: 'embedded', ms: millisecondsSince(start) };
+  return { ...judge(input), judge: 'embedded', ms: millisecondsSince(start) };
 }

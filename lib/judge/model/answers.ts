@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod/mini';
 import type { Case } from '../decisions.ts';
 import type { Opinion } from '../embedded/opinion.ts';
 import { caseName, type Question, questionsFor } from './questions.ts';
@@ -7,7 +7,7 @@ const sureYes = 0.8;
 const sureNo = 0.2;
 const sureChoice = 0.6;
 
-const probability = z.number().min(0).max(1);
+const probability = z.number().check(z.gte(0), z.lte(1));
 
 interface Answer {
   value: string | boolean;

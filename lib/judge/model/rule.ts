@@ -23,13 +23,14 @@ export async function ruleByModel<D extends Decision>(
   const open = (cases as Case[]).filter(needsModel);
   const reply = open.length > 0 ? await consult(open, settings, env) : {};
   const ms = millisecondsSince(start);
-  return (cases as Case[]).map((item) => {
-    const embedded = ruleEmbedded(item);
+  const rulings = (cases as Case[]).map(async (item) => {
+    const embedded = await ruleEmbedded(item);
     if (!needsModel(item)) return embedded;
     const opinion = reply.failure ?? opinionFrom(reply.answers, item, open.indexOf(item), embedded);
     if (typeof opinion === 'string') return { ...embedded, ms, fallback: `${settings.model} ${opinion}` };
     return { ...opinion, judge: settings.model, ms };
-  }) as Ruling<D>[];
+  });
+  return Promise.all(rulings) as Promise<Ruling<D>[]>;
 }
 
 function needsModel(item: Case): boolean {

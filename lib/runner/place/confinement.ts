@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { execa } from 'execa';
 import type { Environment } from '../../os/environment.ts';
 import { findProgram } from '../../os/find-program.ts';
+import { runProgram } from '../../os/run.ts';
 
 /** Shows `blank` at `path`, read-only. */
 export interface Mask {
@@ -67,14 +67,10 @@ export async function findConfinement(env: Environment): Promise<Confinement> {
   const bubblewrap = findProgram('bwrap', env);
   if (!bubblewrap) return { bubblewrap: null, problem: 'bubblewrap is not installed' };
   if (!working.has(bubblewrap)) {
-    const [program = '', ...args] = [...sandbox(bubblewrap, []), '/bin/sh', '-c', ':'];
-    const trial = await execa(program, args, {
-      reject: false,
+    const { exitCode, complaints } = await runProgram([...sandbox(bubblewrap, []), '/bin/sh', '-c', ':'], {
       timeout: 10_000,
-      killSignal: 'SIGKILL',
-      stdin: 'ignore',
     });
-    if (trial.failed) return { bubblewrap: null, problem: trial.stderr.split('\n')[0] || 'bubblewrap does not start' };
+    if (exitCode !== 0) return { bubblewrap: null, problem: complaints.split('\n')[0] ?? '' };
     working.add(bubblewrap);
   }
   return { bubblewrap, problem: null };

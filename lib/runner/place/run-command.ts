@@ -1,4 +1,3 @@
-import { execa } from 'execa';
 import { endTree, listTree } from '../../os/process-tree.ts';
 import { plain } from '../../text/plain.ts';
 import type { Workplace } from './workplace.ts';
@@ -7,6 +6,7 @@ const outputKept = 16_000;
 
 /** Runs a setup or check command as confined as the agent is, and ends whatever it leaves running. */
 export async function runCommand(place: Workplace, command: string): Promise<{ exitCode: number; output: string }> {
+  const { execa } = await import('execa');
   const before = new Set(listTree(place.runner).map(({ pid }) => pid));
   const [program = '', ...args] = place.wrap(['/bin/sh', '-c', command]);
   const options = { cwd: place.cwd, env: place.env, extendEnv: false, stdin: 'ignore', detached: true } as const;

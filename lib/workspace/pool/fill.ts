@@ -1,18 +1,18 @@
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, readJson, remove, writeJson } from '../../os/files.ts';
 import { git, together, withIndex } from '../git.ts';
-import { editIndex, listFiles, listModified } from '../index-file.ts';
+import { editIndex, listFiles } from '../index-file.ts';
 import { exactPattern, type GitPath, isWithin, onDisk, parentsOf, statOf, toGitPath, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
 import { openStore, pinTree } from '../store.ts';
-import { createAgentGit, readUserSetup, type UserSetup } from './agent-git.ts';
+import { createAgentGit } from './agent-git.ts';
 import { collectTree } from './collect.ts';
-import { findCopies, refreshCopy } from './copies.ts';
+import { refreshCopy } from './copies.ts';
 import { erase } from './erase.ts';
 import { type Filling, type Slot, slotOf, type Worktree } from './slots.ts';
+import { type Extras, fitsAhead, inspectIdle, markAhead, readExtras, topUp } from './top-up.ts';
 
 /** The ignored paths that were copied, and the folders that hold the rest. */
 interface Layout {
@@ -52,45 +52,30 @@ async function removeLeftovers(ws: Workspace, slot: Slot, wanted: string[]): Pro
   return { copies: copies.map(toText), folders: [...folders] };
 }
 
-interface Wanted {
-  snapshot: Snapshot;
-  tree: string;
-  /** The user's ignored paths to copy, and their git settings. */
-  user: Promise<[copies: string[], setup: UserSetup]>;
+interface Filled extends Layout {
+  extras: Extras;
 }
 
-const changedAt = (slot: Slot, folder: GitPath): string => String(statOf(slot.files, folder)?.ctimeNs);
-
-async function originOf({ snapshot: { head, branch, submodules }, user }: Wanted): Promise<string> {
-  const [copies, { config, refs, excludes }] = await user;
-  return createHash('sha256')
-    .update(JSON.stringify([head, branch, submodules, copies, [...config], refs, excludes]))
-    .digest('hex');
-}
-
-async function fillAfresh(ws: Workspace, slot: Slot, { snapshot, tree, user }: Wanted): Promise<Layout> {
-  const [, [wanted, setup]] = await together(resetFiles(ws, slot, tree), user, erase(join(slot.files, '.git'), ws.env));
+async function fillAfresh(ws: Workspace, slot: Slot, snapshot: Snapshot, tree: string): Promise<Filled> {
+  const [, extras] = await together(
+    resetFiles(ws, slot, tree),
+    readExtras(ws, snapshot.submodules),
+    erase(join(slot.files, '.git'), ws.env),
+  );
+  const [wanted, setup] = extras;
   writeFileSync(slot.exclude, setup.excludes + wanted.map((copy) => `${exactPattern(copy)}\n`).join(''));
   const [layout] = await together(removeLeftovers(ws, slot, wanted), createAgentGit(ws, slot, snapshot, setup));
-  return layout;
+  return { ...layout, extras };
 }
 
-/** Writes only the user's latest edits into a worktree that was filled ahead, if nothing else has changed on either side. */
-async function topUp(
-  ws: Workspace,
-  slot: Slot,
-  wanted: Wanted,
-  { tree, copies, ahead }: Filling,
-): Promise<Layout | undefined> {
-  if (!ahead?.folders.every(([folder, time]) => changedAt(slot, folder) === time)) return undefined;
-  return editIndex(ws, slot, async (place) => {
-    const [modified, origin, [, { config }]] = await together(listModified(place), originOf(wanted), wanted.user);
-    if (modified.length > 0 || origin !== ahead.origin || config.get('core.sparsecheckout') === 'true')
-      return undefined;
-    if (tree !== wanted.tree) await git(place, ['read-tree', '-m', '-u', tree, wanted.tree]);
-    pinTree(ws, wanted.tree);
-    return { copies, folders: [] };
-  });
+/** The look at a worktree that was filled ahead. It is undefined where that must be filled afresh. */
+export type Inspection = Promise<Extras | undefined>;
+
+/** It can run while the snapshot is taken. */
+export async function inspectWorktree(ws: Workspace, worktree: Worktree): Inspection {
+  const slot = slotOf(worktree);
+  const ahead = readJson<Filling>(slot.filling)?.ahead;
+  return ahead && inspectIdle(ws, slot, ahead).catch(() => undefined);
 }
 
 /**
@@ -101,33 +86,36 @@ export async function fillWorktree(
   ws: Workspace,
   worktree: Worktree,
   snapshot: Snapshot,
-  options: { tree?: string; ahead?: boolean } = {},
+  options: { tree?: string; ahead?: boolean; inspection?: Inspection } = {},
 ): Promise<void> {
   const slot = slotOf(worktree);
+  const { tree = snapshot.tree } = options;
   const before = options.ahead ? undefined : readJson<Filling>(slot.filling);
+  const inspection = before && (options.inspection ?? inspectWorktree(ws, worktree));
   remove(slot.filling);
-  const user = together(findCopies(ws, snapshot.submodules), readUserSetup(ws));
-  // Its failure is told where it is awaited.
-  user.catch(() => {});
-  const wanted = { snapshot, tree: options.tree ?? snapshot.tree, user };
-  const fill = (): Promise<Layout> => fillAfresh(ws, slot, wanted).then(finish);
-  const finish = async (layout: Layout): Promise<Layout> => {
-    for (const copy of layout.copies) await refreshCopy(ws, slot, copy);
+
+  const quickly = async (): Promise<Filled | undefined> => {
+    const extras = await inspection;
+    if (!before?.ahead || !extras || !fitsAhead(before.ahead, snapshot, extras)) return undefined;
+    await topUp(ws, slot, before.tree, tree);
+    return { copies: before.copies, folders: [], extras };
+  };
+  const fill = async (quick?: Filled): Promise<Filled> => {
+    const filled = quick ?? (await fillAfresh(ws, slot, snapshot, tree));
+    for (const copy of filled.copies) await refreshCopy(ws, slot, copy);
     for (const folder of [ws.repository.subdirectory, ...snapshot.submodules]) {
       if (!existsSync(join(slot.files, folder))) mkdirSync(join(slot.files, folder), { recursive: true });
     }
-    return layout;
+    return filled;
   };
-  const quick = before && (await topUp(ws, slot, wanted, before).catch(() => undefined));
-  const { copies, folders } = await (quick ? finish(quick) : fill()).catch(async () => {
+  const { copies, folders, extras } = await fill(await quickly().catch(() => undefined)).catch(async () => {
     // The previous agent left something that git cannot undo, such as a folder without permissions.
     const everything = [slot.index, slot.stamps, ...listFolder(slot.files).map((name) => join(slot.files, name))];
     for (const path of everything) await erase(path, ws.env);
     return fill();
   });
-  const times = (): [string, string][] => ['.', '.git', ...folders].map((folder) => [folder, changedAt(slot, folder)]);
-  const ahead = options.ahead ? { origin: await originOf(wanted), folders: times() } : undefined;
-  writeJson(slot.filling, { tree: wanted.tree, copies, ahead } satisfies Filling);
+  const ahead = options.ahead ? markAhead(slot, snapshot, extras, folders) : undefined;
+  writeJson(slot.filling, { tree, copies, ahead } satisfies Filling);
 }
 
 /** Puts the files back to `tree`. Ignored files and the agent's `.git` stay. */

@@ -29,8 +29,14 @@ export interface Filling {
   /** Ignored paths that were copied from the user's checkout. */
   copies: string[];
   ignoreRulesEdited?: boolean;
-  /** Set while it waits for an agent: what its `.git` was made from, and when each of its folders last changed. */
-  ahead?: { origin: string; folders: [path: string, changedAt: string][] };
+  ahead?: Ahead;
+}
+
+/** Of a worktree that waits for an agent: what its `.git` was made from, and when each of its folders last changed. */
+export interface Ahead {
+  origin: string;
+  submodules: string[];
+  folders: [path: string, changedAt: string][];
 }
 
 export function slotOf({ path }: Pick<Worktree, 'path'>) {

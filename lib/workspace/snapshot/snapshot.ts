@@ -3,7 +3,7 @@ import settings from '../../../config/workspace.json' with { type: 'json' };
 import { isInside, remove } from '../../os/files.ts';
 import { git, together, userGit } from '../git.ts';
 import { editIndex, listFiles, listModified, recordFiles, setEntries, withRetries, writeTree } from '../index-file.ts';
-import { exactPattern, type GitPath, inspector, isStorable, toGitPath, toText } from '../paths.ts';
+import { exactPattern, type GitPath, inspector, isStorable, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import { storeFolder } from '../store.ts';
 
@@ -21,51 +21,62 @@ export const ignoreOptions = [
   ...settings.ignoredWhenUntracked.map((name) => `--exclude=${name}`),
 ];
 
-/** Tracked and untracked paths, through submodules and nested repositories. Paths in `known` need no look. */
-async function listCheckout(
-  ws: Workspace,
-  folder: string,
-  known: Promise<Set<GitPath>>,
-  submodules: string[],
-): Promise<GitPath[]> {
+/** Tracked and untracked paths of the repository at `folder`, in the order of an index. */
+async function listCheckout(ws: Workspace, folder: string): Promise<GitPath[]> {
   const cwd = join(ws.repository.root, folder);
   const ownState = isInside(cwd, ws.home) ? [`--exclude=${exactPattern(relative(cwd, ws.home))}`] : [];
-  const [listed, knownPaths] = await together(
-    listFiles(userGit(cwd, ws.env), '--cached', '--others', '--deduplicate', ...ignoreOptions, ...ownState),
-    known,
-  );
-  const look = inspector(ws.repository.root);
-  const prefix = folder && toGitPath(`${folder}/`);
-  const files: GitPath[] = [];
-  const nested: Promise<GitPath[]>[] = [];
-  for (const name of listed) {
-    const path = prefix + (name.endsWith('/') ? name.slice(0, -1) : name);
-    if (knownPaths.has(path) || isStorable(look(path))) files.push(path);
-    else if (look(path)?.isDirectory()) {
-      submodules.push(toText(path));
-      if (look(`${path}/.git`)) nested.push(listCheckout(ws, toText(path), known, submodules));
-    }
+  const options = ['--cached', '--others', '--deduplicate', ...ignoreOptions, ...ownState];
+  return (await listFiles(userGit(cwd, ws.env), ...options)).sort();
+}
+
+/** What only one of two sorted lists has. Sets of all the paths would take longer than git does to find them. */
+function differences(known: GitPath[], listed: GitPath[]): { gone: Set<GitPath>; unknown: GitPath[] } {
+  const [gone, unknown] = [new Set<GitPath>(), [] as GitPath[]];
+  let next = 0;
+  for (const path of listed) {
+    for (; next < known.length && known[next] !== path && (known[next] as GitPath) < path; next++)
+      gone.add(known[next] as GitPath);
+    if (known[next] === path) next++;
+    else unknown.push(path);
   }
-  return files.concat(...(await together(...nested)));
+  for (const path of known.slice(next)) gone.add(path);
+  return { gone, unknown };
 }
 
 /** mu keeps an index of its own for the user's checkout, so that only changed files are read again. */
-function scanCheckout(ws: Workspace, index: string): Promise<Pick<Snapshot, 'tree' | 'submodules'>> {
+function scanCheckout(
+  ws: Workspace,
+  index: string,
+  onScanned?: () => void,
+): Promise<Pick<Snapshot, 'tree' | 'submodules'>> {
   return editIndex(ws, { index, files: ws.repository.root }, async (place) => {
-    const submodules: string[] = [];
-    const knowing = listFiles(place).then((paths) => new Set(paths));
-    const [listed, known, modified] = await together(
-      listCheckout(ws, '', knowing, submodules),
-      knowing,
+    const [modified, { gone, unknown }] = await together(
       listModified(place),
+      together(listCheckout(ws, ''), listFiles(place)).then(([listed, known]) => differences(known, listed)),
     );
-    const added = listed.filter((path) => !known.delete(path));
+    onScanned?.();
+    const look = inspector(ws.repository.root);
+    const [added, submodules]: [GitPath[], string[]] = [[], []];
+    /** Goes on through submodules and nested repositories, whose known files have seemed gone so far. */
+    const sort = async (prefix: GitPath, names: GitPath[]): Promise<void> => {
+      const nested: GitPath[] = [];
+      const unseen = names.filter((name) => !gone.delete(prefix + name));
+      for (const path of new Set(unseen.map((name) => prefix + name.replace(/\/$/, '')))) {
+        if (isStorable(look(path))) added.push(path);
+        else if (look(path)?.isDirectory()) {
+          submodules.push(toText(path));
+          if (look(`${path}/.git`)) nested.push(path);
+        }
+      }
+      await together(...nested.map(async (path) => sort(`${path}/`, await listCheckout(ws, toText(path)))));
+    };
+    await sort('', [...unknown, ...modified.filter((path) => !gone.has(path) && look(path)?.isDirectory())]);
     await setEntries(
       place,
-      [...known].map((path) => [path, null]),
+      [...gone].map((path) => [path, null]),
     );
-    await recordFiles(place, [...modified.filter((path) => !known.has(path)), ...added]);
-    return { tree: await writeTree(ws, place), submodules };
+    await recordFiles(place, [...modified.filter((path) => !gone.has(path)), ...added]);
+    return { tree: await writeTree(ws, place), submodules: submodules.sort() };
   });
 }
 
@@ -76,11 +87,17 @@ async function readHead({ repository, env }: Workspace): Promise<Pick<Snapshot, 
   return { head: head ?? null, branch: toText(name).match(/^refs\/heads\/(.*)/)?.[1] ?? null };
 }
 
-/** The files as the user sees them, or those of the commit `base`. The user's repository is only read. */
-export async function takeSnapshot(ws: Workspace, { base }: { base?: string } = {}): Promise<Snapshot> {
+/**
+ * The files as the user sees them, or those of the commit `base`. The user's repository is only read.
+ * `onScanned` is called once the part that keeps several cores busy is over.
+ */
+export async function takeSnapshot(
+  ws: Workspace,
+  { base, onScanned }: { base?: string; onScanned?(): void } = {},
+): Promise<Snapshot> {
   if (base !== undefined) return (await import('./base.ts')).snapshotOfCommit(ws, base);
   const index = join(storeFolder(ws), 'index');
-  const scan = () => scanCheckout(ws, index);
+  const scan = () => scanCheckout(ws, index, onScanned);
   const scanAfresh = () => {
     // It is only a cache, and may be what is broken.
     remove(index);

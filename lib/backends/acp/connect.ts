@@ -1,0 +1,106 @@
+import { client } from '@agentclientprotocol/sdk';
+import { within } from '../../os/timer.ts';
+import { presetOf } from '../preset.ts';
+import { BackendError, type BackendEvent, type Session, type SessionListener } from '../session.ts';
+import type { Child } from './child.ts';
+import { failureOf, reportedFailure } from './failures.ts';
+import { greeting, outdatedNotice, requireProtocol, versionOf } from './handshake.ts';
+import { Memory } from './memory.ts';
+import { openSession } from './open-session.ts';
+import { followFeed } from './own-api.ts';
+import type { AgentProcess } from './process.ts';
+import { valueAt } from './template.ts';
+import { ToolCalls } from './tool-calls.ts';
+import { dismissed, type Line, Turn } from './turn.ts';
+import { UpdateReader } from './update-reader.ts';
+
+export interface AcpProcess extends Pick<Child, 'close' | 'kill' | 'exited'>, Pick<AgentProcess, 'warmUp' | 'retask'> {
+  /** The agent's name and version, where it gives them. */
+  readonly version: string | null;
+
+  /** Call it once, when the files are final. A failure ends the process. `earlier` is a session to reopen. */
+  open(earlier?: string | null): Promise<Session>;
+}
+
+type Starting = Pick<Line, 'name' | 'child' | 'updates'> & { patienceMs: number };
+
+/** Runs a step of the start. Whatever goes wrong, the process is ended and the error is a BackendError. */
+async function startStep<T>({ name, child, updates, patienceMs }: Starting, step: Promise<T>): Promise<T> {
+  try {
+    const result = await within(patienceMs, step);
+    if (result) return result;
+    const next = 'run it by hand to see what it is waiting for';
+    throw new BackendError('stalled', `${name} did not answer within ${patienceMs / 1000} s; ${next}.`);
+  } catch (error) {
+    const { reason, detail } = updates.lastError
+      ? reportedFailure(name, updates.lastError)
+      : await failureOf(name, error, child);
+    await child.kill();
+    throw new BackendError(reason, detail);
+  }
+}
+
+export async function connect(
+  started: AgentProcess,
+  listener: SessionListener,
+  patienceMs: number,
+): Promise<AcpProcess> {
+  const { name, behaviour, child, api, plan, warmUp, retask } = started;
+  const memory = new Memory(behaviour.cancelErases);
+  const tools = new ToolCalls(behaviour, started.launch);
+  let turn: Turn | undefined;
+  /** Loading a session repeats its updates. */
+  let replaying = false;
+  const emit = (event: BackendEvent): void => {
+    memory.observe(event);
+    turn?.observe(event);
+    listener.onEvent(event);
+  };
+  const updates = new UpdateReader(behaviour, tools, emit);
+  const ask: Line['ask'] = async (request, signal) =>
+    started.launch.mcpServers.some((server) => server.name === request.mcp?.server)
+      ? { allow: true }
+      : listener.onPermission(request, signal);
+
+  const { agent } = client({ name: 'mu' })
+    .onNotification('session/update', ({ params }) => void (replaying || updates.update(params.update)))
+    .onRequest(
+      'session/request_permission',
+      ({ params, signal }) => turn?.answer(tools.toRequest(params.toolCall), params.options, signal) ?? dismissed,
+    )
+    .connect(child.stream((raw) => updates.intercept(raw)));
+  const starting = { name, child, updates, patienceMs };
+  const initializing = agent.request('initialize', greeting).then((reply) => requireProtocol(name, reply));
+  const hello = await startStep(starting, initializing);
+  if (api) followFeed(api, (event) => updates.intercept({ event }));
+  const { close, kill, exited } = child;
+
+  async function open(earlier?: string | null): Promise<Session> {
+    const { launch } = started;
+    replaying = Boolean(earlier);
+    const notice = (text: string): void => emit({ type: 'notice', text });
+    const outdated = outdatedNotice(name, hello);
+    if (outdated) notice(outdated);
+    const opening = async () => openSession({ name, behaviour, launch, plan: plan(), agent, hello, notice }, earlier);
+    const { sessionId, resumed, model, thinking } = await startStep(starting, opening());
+    const steering = behaviour.steering ?? (valueAt(hello, '_meta.steering.supported') ? 'extension' : undefined);
+    if (!presetOf(name) && launch.role.prompt) memory.owe(launch.role.prompt);
+    return {
+      id: sessionId,
+      resumed,
+      model,
+      thinking,
+      prompt(text, onTaken) {
+        replaying = false;
+        turn = new Turn({ ...behaviour, name, sessionId, steering, agent, child, updates, memory, ask });
+        return turn.run(text, onTaken);
+      },
+      steer: async (text) => turn?.steer(text) ?? false,
+      cancel: () => turn?.cancel(),
+      close,
+      exited,
+    };
+  }
+
+  return { version: versionOf(name, hello), warmUp, retask, open, close, kill, exited };
+}
