@@ -67,8 +67,13 @@ export function resolveBackend(name: string, context: BackendContext): Backend {
   const searchEnv = { ...context.env, ...env };
   const argv = acp ? configuredCommand(name, acp, searchEnv) : preset && presetCommand(name, preset, folder, searchEnv);
   if (!argv) {
+    if (Object.hasOwn(context.configured, name))
+      throw new MuError('usage', `backends.${name} has neither acp nor exec; give it one in config.yaml.`);
     const others = backendNames(context).filter((other) => other !== name);
-    throw new MuError('usage', `There is no backend "${name}"; use ${others.join(', ')}, or define it in config.yaml.`);
+    throw new MuError(
+      'usage',
+      `There is no backend "${name}"; write BACKEND or BACKEND:MODEL with one of ${others.join(', ')}, or define it in config.yaml.`,
+    );
   }
   const readable = !acp && existsSync(folder) ? [folder] : [];
   return { kind: 'acp', name, argv, env, readable, keepProcesses: preset?.keepProcesses ?? [] };
@@ -83,11 +88,18 @@ function isInstalled(name: string, { home, env, configured }: BackendContext): b
   return Boolean(agent || findPresetProgram(preset, adapterFolder(home, name), env));
 }
 
+export function installedBackend(context: BackendContext): string | undefined {
+  return backendNames(context).find((candidate) => isInstalled(candidate, context));
+}
+
 export function defaultBackend(context: BackendContext): string {
-  const name = backendNames(context).find((candidate) => isInstalled(candidate, context));
+  const name = installedBackend(context);
   if (name) return name;
-  const fix = installCommand(Object.keys(presets).join('|'));
-  throw new MuError('failure', `No coding agent was found; run \`${fix}\`, or name a command with --exec.`);
+  const names = Object.keys(presets).join(', ');
+  throw new MuError(
+    'failure',
+    `No coding agent was found; run \`${installCommand('NAME')}\` with one of ${names}, or delegate to a command with --exec.`,
+  );
 }
 
 /** An agent with no preset may report cost, so it is given the benefit of the doubt. */

@@ -1,6 +1,7 @@
 import type { Environment } from '../os/environment.ts';
 import type { PermissionAnswer, PermissionMode, PermissionRequest } from '../permissions/request.ts';
 import type { Role, Thinking } from '../roles/role.ts';
+import type { FileEdit } from '../text/edit-lines.ts';
 
 export interface ToolEvent {
   type: 'tool';
@@ -10,7 +11,9 @@ export interface ToolEvent {
   title: string;
   status: 'running' | 'completed' | 'failed';
   paths: string[];
-  diffs?: { path: string; before: string | null; after: string }[];
+  /** Set while the model is still writing the call, whose title is then a placeholder. */
+  isDraft?: true;
+  diffs?: FileEdit[];
   output?: string;
 }
 

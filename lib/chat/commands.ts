@@ -1,16 +1,17 @@
 // The slash commands. Each calls what its counterpart on the command line does.
+
 import { existsSync } from 'node:fs';
 import { type ChatClient, startUnder } from '../client/chat.ts';
 import { addLesson } from '../client/lessons.ts';
 import { startReviewUnder } from '../client/review.ts';
-import { currentAgents } from '../client/targets.ts';
+import { currentAgents, findTarget } from '../client/targets.ts';
 import { MuError } from '../os/errors.ts';
 import { permissionModes } from '../permissions/request.ts';
 import { defaultBees } from '../planning/request.ts';
 import { readLessons } from '../store/lessons.ts';
-
 import { counted, oneLine, plain } from '../text/plain.ts';
 import { suggest } from '../text/suggest.ts';
+import { applicationText } from '../ui/apply-text.ts';
 import { progressRows } from '../ui/progress-rows.ts';
 import { table } from '../ui/style.ts';
 import { paint } from './log.ts';
@@ -69,6 +70,14 @@ function review(text: string, { client }: CommandHost): Promise<undefined> {
   return startReviewUnder(client.run, { id, base, tier }).then(nothing);
 }
 
+async function apply(id: string): Promise<string> {
+  if (!id) throw new MuError('usage', '/apply takes the id of an agent or run; /subagents lists them.');
+  const { applyWork } = await import('../client/apply.ts');
+  const told: string[] = [];
+  for await (const application of applyWork(findTarget(id))) told.push(applicationText(application));
+  return told.join('\n') || `${oneLine(id)} has no completed agent.`;
+}
+
 async function constraint(text: string, { client, model }: CommandHost): Promise<string> {
   if (!text) return numbered(model.run.settings.constraints) || 'There is no constraint; /constraint TEXT sets one.';
   await client.adjust({ constraint: text });
@@ -103,6 +112,7 @@ const commands: Command[] = [
     startUnder(client.run, { kind: 'hive', question, bees: defaultBees }).then(nothing),
   ),
   command('/review', '[ID] [TIER]', 'review uncommitted work, a patch or --base REF: quick or extended', review),
+  command('/apply', 'ID', "merge a finished agent's patch into your files", apply),
   command('/swarm', '[stop|kill]', 'show what each is doing, ask for reports now, or end all', swarm),
   command('/subagents', '', 'open the roster', (_, host) => void host.showRoster()),
   command('/constraint', '[TEXT]', 'set a rule for every agent, or list the rules', constraint),

@@ -1,11 +1,13 @@
 // The permanent part of a chat: what was said and done, laid out for any width.
+
 import type { ToolEvent } from '../backends/session.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import type { TranscriptEvent } from '../store/transcript.ts';
+import { editLines } from '../text/edit-lines.ts';
 import { clip, oneLine, plain, visible } from '../text/plain.ts';
-import { subagentLine } from '../ui/agent-text.ts';
+import { previewLines, subagentLine } from '../ui/agent-text.ts';
 import { cut, hanging, wrap } from '../ui/cells.ts';
-import { editLines } from '../ui/diff-text.ts';
+import { diffLine } from '../ui/diff-text.ts';
 import { markdownRows } from '../ui/markdown.ts';
 import { MarkdownStream } from '../ui/markdown-stream.ts';
 import { describeReview } from '../ui/review-text.ts';
@@ -33,7 +35,7 @@ function toolDetail({ kind, status, output = '', diffs = [] }: ToolEvent): strin
   const lines = printed.filter((line) => line.trim() && !line.startsWith('```'));
   const earlier = lines.length > outputLines ? [`… ${lines.length - outputLines} earlier lines`] : [];
   const excerpt = [...earlier, ...lines.slice(-outputLines)].map((line) => paint('dim', clip(line, 400)));
-  return [...diffs.flatMap((diff) => editLines(diff, paint)), ...excerpt];
+  return [...diffs.flatMap(editLines).map((line) => diffLine(line, paint)), ...excerpt];
 }
 
 /** An envelope is for the primary. Nobody else can write its tags, so they say what it held. */
@@ -91,7 +93,7 @@ export class ChatLog {
   spellOut({ question }: AgentRecord): void {
     if (!question || question.id === this.#spelledOut) return;
     this.#spelledOut = question.id;
-    this.tell(visible(question.title), paint('yellow', '?'));
+    this.tell([visible(question.title), ...previewLines(question, paint)].join('\n'), paint('yellow', '?'));
   }
 
   /** Steps that follow each other have no blank row between them. */

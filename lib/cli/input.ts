@@ -1,9 +1,16 @@
-import { createReadStream, realpathSync, statSync } from 'node:fs';
+import { createReadStream, fstatSync, realpathSync, statSync } from 'node:fs';
 import limits from '../../config/limits.json' with { type: 'json' };
 import { remote } from '../client/remote-caller.ts';
-import { MuError, messageOf } from '../os/errors.ts';
+import { hasCode, MuError, messageOf } from '../os/errors.ts';
+import { remark } from './output.ts';
 
 let stdinTaken = false;
+
+/** At a terminal, a command that waits for it would seem to hang. */
+export function stdin(): NodeJS.ReadStream {
+  if (process.stdin.isTTY) remark('Reading what you type; Ctrl-D ends it.');
+  return process.stdin;
+}
 
 /** The text of a file or, for `-`, of stdin. An endless pipe is refused when it passes the limit. */
 export async function readInput(path: string): Promise<string> {
@@ -16,19 +23,26 @@ export async function readInput(path: string): Promise<string> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   try {
-    for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
+    for await (const chunk of path === '-' ? stdin() : createReadStream(path)) {
       chunks.push(chunk);
       bytes += chunk.length;
       if (bytes > limits.briefBytes) break;
     }
   } catch (error) {
-    throw new MuError('usage', `Cannot read ${name} (${messageOf(error)}); check its path.`);
+    const cause = hasCode(error, 'ENOENT') ? 'there is no such file' : messageOf(error);
+    throw new MuError('usage', `Cannot read ${name} (${cause}); check its path.`);
   }
   if (bytes > limits.briefBytes)
     throw new MuError('usage', `${name} exceeds ${limits.briefBytes >> 20} MiB; pass the part that matters.`);
   const text = new TextDecoder().decode(Buffer.concat(chunks));
   if (text.includes('\0')) throw new MuError('usage', `${name} is not UTF-8 text; save it as UTF-8.`);
   return text;
+}
+
+/** Stdin is never read unasked, since a shell loop may be using it. A person who pipes text in must hear of that. */
+export function warnOfUnreadPipe(): void {
+  if (!stdinTaken && !remote.caller && process.stderr.isTTY && fstatSync(0).isFIFO())
+    remark('The pipe is not read; `--context -` adds it to the brief.');
 }
 
 /** Words as typed, or stdin for a lone `-`. */

@@ -1,9 +1,12 @@
 // `mu`: the chat, from taking the terminal to giving it back.
+
 import { followChat } from '../chat/follow.ts';
 import { AlternateScreen, InlineScreen } from '../chat/screens.ts';
 import { ChatSession } from '../chat/session.ts';
 import type { ChatClient } from '../client/chat.ts';
-import { counted } from '../text/plain.ts';
+import { currentAgents } from '../client/targets.ts';
+import { hasUnappliedPatch } from '../store/patches.ts';
+import { counted, listed } from '../text/plain.ts';
 import { remark } from './output.ts';
 import { Ending } from './screen.ts';
 
@@ -35,11 +38,17 @@ export async function runInteractive(
   // This comes first, since a write to a terminal that has hung up ends the process.
   if (!quits) await session.sendQueued().catch(ending.fail);
   session.close();
-  if (quits) await client.quit();
+  if (quits) quits = await client.quit();
   else client.leave();
   ending.rethrow();
   const { length } = model.working;
   const ended = length > 0 ? `Ended ${counted(length, 'sub-agent')}; what was written is kept.\n` : '';
   const fate = quits ? ended : `The chat ${model.run.finishedAt === null ? 'goes on' : 'was ended from outside'}.\n`;
-  remark(`\n${fate}\`mu --continue\` reopens this chat.`);
+  const patches = model.runs
+    .flatMap(({ run }) => currentAgents(run))
+    .filter(hasUnappliedPatch)
+    .map(({ id }) => String(id));
+  const left =
+    patches.length > 0 ? `The patches of ${listed(patches, 10)} are not in your files; see \`mu diff ID\`.\n` : '';
+  remark(`\n${fate}${left}\`mu --continue\` reopens this chat.`);
 }

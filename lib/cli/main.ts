@@ -1,6 +1,6 @@
 import { CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { hasCode, toMuError } from '../os/errors.ts';
+import { hasCode, MuError, messageOf, toMuError } from '../os/errors.ts';
 import { home } from '../store/paths.ts';
 import { hasInterruptedApply } from '../workspace/apply/journal.ts';
 import { type Definition, define, MuCommand } from './define.ts';
@@ -40,7 +40,10 @@ async function explainMisuse(error: unknown): Promise<void> {
 }
 
 function fail(error: unknown): void {
-  const failure = toMuError(error);
+  const { address = '', path = address } = error as { path?: string; address?: string };
+  const isAboutHome = hasCode(error, 'EACCES', 'EPERM', 'EROFS', 'ENOTDIR', 'EEXIST') && path.startsWith(home());
+  const advice = `MU_HOME cannot be used (${messageOf(error)}); make it a folder of your own, or set another.`;
+  const failure = isAboutHome ? new MuError('failure', advice) : toMuError(error);
   tellError({ json: process.argv.includes('--json') }, failure, 'mu: ');
   process.exitCode = failure.exitCode;
 }

@@ -3,7 +3,7 @@
 import { relative, resolve } from 'node:path';
 import { endWork } from '../client/control.ts';
 import { remote } from '../client/remote-caller.ts';
-import { hiveSucceeded, viewHive, viewWithReport } from '../client/results.ts';
+import { viewHive, viewWithReport } from '../client/results.ts';
 import type { Target } from '../client/targets.ts';
 import type { Waiting } from '../client/wait.ts';
 import { cwdOrRoot, isInside } from '../os/files.ts';
@@ -11,10 +11,11 @@ import { readReview } from '../store/review.ts';
 import type { RunRecord } from '../store/run.ts';
 import { isSerious } from '../text/findings.ts';
 import { counted } from '../text/plain.ts';
-import { sideBySide } from '../ui/agent-tables.ts';
+import { batchSummary, sideBySide } from '../ui/agent-tables.ts';
 import { describeAgent } from '../ui/agent-text.ts';
 import { describeHive } from '../ui/board-text.ts';
 import { describeReview } from '../ui/review-text.ts';
+import { hiveSucceeded } from '../workflows/board-rules.ts';
 import { type CommonOptions, emit, paint, remark } from './output.ts';
 
 export const interrupted = 130;
@@ -42,12 +43,13 @@ export function printResults(targets: Target[], options: CommonOptions): number 
     if (whole && run.kind === 'hive') {
       const hive = viewHive(run, agents);
       emit(options, [hive], () => gap + describeHive(hive, paint));
-      if (!hiveSucceeded(hive)) exitCode ||= 1;
+      if (!hiveSucceeded(hive.notes, hive.bees)) exitCode ||= 1;
       continue;
     }
     const views = agents.map(viewWithReport);
     const comparison = whole && run.comparison ? [sideBySide(views, paint).join('\n')] : [];
     emit(options, views, () => gap + [...views.map((view) => describeAgent(view, paint)), ...comparison].join('\n\n'));
+    if (whole && agents.length > 1 && !run.comparison && !options.json) remark(`\n${batchSummary(run, views)}`);
     const held = agents.filter(({ state }) => state === 'queued').length;
     if (run.held && held > 0)
       remark(`${counted(held, 'task is', 'tasks are')} held, since ${run.held}; \`mu retry ${run.id}\` goes on.`);

@@ -64,9 +64,11 @@ export class Progress {
       if (line === undefined) {
         this.#canAsk = withdraw.signal.aborted;
         if (!this.#canAsk) this.#raised.delete(question);
+        else if (!this.#closed) remark('That question is no longer open.');
         break;
       }
       answered = answerByLine(agent, line);
+      if (!answered && line) remark('Type y, a, or n and then your reason.');
       await answered?.catch((error: unknown) => remark(messageOf(error)));
     }
     this.#asking = undefined;

@@ -14,12 +14,16 @@ export function hasTerminal(): boolean {
   }
 }
 
-/** A line that was typed before a question was shown, such as a second `y`, must not answer it. */
-function discardTypedLines(terminal: number): void {
+/** What was typed before a question was shown, such as a `y` for an earlier one, must not answer it. */
+function discardTyped(terminal: ReadStream, descriptor: number): void {
+  // A line without its Enter can be read only in raw mode.
+  terminal.setRawMode(true);
   try {
-    while (readSync(terminal, Buffer.alloc(4096)) > 0);
+    while (readSync(descriptor, Buffer.alloc(4096)) > 0);
   } catch (error) {
     if (!hasCode(error, 'EAGAIN', 'EIO')) throw error;
+  } finally {
+    terminal.setRawMode(false);
   }
 }
 
@@ -27,8 +31,8 @@ function discardTypedLines(terminal: number): void {
 export async function askLine(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
   if (remote.caller) return remote.caller.askLine(prompt, signal);
   const descriptor = openSync('/dev/tty', constants.O_RDONLY | constants.O_NONBLOCK);
-  discardTypedLines(descriptor);
   const terminal = new ReadStream(descriptor);
+  discardTyped(terminal, descriptor);
   process.stderr.write(prompt);
   const line = await new Promise<string | undefined>((resolve) => {
     const none = (): void => resolve(undefined);

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { currentEnvironment } from '../os/environment.ts';
 import { MuError } from '../os/errors.ts';
 import { type AgentRecord, isFinished } from '../store/agent.ts';
@@ -9,7 +10,7 @@ import type { RunRecord } from '../store/run.ts';
 import { oneLine } from '../text/plain.ts';
 import { applyPatch } from '../workspace/apply/apply.ts';
 import type { Rehearsal } from '../workspace/apply/transaction.ts';
-import { readPatch } from '../workspace/patch/patch-files.ts';
+import { noteBranch, readPatch } from '../workspace/patch/patch-files.ts';
 import { findRepository, type Workspace } from '../workspace/repository.ts';
 import { refuseAgents } from './caller.ts';
 import { remote } from './remote-caller.ts';
@@ -39,9 +40,12 @@ async function workspaceOf({ repository, project }: RunRecord): Promise<Workspac
   if (isMirror(project))
     throw new MuError('failure', 'This work came over ssh; apply it where it was started, with `mu apply HOST:ID`.');
   const env = currentEnvironment();
-  const present = repository && (await findRepository(repository.root, env));
+  const present = repository && existsSync(repository.root) && (await findRepository(repository.root, env));
   if (present && present.root === repository.root) return { repository: present, home: home(), env };
-  throw new MuError('failure', `${project} is no longer a repository; \`mu diff\` prints the patch for \`git apply\`.`);
+  throw new MuError(
+    'failure',
+    `The repository at ${project} is gone; if it has moved, run \`mu diff ID | git apply\` at its top.`,
+  );
 }
 
 async function applyOne(run: RunRecord, agent: AgentRecord, request: ApplyRequest): Promise<Application> {
@@ -63,9 +67,11 @@ async function applyOne(run: RunRecord, agent: AgentRecord, request: ApplyReques
   if (!undo && (branch === undefined ? !readPatch(agentPaths(agent).patch) : !agent.patch))
     return { ...base, outcome: 'empty' };
   const { focus } = readSpec(agent);
-  if (remote.caller) return { ...base, ...(await remote.caller.takePatch(run, agent, focus)) };
   const patch = { folder: agentPaths(agent).patch, chain: chainFolders(agent), focus };
-  return { ...base, ...(await takePatch(await workspaceOf(run), patch, request)) };
+  const taken = await (remote.caller?.takePatch(run, agent, focus) ??
+    takePatch(await workspaceOf(run), patch, request));
+  if (branch !== undefined && !dryRun) noteBranch(patch.folder, branch);
+  return { ...base, ...taken };
 }
 
 export type Taken = Pick<Application, 'outcome' | 'files'> & Partial<Application>;
@@ -114,7 +120,7 @@ function agentsToApply(target: Target, { undo, branch }: ApplyRequest): AgentRec
 export async function* applyWork(target: Target, request: ApplyRequest = {}): AsyncGenerator<Application> {
   refuseAgents();
   const agents = agentsToApply(target, request);
-  const rehearsal: Rehearsal = [];
+  const { rehearsal = [] } = request;
   for (const agent of agents) {
     const application = await applyOne(target.run, agent, { ...request, rehearsal }).catch((error: unknown) => {
       const isAmbiguous = agents.length > 1 && error instanceof MuError && error.code === 'conflict';

@@ -89,12 +89,11 @@ export class ChatClient {
     this.#channel?.close();
   }
 
-  /** Ends the primary and all that works for it. Their edits are kept. */
-  async quit(): Promise<void> {
+  /** Ends the primary and all that works for it, with their edits kept. Gives false if the chat is open elsewhere, and goes on. */
+  async quit(): Promise<boolean> {
     this.#leaving = true;
     try {
-      if (mustReadRun(this.run).finishedAt === null)
-        await ask('end', { run: this.run, agents: [], whole: true, reason: 'killed' });
+      return mustReadRun(this.run).finishedAt !== null || (await ask('quit', this.run));
     } finally {
       this.leave();
     }

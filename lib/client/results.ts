@@ -1,12 +1,15 @@
 // Agents and runs as users and their scripts see them.
-import { type AgentRecord, elapsedMs, isBee, isVerifier } from '../store/agent.ts';
+
+import { type AgentRecord, elapsedMs, isBee, isVerifier, type Question } from '../store/agent.ts';
 import { readReport } from '../store/agents.ts';
 import { Board, type Dispute, ledgerReader, type Note } from '../store/board.ts';
 import { notesTakenBy } from '../store/mail.ts';
 import { isPatchApplied } from '../store/patches.ts';
+import { agentPaths } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { readPlan, readResult } from '../store/runs.ts';
 import type { HiveAnswer, HivePlan } from '../workflows/hive.ts';
+import { branchOf } from '../workspace/patch/patch-files.ts';
 
 type Shown = 'id' | 'run' | 'label' | 'role' | 'backend' | 'model' | 'thinking' | 'difficulty' | 'state' | 'reason';
 type AlsoShown = 'detail' | 'isolation' | 'inPlaceBecause' | 'cwd' | 'pid' | 'elapsedMs' | 'usage';
@@ -14,11 +17,11 @@ type LastShown = 'activity' | 'denied' | 'notices' | 'retained' | 'dropped';
 
 export interface AgentView extends Pick<AgentRecord, Shown | AlsoShown | LastShown> {
   report?: string | null;
-  patch: (NonNullable<AgentRecord['patch']> & { applied: boolean }) | null;
+  patch: (NonNullable<AgentRecord['patch']> & { applied: boolean; branch: string | null }) | null;
   check: { command: string; exitCode: number | null } | null;
   /** The end of what a failed check printed. */
   checkOutput: string | null;
-  question: { title: string; why: string } | null;
+  question: Pick<Question, 'title' | 'why' | 'preview'> | null;
 }
 
 export function viewAgent(agent: AgentRecord): AgentView {
@@ -42,10 +45,10 @@ export function viewAgent(agent: AgentRecord): AgentView {
     cwd,
     pid,
     elapsedMs: elapsedMs(agent),
-    patch: patch && { ...patch, applied: isPatchApplied(agent) },
+    patch: patch && { ...patch, applied: isPatchApplied(agent), branch: branchOf(agentPaths(agent).patch) },
     check: check && { command: check.command, exitCode: check.exitCode },
     checkOutput: check?.exitCode ? check.output : null,
-    question: question && { title: question.title, why: question.why },
+    question: question && { title: question.title, why: question.why, preview: question.preview },
     usage,
     activity,
     denied,
@@ -87,11 +90,4 @@ export function viewHive(run: RunRecord, agents: AgentRecord[]): HiveResult {
     disputes: board.disputes,
     counts: { judged: judged.size, published: board.notes.length, delivered: bees.flatMap(notesTakenBy).length },
   };
-}
-
-/** The last words of a bee that broke down or was killed are no report. */
-const cutOff: AgentView['reason'][] = ['exit', 'crashed', 'auth', 'quota', 'killed'];
-
-export function hiveSucceeded({ bees, notes }: HiveResult): boolean {
-  return notes.length > 0 || bees.some(({ report, reason }) => report && !cutOff.includes(reason));
 }

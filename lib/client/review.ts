@@ -1,10 +1,12 @@
 // Starting a review and reading its result: what `mu review` and `/review` call.
+
 import { existsSync } from 'node:fs';
 import { MuError } from '../os/errors.ts';
 import type { ReviewWork, StartOptions } from '../planning/request.ts';
 import { isFinished } from '../store/agent.ts';
 import { readSpec } from '../store/agents.ts';
 import type { Tier } from '../store/review.ts';
+import { oneLine } from '../text/plain.ts';
 import { startUnder } from './chat.ts';
 import { startWork } from './control.ts';
 import { settle } from './supervisor.ts';
@@ -23,6 +25,8 @@ async function orderFor({ id, base, tier }: ReviewRequest): Promise<[ReviewWork,
   if (id === undefined) return [{ kind: 'review', base, tier }, {}];
   if (base !== undefined) throw new MuError('usage', "An agent's patch has a base of its own; leave out --base.");
   await settle();
+  if (!/^[#r]?\d+$/.test(id))
+    throw new MuError('not-found', `There is no agent or run "${oneLine(id, 40)}"; for a branch, use --base.`);
   const target = findTarget(id);
   const busy = target.agents.find((agent) => !isFinished(agent));
   if (busy) throw new MuError('failure', `Agent ${busy.id} is still ${busy.state}; \`mu wait ${id}\` waits for it.`);
@@ -31,7 +35,7 @@ async function orderFor({ id, base, tier }: ReviewRequest): Promise<[ReviewWork,
     (agent) => agent.dropped || agent.unsaved || !(readSpec(agent).repository || readSpec(agent).role.readOnly),
   );
   if (patched.length === 0 && unknown)
-    throw new MuError('failure', `mu holds no patch of agent ${unknown.id}; \`mu show ${unknown.id}\` says why.`);
+    throw new MuError('failure', `There is no patch of agent ${unknown.id}; \`mu show ${unknown.id}\` says why.`);
   if (patched.length === 0) throw new MuError('nothing-to-do', `Nothing to review: ${id} changed no files.`);
   const agent = findOneAgent(id, (one) => patched.some((other) => other.id === one.id));
   const cwd = readSpec(agent).repository?.root ?? '';

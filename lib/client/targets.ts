@@ -1,14 +1,16 @@
 // From the ids that people type to runs and agents.
+
 import { MuError } from '../os/errors.ts';
 import { type AgentRecord, isFinished } from '../store/agent.ts';
 import { agentsOf, findAgent } from '../store/agents.ts';
 import type { RunRecord } from '../store/run.ts';
 import { allRunIds, liveRunIds, mustReadRun, readRun, recentRunsOf } from '../store/runs.ts';
+import { showId } from '../text/ids.ts';
 import { oneLine } from '../text/plain.ts';
 import { projectRoot } from '../workspace/project-root.ts';
 import { callingAgent } from './caller.ts';
 
-const recentAgents = 20;
+export const recentAgents = 20;
 
 /** A run as a whole, or one agent of it. */
 export interface Target {
@@ -27,7 +29,7 @@ export function findTarget(id: string): Target {
   if (run) return { run, agents: currentAgents(run), whole: true };
   const agent = /^#?\d+$/.test(id) ? findAgent(Number(id.replace('#', ''))) : undefined;
   if (agent) return { run: mustReadRun(agent.run), agents: [agent], whole: false };
-  throw new MuError('not-found', `There is no agent or run "${oneLine(id, 40)}"; \`mu ls --all\` lists them.`);
+  throw new MuError('not-found', `There is no agent or run "${showId(oneLine(id, 40))}"; \`mu ls --all\` lists them.`);
 }
 
 /** For what only one agent can take. A run will do if only one of its agents `fits`. */

@@ -1,6 +1,7 @@
 import { messageOf } from '../os/errors.ts';
-import { type AgentRecord, isActive } from '../store/agent.ts';
+import { type AgentRecord, isActive, isFinished } from '../store/agent.ts';
 import type { RunWithAgents } from '../store/chat.ts';
+import { isPatchApplied } from '../store/patches.ts';
 import { Frames } from '../terminal/frames.ts';
 import { FullScreen } from '../terminal/full-screen.ts';
 import { type Key, readKeys } from '../terminal/keys.ts';
@@ -84,6 +85,7 @@ export class Dashboard {
     const scene: Scene = {
       runs,
       agents: this.#agents,
+      applied: (agent) => agent.patch !== null && isFinished(agent) && isPatchApplied(agent),
       selected,
       tab,
       help: this.#help,

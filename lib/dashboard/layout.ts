@@ -18,6 +18,8 @@ export interface Scene {
   runs: RunWithAgents[];
   /** In the roster's order. */
   agents: AgentRecord[];
+  /** Whether an agent's patch is in the user's files. */
+  applied?(agent: AgentRecord): boolean;
   selected: AgentRecord | undefined;
   tab: Tab;
   help: boolean;
@@ -63,7 +65,7 @@ function detail(scene: Scene, agent: AgentRecord, width: number, height: number,
 }
 
 function body(scene: Scene, width: number, height: number, now: number, paint: Paint): string[] {
-  const { runs, agents, selected, tab } = scene;
+  const { runs, selected, tab } = scene;
   if (scene.help) return helpRows(width, height, paint);
   if (!selected)
     return wrap(paint('dim', '\n  No agents yet; `mu delegate "TASK"` starts one, and it shows here.'), width);
@@ -72,7 +74,7 @@ function body(scene: Scene, width: number, height: number, now: number, paint: P
   if (tab === 'hive') return [...rows, ...detail(scene, selected, width, free, paint)];
   const roster = (columns: number, most: number): string[] => [
     ...(height >= 20 ? [''] : []),
-    ...rosterRows(agents, selected.id, columns, Math.max(2, Math.floor(most)), now, paint),
+    ...rosterRows(scene, selected.id, columns, Math.max(2, Math.floor(most)), now, paint),
   ];
   if (width < sideBySideFrom) {
     const above = [...rows, ...roster(width, free * 0.4), ...(height >= 30 ? [''] : [])];
@@ -91,8 +93,11 @@ function body(scene: Scene, width: number, height: number, now: number, paint: P
   ];
 }
 
-function footer({ prompt, message, selected }: Scene, width: number, paint: Paint): string[] {
-  if (!prompt) return message ? wrap(message, width).slice(0, 3) : [keyHints(selected, width, paint)];
+function footer({ prompt, message, selected, applied }: Scene, width: number, paint: Paint): string[] {
+  if (!prompt)
+    return message
+      ? wrap(message, width).slice(0, 3)
+      : [keyHints(selected && applied?.(selected) ? { ...selected, patch: null } : selected, width, paint)];
   const label = paint('bold', `${prompt.label} `);
   if (!prompt.editor) return [label + paint('yellow', 'y/n')];
   // The terminal's own cursor is hidden.

@@ -11,12 +11,12 @@ const rank = (agent: AgentRecord): number => (agent.question ? 0 : isActive(agen
 export const rosterOrder = (agents: AgentRecord[]): AgentRecord[] =>
   agents.toSorted((a, b) => rank(a) - rank(b) || b.id - a.id);
 
-function activity(agent: AgentRecord): string {
+function activity(agent: AgentRecord, isApplied: boolean): string {
   const { question, patch, reason, detail } = agent;
   if (question) return `asks: ${oneLine(question.title)}`;
   if (!isFinished(agent)) return oneLine(agent.activity ?? '');
   const changes = patch && `${counted(patch.files.length, 'file')} ${lineCounts(patch.files)}`;
-  return dotted(reason, changes, detail ? oneLine(detail) : lastLine(agent.recent));
+  return dotted(reason, isApplied && 'applied', changes, detail ? oneLine(detail) : lastLine(agent.recent));
 }
 
 interface Column {
@@ -43,7 +43,7 @@ const columns: Column[] = [
 
 /** A heading and the agents around the selected one. */
 export function rosterRows(
-  agents: AgentRecord[],
+  { agents, applied }: { agents: AgentRecord[]; applied?(agent: AgentRecord): boolean },
   selected: number | undefined,
   width: number,
   height: number,
@@ -67,7 +67,8 @@ export function rosterRows(
     const cells = sized.map(({ heading, text, width }) =>
       heading === 'STATE' ? paint(tone, fit(text(agent), width)) : fit(text(agent), width),
     );
-    const doing = isFinished(agent) ? paint('dim', activity(agent)) : activity(agent);
+    const text = activity(agent, applied?.(agent) ?? false);
+    const doing = isFinished(agent) ? paint('dim', text) : text;
     const line = fit(
       `${agent.id === selected ? '▸' : ' '}${paint(tone, stateSign(agent, now))} ${[...cells, doing].join(gap)}`,
       width,

@@ -8,7 +8,7 @@ import { LiveRegion } from '../terminal/live-region.ts';
 import { terminalSize } from '../terminal/size.ts';
 import { formatDuration } from '../text/duration.ts';
 import { oneLine, visible } from '../text/plain.ts';
-import { modelText, stateText, stateTones, usageText } from '../ui/agent-text.ts';
+import { modelText, previewLines, stateText, stateTones, usageText } from '../ui/agent-text.ts';
 import { rule, wrap } from '../ui/cells.ts';
 import { cleared, edit, editorRows, newEditor, textOf } from '../ui/line-editor.ts';
 import { stateSign } from '../ui/progress-rows.ts';
@@ -89,7 +89,13 @@ export class Conversation implements PaneView {
     const [agent, transcript, width] = [this.#agent, this.#transcript, terminalSize().width];
     this.#shown = agent;
     transcript.pull();
-    const asked = agent.question ? [paint('bold', visible(agent.question.title)), paint('yellow', answerChoices)] : [];
+    const asked = agent.question
+      ? [
+          ...previewLines(agent.question, paint),
+          paint('bold', visible(agent.question.title)),
+          paint('yellow', answerChoices),
+        ]
+      : [];
     const above = [
       ...(transcript.partial ? [transcript.partial] : []),
       statusRow(agent, width, now, paint),

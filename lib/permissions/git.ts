@@ -17,7 +17,7 @@ export function gitEffects(words: string[], start: Scope): Effect[] {
   }
   const [subcommand = 'status', ...rest] = args;
   const isInspection = git.inspect.split(' ').includes(subcommand) || isAnyOf(git.listings, args.join(' '));
-  if (!isInspection && !git.local.split(' ').includes(subcommand)) return unknown('is not a local git command');
+  if (!isInspection && !git.local.split(' ').includes(subcommand)) return unknown('is not a usual local git command');
   const unsafe = (git.unsafeFlags as Record<string, string>)[subcommand] ?? (isInspection ? '--output' : '');
   if (unsafe && mayHaveFlag(rest, unsafe)) return mayWriteOrRun;
   return isInspection ? [] : [{ kind: 'git', paths: scope.folders }];

@@ -1,4 +1,4 @@
-import { isAbsolute, relative } from 'node:path';
+import { isAbsolute, join, relative } from 'node:path';
 import { messageOf } from '../os/errors.ts';
 import { isInside } from '../os/files.ts';
 import type { Tool } from '../roles/role.ts';
@@ -23,6 +23,8 @@ export interface Policy {
   disposable: boolean;
   /** Whether `directory` is a repository of the agent's own, so that it may stage and commit there. */
   isolated: boolean;
+  /** The user's checkout, where `directory` is a copy of it. */
+  original?: string;
 }
 
 export type Verdict = { verdict: 'allow' } | { verdict: 'ask' | 'deny'; why: string };
@@ -117,9 +119,22 @@ function decideBrowsing({ host }: PermissionRequest, policy: Policy): Verdict {
   return isAllowed([`fetch ${host}`], policy) ? allow : ask('it uses the network');
 }
 
+/** People paste absolute paths into tasks. No answer would let such an edit through, so the agent is told the right one. */
+function misplacedEdit(
+  { paths }: PermissionRequest,
+  { original, directory, additionalDirectories }: Policy,
+): string | undefined {
+  const isOwn = (path: string): boolean =>
+    [directory, ...additionalDirectories].some((folder) => isInside(folder, path));
+  const path = original && paths.find((one) => isAbsolute(one) && isInside(original, one) && !isOwn(one));
+  return path && `${path} is the user's own file; edit your copy, ${join(directory, relative(original, path))}`;
+}
+
 export function decide(request: PermissionRequest, policy: Policy): Verdict {
   const { kind, mcp, title } = request;
   if (kind === 'edit' && policy.readOnly) return deny('this role is read-only');
+  const misplaced = kind === 'edit' && misplacedEdit(request, policy);
+  if (misplaced) return deny(misplaced);
   const tool = neededTools[kind];
   if (tool && !policy.tools.includes(tool)) return deny(`this role does not have the ${tool} tool`);
   if (kind === 'read' || kind === 'search') return allow;

@@ -1,3 +1,5 @@
+import type { FileEdit } from '../text/edit-lines.ts';
+
 export const permissionModes = ['ask', 'auto', 'yolo'] as const;
 export type PermissionMode = (typeof permissionModes)[number];
 
@@ -8,6 +10,8 @@ export interface PermissionRequest {
   title: string;
   /** Absolute paths that it names. */
   paths: string[];
+  /** For `edit`: what it would change, if the backend says. */
+  diffs?: FileEdit[];
   /** For `execute`: the shell command, and where it runs if the backend says. */
   command?: string;
   cwd?: string;

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { AgentSpec } from '../store/agent.ts';
 import { home } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
-import { oneLine } from '../text/plain.ts';
+import { listed, oneLine } from '../text/plain.ts';
 import { redact } from '../text/redact.ts';
 import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 import { planChat } from './plan-chat.ts';
@@ -37,7 +37,10 @@ async function planWork(situation: Situation, work: Work): Promise<Planned> {
   }
   const plan = await planDelegation(situation, work.tasks);
   const first = plan.tasks.slice(0, plan.chain ? 1 : plan.jobs).map(({ spec }) => spec);
-  return { plan, first, title: work.tasks[0]?.instructions ?? '', phase: 'delegating' };
+  const labels = [...new Set(plan.tasks.map(({ spec }) => spec.label))];
+  const title =
+    work.tasks.length > 1 ? `${work.tasks.length} tasks: ${listed(labels)}` : (work.tasks[0]?.instructions ?? '');
+  return { plan, first, title, phase: 'delegating' };
 }
 
 /**

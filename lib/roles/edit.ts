@@ -13,20 +13,21 @@ prompt: |
   Say how this agent works, and what its report must hold.
 `;
 
-/** The user's own file for a role, made from the built-in or from a template if there is none. */
-export function roleFileToEdit(home: string, paths: string[], name: string): string {
+/** The user's own file for a role, made from the built-in or from a template if there is none. `draft` is then its text. */
+export function roleFileToEdit(home: string, paths: string[], name: string): { file: string; draft?: string } {
   const found = lookUpRole(home, paths, name);
-  if (found && (isProblem(found) || found.source !== 'built-in')) return found.file;
+  if (found && (isProblem(found) || found.source !== 'built-in')) return { file: found.file };
   if (!/^[\p{L}\p{N}][\p{L}\p{N}._-]*$/u.test(name)) {
     throw new MuError('usage', `"${name}" cannot name a role; use letters, digits and dashes.`);
   }
   const file = join(userRolesFolder(home), `${found?.name ?? name}.yaml`);
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  const draft = found ? readFileSync(found.file, 'utf8') : template(name);
   try {
-    writeFileSync(file, found ? readFileSync(found.file) : template(name), { flag: 'wx' });
+    writeFileSync(file, draft, { flag: 'wx' });
   } catch (error) {
     if (!hasCode(error, 'EEXIST')) throw error;
     throw new MuError('usage', `${file} defines a role of another name; rename that file first.`);
   }
-  return file;
+  return { file, draft };
 }

@@ -62,6 +62,8 @@ export function findRole(home: string, paths: string[], name: string): LoadedRol
   const roles = [...indexRoles(home, paths).byName.values()].filter((entry) => !isProblem(entry));
   const names = roles.map((role) => role.name);
   const meant = roles.find(({ file }) => parsePath(file).name === name)?.name ?? suggest(name, names);
-  const advice = meant ? `did you mean "${meant}"?` : '`mu roles` lists them.';
+  const advice = meant
+    ? `did you mean "${meant}"?`
+    : '`mu roles` lists them, and roles.paths in config.yaml adds folders.';
   throw new MuError('usage', `There is no role "${name}"; ${advice}`);
 }

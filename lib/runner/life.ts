@@ -4,12 +4,12 @@ import { messageOf } from '../os/errors.ts';
 import { beginning, type Outcome } from '../store/agent.ts';
 import { writeReport } from '../store/agents.ts';
 import { passPostsOn, readOwnReport, removeOwnReport } from '../store/mail.ts';
-import { clip } from '../text/plain.ts';
+import { clip, listed } from '../text/plain.ts';
 import { restoreTree } from '../workspace/pool/fill.ts';
 import { runCommand } from './place/run-command.ts';
 import { markStart, prepareFiles } from './prepare-files.ts';
 import { checkFailure, reportRequest } from './prompts.ts';
-import { saveWork, unsaved } from './save.ts';
+import { rewrittenSinceSave, saveWork, unsaved } from './save.ts';
 import { Tenant } from './tenant.ts';
 
 const checkRetries = 2;
@@ -43,7 +43,10 @@ export class Life extends Tenant {
   /** Asks for the report now, and ends the agent after the grace time. */
   windDown(outcome: Outcome): void {
     if (this.ending) return;
-    if (this.#phase !== 'turn') return this.kill(outcome);
+    const command = /^(check|setup): /.exec(this.at.journal.record.activity ?? '')?.[1];
+    const detail =
+      outcome.detail && command ? `${outcome.detail} The ${command} command was still running.` : outcome.detail;
+    if (this.#phase !== 'turn') return this.kill({ ...outcome, detail });
     this.ending = outcome;
     this.watchdog.stop();
     this.grace.set(this.at.run.settings.graceMs, () => this.kill(outcome));
@@ -96,7 +99,9 @@ export class Life extends Tenant {
     const { checked, to, command } = journal.record;
     if (checked && workspace && worktree && to) await restoreTree(workspace, worktree, to);
     if (checked) journal.update({ checked: false });
-    if (source !== 'mail') this.observer.log({ type: 'heard', source, text: clip(text, limits.noteBytes) });
+    // A command's brief begins with its role, which would push its output off the screen.
+    const shown = command ? text.replace(this.at.spec.role.prompt.trim(), '').trim() : text;
+    if (source !== 'mail') this.observer.log({ type: 'heard', source, text: clip(shown, limits.noteBytes) });
     this.observer.report.nextTurn(source === 'mail');
     this.#answered = false;
     this.#phase = 'turn';
@@ -118,6 +123,9 @@ export class Life extends Tenant {
     const result = await this.unlessKilled(() => runCommand(backend.place, command));
     journal.log({ type: 'command', purpose: 'check', command, ...result });
     journal.update({ check: { command, exitCode: result.exitCode, output: result.output.slice(-2000) } });
+    const rewritten = result.exitCode === 0 ? await rewrittenSinceSave(backend.place.workspace, journal.record) : [];
+    if (rewritten.length > 0)
+      journal.notice(`The check itself changed ${listed(rewritten)}, which the patch has as it was before the check.`);
     return result;
   }
 
@@ -126,7 +134,7 @@ export class Life extends Tenant {
     const { record } = journal;
     const keepSession = spec.resumable && this.#answered && this.canGoOn;
     await (keepSession ? backend.endLeftovers() : backend.endAll());
-    const { report, speech, sawEdit } = this.observer;
+    const { report, speech, sawEdit, ignoredEdits } = this.observer;
     const written = record.command ? readOwnReport(record) : undefined;
     if (written) speech?.observe({ type: 'text', text: `\n${written}` });
     speech?.flush();
@@ -135,6 +143,8 @@ export class Life extends Tenant {
     let outcome = proposed;
     try {
       Object.assign(record, await saveWork(backend.place.workspace, record));
+      const keptAside = await ignoredEdits.keep(backend.place.workspace, record);
+      if (keptAside) journal.notice(keptAside);
     } catch (error) {
       record.unsaved = record.worktree !== null;
       outcome = { state: 'failed', reason: 'crashed', detail: unsaved(record, messageOf(error)) };

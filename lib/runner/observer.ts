@@ -3,6 +3,7 @@ import type { BackendEvent } from '../backends/session.ts';
 import { addToOutbox, passPostsOn } from '../store/mail.ts';
 import type { TranscriptEvent } from '../store/transcript.ts';
 import { lastLine, oneLine } from '../text/plain.ts';
+import { IgnoredEdits } from './ignored-edits.ts';
 import type { Journal } from './journal.ts';
 import { Report } from './report.ts';
 import { Speech } from './speech.ts';
@@ -13,6 +14,7 @@ const touchedKept = 20;
 /** Takes in all that an agent says and does: for its transcript, its report, the board and the progress rows. */
 export class Observer {
   readonly report = new Report();
+  readonly ignoredEdits = new IgnoredEdits();
   readonly speech: Speech | undefined;
   /** Whether a tool has edited a file: all there is to go by outside a repository. */
   sawEdit = false;
@@ -26,6 +28,7 @@ export class Observer {
   log(event: TranscriptEvent): void {
     this.#journal.log(event);
     this.report.observe(event);
+    this.ignoredEdits.observe(event);
   }
 
   observe(event: BackendEvent): void {

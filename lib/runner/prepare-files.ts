@@ -40,6 +40,7 @@ export async function prepareFiles(
     killed.throwIfAborted();
     journal.glance({ activity: `setup: ${recipe.setup}` });
     const { exitCode, output } = await runCommand(place, recipe.setup);
+    journal.glance({ activity: null });
     journal.log({ type: 'command', purpose: 'setup', command: recipe.setup, exitCode, output });
     if (exitCode !== 0)
       throw new BackendError(

@@ -6,6 +6,7 @@ import { newKey } from '../store/mail.ts';
 import type { RunRecord } from '../store/run.ts';
 import { mustReadRun } from '../store/runs.ts';
 import { dayMs } from '../text/duration.ts';
+import { editLines } from '../text/edit-lines.ts';
 import { clip } from '../text/plain.ts';
 import type { Journal } from './journal.ts';
 import type { Workplace } from './place/workplace.ts';
@@ -13,12 +14,14 @@ import type { Watchdog } from './watchdog.ts';
 
 const patienceMs = dayMs;
 const deniedKept = 50;
+const filesPreviewed = 3;
 
 export function policyFor({ settings }: RunRecord, { role, check }: AgentSpec, place: Workplace): Policy {
   const { permissions, allow, additionalDirectories } = settings;
   const { directory, cwd, disposable } = place;
   const rights = { mode: permissions, tools: role.tools, readOnly: role.readOnly, allow, check };
-  return { ...rights, directory, cwd, additionalDirectories, disposable, isolated: place.worktree !== null };
+  const original = place.worktree ? place.recipe.repository?.root : undefined;
+  return { ...rights, directory, cwd, additionalDirectories, disposable, isolated: place.worktree !== null, original };
 }
 
 interface OpenQuestion extends Question {
@@ -50,9 +53,10 @@ export class Questions {
     if (allowed.includes(key)) return { allow: true };
     if (!settings.attended) return this.#deny(title, `It needs approval, and nobody can be asked: ${decision.why}`);
     const id = newKey();
+    const preview = request.diffs?.slice(0, filesPreviewed).flatMap(editLines);
     this.#journal.log({ type: 'permission', title, answer: 'asked', why: decision.why });
     return new Promise((resolve) => {
-      this.#open.push({ id, title, why: decision.why, key, resolve });
+      this.#open.push({ id, title, why: decision.why, preview, key, resolve });
       const withdraw = (): void => this.#close((open) => open.id === id, { allow: false, why: 'The turn was ended.' });
       signal.addEventListener('abort', withdraw, { once: true });
       if (signal.aborted) withdraw();
@@ -95,10 +99,11 @@ export class Questions {
     const [first] = this.#open;
     if (first?.id === this.#journal.record.question?.id) return;
     if (first) {
-      const { id, title, why, key } = first;
+      const { resolve: _, ...question } = first;
+      const { id } = question;
       this.#watchdog.pause();
       this.#patience.set(patienceMs, () => this.answer(id, { allow: false, why: 'Nobody answered within a day.' }));
-      this.#journal.move('ask', { question: { id, title, why, key } });
+      this.#journal.move('ask', { question });
     } else {
       this.#patience.clear();
       this.#journal.move('answered', { question: null });

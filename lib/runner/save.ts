@@ -1,7 +1,7 @@
 import type { AgentRecord } from '../store/agent.ts';
 import { agentPaths } from '../store/paths.ts';
 import { savePatch } from '../workspace/patch/patch.ts';
-import { collectTree } from '../workspace/pool/collect.ts';
+import { collectTree, modifiedSinceCollect } from '../workspace/pool/collect.ts';
 import type { Workspace } from '../workspace/repository.ts';
 import { takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 
@@ -21,7 +21,15 @@ export async function saveWork(workspace: Workspace | null, agent: AgentRecord):
   return { to, patch: files.length > 0 ? { files, advice: null } : null };
 }
 
+/** The saved files that a check has changed, as `eslint --fix` does. What it only adds, such as a report, is no news. */
+export async function rewrittenSinceSave(
+  workspace: Workspace | null,
+  { worktree, to }: AgentRecord,
+): Promise<string[]> {
+  return workspace && worktree && to ? modifiedSinceCollect(workspace, worktree) : [];
+}
+
 export function unsaved(agent: AgentRecord, cause: string): string {
   const where = agent.worktree ? `its files are kept in ${agent.worktree.path}` : 'its edits are in place';
-  return `Its patch could not be saved (${cause}); ${where}.`;
+  return `Its patch could not be saved, and ${where}: ${cause.replace(/; fix that and try again\.$/, '.')}`;
 }

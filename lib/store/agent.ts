@@ -57,6 +57,8 @@ export interface Question {
   id: string;
   title: string;
   why: string;
+  /** The start of an edit, as lines of a diff. */
+  preview?: string[];
   /** What `approve --always` remembers. */
   key: string;
 }

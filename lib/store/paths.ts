@@ -60,6 +60,7 @@ const agentLayout = {
   events: 'events.jsonl',
   report: 'report.md',
   patch: 'patch',
+  ignored: 'ignored',
   inbox: 'inbox',
   messages: 'inbox/messages.jsonl',
   outbox: 'outbox',

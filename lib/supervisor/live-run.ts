@@ -133,8 +133,14 @@ export class LiveRun {
     if (agent && !isFinished(agent))
       throw new MuError('failure', `Agent ${id} is still ${agent.state}; \`mu send ${id}\` steers it.`);
     if (!agent?.retained || !runner || runner.released) {
-      const cause = agent?.command ? 'is a command, which has no session to resume' : 'is no longer retained';
-      throw new MuError('failure', `Agent ${id} ${cause}; delegate a new task.`);
+      const cause = agent?.command
+        ? 'is a command, which has no session to resume'
+        : 'is no longer retained, so its session has ended';
+      const next =
+        agent?.patch && agent.isolation === 'worktree'
+          ? `to build on its patch, \`mu apply ${id} --branch NAME\` and delegate with --base NAME`
+          : 'delegate a new task';
+      throw new MuError('failure', `Agent ${id} ${cause}; ${next}.`);
     }
     // What it added now would be in no later step's patch.
     const heir = this.subagents.findLast(({ chain }) => chain?.includes(id));

@@ -1,7 +1,9 @@
 // Clearing up after a runner that has ended, whether it left in order or died.
+
 import type { Environment } from '../os/environment.ts';
 import { messageOf } from '../os/errors.ts';
 import { remove } from '../os/files.ts';
+import { IgnoredEdits } from '../runner/ignored-edits.ts';
 import { Report } from '../runner/report.ts';
 import { saveWork, unsaved } from '../runner/save.ts';
 import { type AgentRecord, finishing, type Outcome } from '../store/agent.ts';
@@ -13,10 +15,11 @@ import { listClaims, releaseWorktree } from '../workspace/pool/pool.ts';
 
 /** Saves the edits and words of an agent whose runner died, and gives its last record. Its tree must have ended. */
 export async function salvage(agent: AgentRecord, env: Environment): Promise<AgentRecord> {
-  const report = new Report();
+  const [report, ignoredEdits] = [new Report(), new IgnoredEdits()];
   let lastSignAt = agent.activeSince ?? Date.now();
   for (const entry of transcriptReader(agent, 4 << 20).read()) {
     report.observe(entry);
+    ignoredEdits.observe(entry);
     lastSignAt = Math.max(lastSignAt, entry.at);
   }
   writeReport(agent, readOwnReport(agent) ?? ((agent.command && readReport(agent)) || report.soFar));
@@ -25,7 +28,9 @@ export async function salvage(agent: AgentRecord, env: Environment): Promise<Age
   try {
     const { repository } = readSpec(agent);
     const workspace = repository && { repository, home: home(), env };
-    return { ...ended, ...(await saveWork(workspace, agent)) };
+    const saved = { ...ended, ...(await saveWork(workspace, agent)) };
+    const keptAside = await ignoredEdits.keep(workspace, saved);
+    return keptAside ? { ...saved, notices: [...new Set([...saved.notices, keptAside])] } : saved;
   } catch (error) {
     return { ...ended, unsaved: true, detail: `${outcome.detail} ${unsaved(agent, messageOf(error))}` };
   }

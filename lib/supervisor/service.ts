@@ -81,7 +81,10 @@ export class Service extends ChatService {
     const { answer } = order;
     const meant = question && (order.question ?? question.id) === question.id;
     if (!meant)
-      throw new MuError('failure', `Agent ${id} is ${state}, with no such question open; see \`mu show ${id}\`.`);
+      throw new MuError(
+        'failure',
+        `Agent ${id} is ${state}, and ${question ? 'has another question now' : 'asks nothing'}; see \`mu show ${id}\`.`,
+      );
     if (order.always) {
       run.mark({ allowed: [...run.record.allowed, question.key] });
       await Promise.allSettled(
@@ -110,9 +113,10 @@ export class Service extends ChatService {
       const outcome = { state: 'cancelled', reason: 'killed', detail: 'Its chain was started again.' } as const;
       for (const agent of run.subagents.filter(isQueued)) run.end(agent, outcome);
     }
-    // A step that its chain cancelled has never run.
+    // A step that its chain cancelled has never run, and an end of the whole run was no verdict on any one task.
     const again = run.subagents.filter(
-      ({ state, detail, runner }) => state === 'failed' || (state === 'cancelled' && detail && !runner),
+      ({ state, detail, runner, dropped }) =>
+        state === 'failed' || (state === 'cancelled' && ((detail && !runner) || (run.record.ending && !dropped))),
     );
     if (again.length === 0 && run.record.held === null)
       throw new MuError('failure', `${id} has no failed or held task.`);

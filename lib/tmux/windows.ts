@@ -1,6 +1,8 @@
 // A run's windows in the caller's session. Panes are named by id and run no shell, so no setting of the user's matters.
+
 import { join } from 'node:path';
 import type { Environment } from '../os/environment.ts';
+import { MuError } from '../os/errors.ts';
 import { packageRoot } from '../os/package-root.ts';
 import { home } from '../store/paths.ts';
 import { type Command, callersPane, tmux } from './tmux.ts';
@@ -91,6 +93,12 @@ function ownWindows(panes: Pane[]): Pane[][] {
   return windows.filter((members) => members.every(({ view }) => view !== undefined));
 }
 
+/** With this setting, a new window crashes the server, and all the user's sessions with it. Seen in 3.3a and 3.6a. */
+export async function requireSafeWindows(env: Environment): Promise<void> {
+  if ((await tmux(env, ['show-options', '-gwv', 'window-size']).catch(() => '')) !== 'manual') return;
+  throw new MuError('failure', 'With window-size manual, a new window crashes tmux; use `mu dash` or `mu attach ID`.');
+}
+
 /** Gives the id of the view's pane, which is opened in the background if there is none. */
 export async function ensurePane(run: string, view: View, mode: PaneMode, env: Environment): Promise<string> {
   const panes = await listPanes(run, env);
@@ -100,6 +108,7 @@ export async function ensurePane(run: string, view: View, mode: PaneMode, env: E
   const roomy = ownWindows(panes).find((members) => members[0] && tiles(members[0], members.length + 1));
   const last = roomy?.at(-1);
   const split = last && (await tmux(env, ['split-window', '-t', last.id, ...making]).catch(() => undefined));
+  if (!split) await requireSafeWindows(env);
   const id = split ?? (await tmux(env, ['new-window', '-t', `${panes[0]?.session}:`, ...windowName(run), ...making]));
   await tmux(env, ...dressing(run, view, ['-t', id]), ...(split && roomy ? arranging(roomy, roomy.length + 1) : []));
   return id;

@@ -1,9 +1,10 @@
 import type { AgentView } from '../client/results.ts';
+import type { RunRecord } from '../store/run.ts';
 import { formatDuration } from '../text/duration.ts';
 import { showId } from '../text/ids.ts';
-import { oneLine } from '../text/plain.ts';
-import { costText, lineCounts, modelText, stateText, stateTones, tokenCount } from './agent-text.ts';
-import { type Paint, table } from './style.ts';
+import { listed, oneLine } from '../text/plain.ts';
+import { costText, lineCounts, modelText, stateCounts, stateText, stateTones, tokenCount } from './agent-text.ts';
+import { dotted, type Paint, table, unpainted } from './style.ts';
 
 const columns = {
   ID: ({ id }) => showId(id),
@@ -18,7 +19,8 @@ const columns = {
   COST: ({ usage }) => (usage.costUsd === null ? '-' : costText(usage.costUsd)),
   PATCH: ({ patch, isolation, dropped }) => {
     if (!patch) return dropped ? 'dropped' : '-';
-    return isolation === 'shared' ? 'in place' : patch.applied ? 'applied' : 'unapplied';
+    if (isolation === 'shared') return 'in place';
+    return patch.applied ? 'applied' : patch.branch ? 'on a branch' : 'unapplied';
   },
   LABEL: ({ label }) => oneLine(label),
 } satisfies Record<string, (agent: AgentView) => string>;
@@ -35,6 +37,17 @@ function agentTable(agents: AgentView[], names: (keyof typeof columns)[], paint:
 
 export function listing(agents: AgentView[], paint: Paint): string[] {
   return agentTable(agents, ['ID', 'RUN', 'STATE', 'ROLE', 'MODEL', 'TIME', 'TOKENS', 'PATCH', 'LABEL'], paint);
+}
+
+/** The last line after the reports of several tasks, which may be pages long. */
+export function batchSummary({ id }: RunRecord, agents: AgentView[]): string {
+  const failed = agents.filter(({ state }) => state === 'failed').map((agent) => `#${showId(agent.id)}`);
+  const hasPatches = agents.some(({ state, patch }) => state === 'completed' && patch && !patch.applied);
+  return dotted(
+    `${id}: ${stateCounts(agents, unpainted)}`,
+    hasPatches && `\`mu apply ${id}\` takes the completed ones' patches`,
+    failed.length > 0 && `\`mu retry ${id}\` starts ${listed(failed)} again`,
+  );
 }
 
 export function sideBySide(agents: AgentView[], paint: Paint): string[] {

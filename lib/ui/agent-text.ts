@@ -1,10 +1,11 @@
 import type { AgentView } from '../client/results.ts';
-import { isFinished, type State } from '../store/agent.ts';
+import { isFinished, type Question, type State } from '../store/agent.ts';
 import type { RunRecord } from '../store/run.ts';
 import { formatDuration } from '../text/duration.ts';
 import { showId } from '../text/ids.ts';
 import { counted, oneLine, plain, visible } from '../text/plain.ts';
 import type { PatchFile } from '../workspace/patch/patch-files.ts';
+import { diffLine } from './diff-text.ts';
 import { dotted, indented, type Paint, type Tone, table } from './style.ts';
 
 const filesListed = 30;
@@ -91,7 +92,8 @@ export function subagentLine(agent: AgentView, kind: RunRecord['kind'], paint: P
     ? [
         paint(stateTones[state], stateText(agent)),
         elapsedMs !== null && formatDuration(elapsedMs),
-        patch && `${counted(patch.files.length, 'file')}, ${lineCounts(patch.files)}`,
+        patch &&
+          `${counted(patch.files.length, 'file')}, ${lineCounts(patch.files)}${patch.applied ? '' : ', as a patch'}`,
       ]
     : [
         'started',
@@ -104,12 +106,20 @@ export function subagentLine(agent: AgentView, kind: RunRecord['kind'], paint: P
 function patchLines({ id, patch, isolation, dropped, state, cwd }: AgentView, paint: Paint): string[] {
   if (dropped) return ['Its result was dropped.'];
   if (!patch) return isolation === 'worktree' && cwd && state === 'completed' ? [paint('dim', 'No patch.')] : [];
-  const status = isolation === 'shared' ? 'Changed in place' : patch.applied ? 'Patch, applied' : 'Patch';
+  const status =
+    isolation === 'shared'
+      ? 'Changed in place'
+      : patch.applied
+        ? 'Patch, applied'
+        : patch.branch
+          ? `Patch, on ${oneLine(patch.branch)}`
+          : 'Patch';
+  const next = state === 'completed' ? `, then mu apply ${showId(id)}` : ', to see what it had done';
   return [
     `${paint('bold', `${status}:`)} ${counted(patch.files.length, 'file')}, ${lineCounts(patch.files)}`,
     ...fileLines(patch.files, filesListed).map((line) => `  ${line}`),
     ...(patch.advice ? [paint('dim', `  ${oneLine(patch.advice, 400)}`)] : []),
-    ...(patch.applied ? [] : [`Next: mu diff ${showId(id)}, then mu apply ${showId(id)}`]),
+    ...(patch.applied || patch.branch || !isFinished({ state }) ? [] : [`Next: mu diff ${showId(id)}${next}`]),
   ];
 }
 
@@ -121,15 +131,24 @@ function checkLines({ check, checkOutput }: AgentView, paint: Paint): string[] {
   return [`${verdict} ${oneLine(check.command)}`, ...output.map((line) => paint('dim', `  ${plain(line)}`))];
 }
 
+export function previewLines({ preview = [] }: Pick<Question, 'preview'>, paint: Paint): string[] {
+  return preview.map((line) => `    ${diffLine(line, paint)}`);
+}
+
 export function questionLines({ question }: Pick<AgentView, 'question'>, paint: Paint): string[] {
-  return question ? [indented(visible(question.title), '    '), paint('dim', `  ${oneLine(question.why, 400)}`)] : [];
+  if (!question) return [];
+  return [
+    indented(visible(question.title), '    '),
+    paint('dim', `  ${oneLine(question.why, 400)}`),
+    ...previewLines(question, paint),
+  ];
 }
 
 /** All that there is to say about one agent. */
 export function describeAgent(agent: AgentView, paint: Paint): string {
   const { id, report, detail, inPlaceBecause, denied, notices, question, activity, state } = agent;
   const facts = [
-    ...(detail ? [paint(stateTones[state], plain(detail))] : []),
+    ...(detail && agent.reason !== 'check' ? [paint(stateTones[state], plain(detail))] : []),
     ...(question
       ? [
           paint('yellow', 'It asks to:'),
@@ -141,10 +160,15 @@ export function describeAgent(agent: AgentView, paint: Paint): string {
     ...notices.map((notice) => paint('yellow', oneLine(notice, 400))),
     ...(inPlaceBecause ? [`It works in place, because ${inPlaceBecause}.`] : []),
     ...(denied.length > 0
-      ? [paint('yellow', 'Denied (--allow PATTERN permits a command):'), ...denied.map((one) => `  ${oneLine(one)}`)]
+      ? [
+          paint('yellow', 'Denied (with --allow PATTERN, a command needs no approval):'),
+          ...denied.map((one) => `  ${oneLine(one)}`),
+        ]
       : []),
     ...checkLines(agent, paint),
     ...patchLines(agent, paint),
   ];
-  return [headline(agent, paint), report && plain(report), facts.join('\n')].filter(Boolean).join('\n\n');
+  // A backend may give its error as its last words too.
+  const isNews = report && !(report.length > 20 && detail?.includes(report.trim()));
+  return [headline(agent, paint), isNews && plain(report), facts.join('\n')].filter(Boolean).join('\n\n');
 }

@@ -1,13 +1,17 @@
 import type { TranscriptEvent } from '../store/transcript.ts';
+import { editLines } from '../text/edit-lines.ts';
 import { oneLine, plain, visible } from '../text/plain.ts';
 import { stateText, stateTones } from './agent-text.ts';
-import { editLines } from './diff-text.ts';
+import { diffLine } from './diff-text.ts';
 import { indented, type Paint } from './style.ts';
 
 const excerptLines = 12;
 
 function excerpt(text: string, paint: Paint): string {
-  const lines = plain(text).trim().split('\n');
+  const lines = plain(text)
+    .trim()
+    .replace(/^```\w*\n(.*?)\n?```$/s, '$1')
+    .split('\n');
   const more = lines.length > excerptLines ? [`… ${lines.length - excerptLines} more lines`] : [];
   return [...lines.slice(0, excerptLines), ...more].map((line) => paint('dim', `  ${line}`)).join('\n');
 }
@@ -47,7 +51,7 @@ export class TranscriptText {
       case 'heard':
         return `${paint('cyan', `← ${event.source === 'note' ? `note from ${oneLine(event.from ?? '')}` : event.source}`)}\n${indented(plain(event.text).trim())}`;
       case 'tool':
-        return this.#tool(event);
+        return event.isDraft ? '' : this.#tool(event);
       case 'permission':
         return paint(
           'yellow',
@@ -70,7 +74,7 @@ export class TranscriptText {
     else this.#runningTools.delete(id);
     const lines = [
       isNew && paint('bold', `→ ${oneLine(title, 400)}`),
-      ...diffs.flatMap((diff) => editLines(diff, paint).map((line) => `  ${line}`)),
+      ...diffs.flatMap((diff) => editLines(diff).map((line) => `  ${diffLine(line, paint)}`)),
       output?.trim() && excerpt(output, paint),
       status === 'failed' && paint('red', '  failed'),
     ];

@@ -1,4 +1,5 @@
 // What holds on a board whichever judge decides.
+import type { Outcome } from '../store/agent.ts';
 import type { Board, Note, Post } from '../store/board.ts';
 import { parseHolds } from '../text/marked-lines.ts';
 
@@ -13,6 +14,13 @@ export interface Listener {
 
 const publishedPerBee = 12;
 const receivedPerBee = 10;
+
+/** The last words of a bee that broke down or was killed are no report. */
+const cutOff: Outcome['reason'][] = ['exit', 'crashed', 'auth', 'quota', 'killed'];
+
+export function hiveSucceeded(notes: Note[], bees: { report?: string | null; reason: Outcome['reason'] }[]): boolean {
+  return notes.length > 0 || bees.some(({ report, reason }) => report && !cutOff.includes(reason));
+}
 
 /** Corrections, disputes and what came by `mu post` are outside the caps. */
 function isCapped({ origin, kind }: Note): boolean {

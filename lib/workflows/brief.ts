@@ -17,12 +17,16 @@ export function paragraphs(...parts: (string | false | null | undefined)[]): str
 
 /** An ACP backend gets its role by its own means. A command has only this file. */
 export function composeBrief(spec: AgentSpec, background: Background, lessons: string[], task: string): string {
+  const root = spec.isolation === 'worktree' && spec.repository?.root;
+  const namesRoot =
+    root && [task, ...background.context.map(({ text }) => text)].some((text) => text.includes(`${root}/`));
   const brief = paragraphs(
     spec.backend.kind === 'exec' && spec.role.prompt.trim(),
     list("The user's constraints, which hold whatever the task says:", background.constraints),
     list('Lessons from earlier work in this repository:', lessons),
     ...background.context.map(({ name, text }) => envelope('context', { name }, text)),
     task,
+    namesRoot && `You work in a copy of ${root}. For a path below that folder, use the same path in your copy.`,
     spec.check !== null && spec.backend.kind === 'acp' && `Your work is done when this command passes: ${spec.check}`,
   );
   return `${brief}\n`;

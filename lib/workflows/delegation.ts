@@ -1,7 +1,7 @@
-import { type AgentRecord, type AgentSpec, isActive, isFinished } from '../store/agent.ts';
+import { type AgentSpec, isActive, isFinished } from '../store/agent.ts';
 import { envelope } from '../text/envelope.ts';
 import { type Background, composeBrief, paragraphs } from './brief.ts';
-import { type Action, endAll, isQueued, type RunState, type Workflow } from './workflow.ts';
+import { type Action, blocksBackend, endAll, isQueued, type RunState, type Workflow } from './workflow.ts';
 
 export interface DelegationPlan {
   tasks: { spec: AgentSpec; instructions: string; lessons: string[] }[];
@@ -12,13 +12,10 @@ export interface DelegationPlan {
 
 type State = RunState<DelegationPlan>;
 
-/** Its other tasks on this backend would fail the same way. */
-const blocksQueue = ({ reason }: AgentRecord): boolean => reason === 'auth' || reason === 'quota';
-
 function stepChain({ agents, reportOf }: State): Action[] {
   const position = agents.findIndex(({ state }) => state !== 'completed');
   const step = agents[position];
-  if (!step || isActive(step) || blocksQueue(step)) return [];
+  if (!step || isActive(step) || blocksBackend(step)) return [];
   if (isFinished(step)) {
     const detail = `Step ${position + 1} of its chain did not complete.`;
     return endAll(agents.filter(isQueued), { state: 'cancelled', reason: 'killed', detail });
@@ -35,7 +32,7 @@ function stepChain({ agents, reportOf }: State): Action[] {
 
 /** An agent that waits for a person leaves its place to the next. */
 function stepQueue({ run, agents, plan, canFailOver }: State): Action[] {
-  const blocked = new Set((canFailOver ? [] : agents.filter(blocksQueue)).map(({ backend }) => backend));
+  const blocked = new Set((canFailOver ? [] : agents.filter(blocksBackend)).map(({ backend }) => backend));
   const working = agents.filter((agent) => isActive(agent) && agent.state !== 'waiting').length;
   const room = Math.min(plan.jobs - working, run.settings.maxAgents);
   return agents
@@ -54,7 +51,7 @@ export const delegation: Workflow<DelegationPlan> = (state) => {
     });
   }
   const agents = plan.tasks.flatMap(({ spec }) => byPart.get(spec.part) ?? []);
-  const blocker = agents.some(isQueued) && (plan.chain || !state.canFailOver) ? agents.find(blocksQueue) : undefined;
+  const blocker = agents.some(isQueued) && (plan.chain || !state.canFailOver) ? agents.find(blocksBackend) : undefined;
   const cause = blocker?.reason === 'auth' ? 'is not logged in' : 'is out of quota';
   const held = blocker ? `${blocker.backend} ${cause}` : null;
   if (held !== run.held) return [{ type: 'mark', changes: { held } }];

@@ -1,4 +1,5 @@
 // What a primary agent is told about the work that it has handed out.
+
 import { type AgentRecord, elapsedMs } from '../store/agent.ts';
 import type { Board } from '../store/board.ts';
 import type { ReviewVerdict } from '../store/review.ts';
@@ -9,6 +10,7 @@ import { element, envelope } from '../text/envelope.ts';
 import { formatFinding } from '../text/findings.ts';
 import { clip, counted, oneLine } from '../text/plain.ts';
 import type { PatchFile } from '../workspace/patch/patch-files.ts';
+import { hiveSucceeded } from './board-rules.ts';
 import { paragraphs } from './brief.ts';
 
 const filesListed = 100;
@@ -101,11 +103,11 @@ export function subagentResult(account: Account): string {
 
 export function hiveResult(run: RunRecord, answer: string, board: Board, bees: [AgentRecord, string | null][]): string {
   const open = board.disputes.filter(({ settled }) => !settled).map(({ notes }) => notes.join(' against '));
-  const outcome = run.ending
-    ? 'cancelled'
-    : board.notes.length > 0 || bees.some(([, report]) => report)
-      ? 'completed'
-      : 'failed';
+  const succeeded = hiveSucceeded(
+    board.standing(),
+    bees.map(([{ reason }, report]) => ({ reason, report })),
+  );
+  const outcome = run.ending ? 'cancelled' : succeeded ? 'completed' : 'failed';
   const elapsed = formatDuration((run.finishedAt ?? 0) - run.createdAt);
   const parts = [
     envelope('report', { from: 'answer' }, answer),

@@ -10,7 +10,7 @@ import {
   generalAngles,
   verifierBrief,
 } from './hive-briefs.ts';
-import { type Action, isQueued, type RunState, type Workflow } from './workflow.ts';
+import { type Action, blocksBackend, isQueued, type RunState, type Workflow } from './workflow.ts';
 
 export interface HivePlan {
   question: string;
@@ -59,7 +59,8 @@ function addBees(state: State): Action[] {
   if (typeof specs === 'number') {
     const proposer = agents.find(({ part }) => part === 'angles');
     if (!proposer) return [addHelper(state, 'angles', 'angles', anglesBrief(plan.question, specs))];
-    if (!isFinished(proposer)) return [];
+    // The bees would run on its backend, and fail as it did.
+    if (!isFinished(proposer) || blocksBackend(proposer)) return [];
     specs = proposedAngles(reportOf(proposer), specs).map((angle) => beeSpec(plan.template, angle));
   }
   return specs
@@ -99,7 +100,7 @@ function conclude(state: State): Action {
   }
   const written = writer?.state === 'completed' ? reportOf(writer) : null;
   const result: HiveAnswer = {
-    answer: written ?? assembledAnswer(board),
+    answer: written ?? (agents.some(isBee) ? undefined : agents[0]?.detail) ?? assembledAnswer(board),
     answeredBy: written && writer ? writer.id : null,
   };
   return { type: 'finish', result };

@@ -42,4 +42,7 @@ export function endAll(agents: AgentRecord[], outcome: Outcome): Action[] {
   return agents.map(({ id }) => ({ type: 'end', agent: id, outcome }));
 }
 
+/** Other agents on its backend would fail the same way. */
+export const blocksBackend = ({ reason }: AgentRecord): boolean => reason === 'auth' || reason === 'quota';
+
 export const isQueued = ({ state }: AgentRecord): boolean => state === 'queued';

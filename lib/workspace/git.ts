@@ -14,6 +14,8 @@ interface GitOptions {
   config?: string[];
   /** Exit codes besides 0 that are answers, not failures. */
   answers?: number[];
+  /** Git only warns of a folder that it may not read. With this, that is a failure. */
+  mustReadAll?: boolean;
 }
 
 // Of the caller's GIT_ variables only these are kept: the rest point at another repository or change the output.
@@ -67,7 +69,8 @@ export async function run(place: GitPlace, program: string, args: string[], opti
     input,
     timeout: 30 * 60_000,
   });
-  if ([0, ...(options.answers ?? [])].includes(exitCode ?? -1)) return stdout.toString('latin1');
+  const isIncomplete = options.mustReadAll && complaints.includes('Permission denied');
+  if ([0, ...(options.answers ?? [])].includes(exitCode ?? -1) && !isIncomplete) return stdout.toString('latin1');
   const cause = /^(?:fatal|error): (.*)/m.exec(complaints)?.[1] ?? complaints.split('\n')[0];
   throw new MuError('failure', `${program} failed in ${place.cwd} (${cause}); fix that and try again.`);
 }

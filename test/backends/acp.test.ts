@@ -41,7 +41,7 @@ describe('a turn', () => {
     expect(await session.prompt(work, () => taken++)).toEqual({ end: 'done' });
     const path = join(launch.cwd, 'a.txt');
     expect(requests).toEqual([
-      { kind: 'edit', title: 'Write a.txt', paths: [path] },
+      { kind: 'edit', title: 'Write a.txt', paths: [path], diffs: [{ path, before: null, after: 'new' }] },
       { kind: 'execute', title: 'cat a.txt', command: 'cat a.txt', paths: [] },
     ]);
     expect(ofType('tool').flatMap(({ diffs }) => diffs ?? [])).toEqual([{ path, before: null, after: 'new' }]);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { doing, parseLines, sandbox } from '../support/sandbox.ts';
+import { doing, parseLines, sandbox, scripted } from '../support/sandbox.ts';
 
 const question = 'Why is login slow?';
 const missingIndex = 'The users table has no index on email, so the login query scans every row';
@@ -247,4 +247,10 @@ describe('pipes', () => {
       stderr: expect.stringContaining('stdin:2'),
     });
   });
+});
+
+test('a hive whose proposer is not logged in starts no bee, and says why', async () => {
+  const box = sandbox({ config: { backends: { out: scripted('--logged-out') } } });
+  const [hive] = await box.json(['hive', 'Why is login slow?', '--model', 'out'], { exitCode: 1 });
+  expect(hive).toMatchObject({ bees: [], answer: expect.stringContaining('has no valid login') });
 });

@@ -97,6 +97,42 @@ describe('a question', () => {
     expect(screen).toMatch(/[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏].*#1 asker/);
     expect(await box.json(['show', 1])).toMatchObject([{ denied: [asks('second').run] }]);
   });
+
+  test('is not answered by a y that was typed, without its Enter, for the one before', async () => {
+    const box = sandbox();
+    const args = [launcher, 'delegate', doing(edit, asks('first'), asks('second'))];
+    const terminal = spawn(process.execPath, args, { cwd: box.repo, env: box.env });
+    const turns: [RegExp, () => unknown][] = [
+      [/Allow\?/, () => terminal.write('y')],
+      [/why: y/, () => box.json(['deny', 1])],
+      [/no longer open.*Allow\?/s, () => terminal.write('\r')],
+      [/no longer open.*Allow\?.*Allow\?/s, () => terminal.write('n\r')],
+    ];
+    let screen = '';
+    terminal.onData((data) => {
+      screen += data;
+      if (turns[0]?.[0].test(screen)) turns.shift()[1]();
+    });
+    await new Promise((resolve) => terminal.onExit(resolve));
+    expect(await box.json(['show', 1])).toMatchObject([{ denied: [asks('first').run, asks('second').run] }]);
+  });
+
+  test('about an edit shows the edit', async () => {
+    const box = sandbox();
+    await box.json(['delegate', doing({ write: 'a.txt', content: 'two\n' }), '--permissions', 'ask', '--detach']);
+    await box.whenAgent(1, 'waiting');
+    expect((await box.mu(['show', 1])).stdout).toMatch(/Write a\.txt.*\n +\+two\n/s);
+  });
+});
+
+test("an edit to the user's own path is refused with the path of the copy, which the brief announces", async () => {
+  const box = sandbox();
+  const task = doing({ write: `${box.repo}/a.txt`, content: 'lost' });
+  const [agent] = await box.json(['delegate', task, '--permissions', 'yolo'], { exitCode: 1 });
+  expect([agent.reason, box.read('a.txt')]).toEqual(['denied', 'one\n']);
+  const { stdout } = await box.mu(['log', 1]);
+  expect(stdout).toContain(`You work in a copy of ${box.repo}.`);
+  expect(stdout).toContain(`edit your copy, ${agent.cwd}/a.txt`);
 });
 
 describe('confinement', { tags: 'system' }, () => {

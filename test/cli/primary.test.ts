@@ -1,5 +1,6 @@
+import { spawn } from 'node-pty';
 import { describe, expect, test } from 'vitest';
-import { doing, parseLines, sandbox, scripted } from '../support/sandbox.ts';
+import { doing, launcher, parseLines, sandbox, scripted } from '../support/sandbox.ts';
 
 const call = (mcp, args) => ({ mcp, arguments: args });
 /** Nested in the primary's own script, a brief must not be on a line of its own. */
@@ -158,6 +159,19 @@ describe('mu -p', () => {
     await box.json(['--continue', '-p', 'And?']);
     const [first, ...rest] = box.scriptedLog().filter(({ type }) => type === 'prompt');
     expect(rest.filter(({ text }) => text.includes('<subagent_result'))).toMatchObject([{ pid: first.pid }]);
+  });
+
+  test('a chat that is open elsewhere goes on after a prompt from here', async () => {
+    const box = sandbox();
+    const terminal = spawn(process.execPath, [launcher], { cwd: box.repo, env: box.env });
+    await new Promise((resolve) => terminal.onData((data) => data.includes('Type a message') && resolve(null)));
+    expect(await box.mu(['--continue', '-p', 'From a script'])).toMatchObject({ exitCode: 0, stdout: 'ok' });
+    const run = () => JSON.parse(box.read(`${box.home}/runs/r1/run.json`));
+    expect(run()).toMatchObject({ finishedAt: null, ending: null, settings: { attended: true } });
+    terminal.write('/quit\r');
+    await new Promise((resolve) => terminal.onExit(resolve));
+    expect(run().ending).toBe('killed');
+    expect((await box.mu(['log', 'r1'])).stdout).toContain('From a script');
   });
 
   test("exits by how the primary's last turn ended", async () => {

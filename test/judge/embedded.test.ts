@@ -33,6 +33,11 @@ describe('hive.relate', () => {
       'replaces',
     ],
     ['X is enabled', 'X is not enabled', 'contradicts'],
+    [
+      'the table has no index on email, so the query is slow',
+      'the table has an index on email, the query is fast',
+      'contradicts',
+    ],
     ['the timeout is 30s', 'the timeout is 5s', 'contradicts'],
     ['The upload handler does not check the file type', 'The upload handler writes to a temporary folder', 'none'],
     ['The billing job runs hourly', 'The billing job has no owner', 'none'],

@@ -127,7 +127,7 @@ test("the user's check is allowed, whole or in parts", () => {
 test('the reason names the part that did not pass', () => {
   expect(decide(shell('npm test && git push'), worker)).toEqual({
     verdict: 'ask',
-    why: '`git push` is not a local git command',
+    why: '`git push` is not a usual local git command',
   });
 });
 

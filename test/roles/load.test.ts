@@ -61,7 +61,7 @@ test.each([
   const home = homeWith({ [file]: text });
   expect(() => findRole(home, [], 'worker')).toThrow(new RegExp(`${file}:\\d`));
   expect(loadRoles(home, []).roles.map(({ name }) => name)).not.toContain('worker');
-  expect(roleFileToEdit(home, [], 'worker')).toBe(join(userRolesFolder(home), file));
+  expect(roleFileToEdit(home, [], 'worker').file).toBe(join(userRolesFolder(home), file));
 });
 
 test('an edit of the same size takes effect at once, among 500 roles', () => {
@@ -74,9 +74,9 @@ test('an edit of the same size takes effect at once, among 500 roles', () => {
 test('editing starts from a copy of the built-in or from a template that loads', () => {
   const home = homeWith({ 'taken.yaml': 'name: other\nprompt: Keep' });
   const builtIn = readFileSync(findRole(home, [], 'scout').file, 'utf8');
-  expect(readFileSync(roleFileToEdit(home, [], 'scout'), 'utf8')).toBe(builtIn);
+  expect(readFileSync(roleFileToEdit(home, [], 'scout').file, 'utf8')).toBe(builtIn);
   expect(findRole(home, [], 'scout').source).toBe('user');
-  expect(roleFileToEdit(home, [], 'fresh')).toBe(findRole(home, [], 'fresh').file);
+  expect(roleFileToEdit(home, [], 'fresh').file).toBe(findRole(home, [], 'fresh').file);
   expect(() => roleFileToEdit(home, [], '../escape')).toThrow(/cannot name a role/);
   expect(() => roleFileToEdit(home, [], 'taken')).toThrow(/another name/);
 });

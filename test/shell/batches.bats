@@ -57,3 +57,17 @@ load helpers
   grep -qx "r1 state completed" <<<"$seen"
   grep -qx "r2 question git push" <<<"$seen"
 }
+
+@test "a batch ends with a summary, and retry takes up one that was killed" {
+  run -1 mu delegate "first task" "second task" --exec 'grep -qx "first task" "$MU_BRIEF" && echo x > one'
+  [[ ${lines[-1]} == "r1: 1 done · 1 failed"*"mu apply r1"*"mu retry r1"*"#2"* ]]
+  mu delegate "third task" "fourth task" --jobs 1 --exec "test -e '$root/go' || sleep 600" --detach
+  mu kill r2
+  touch "$root/go"
+  [ "$(mu retry r2 --json | jq -r .state | xargs)" = "completed completed" ]
+}
+
+@test "a time-out in the check says so" {
+  run -1 mu delegate "a task" --exec true --check "sleep 600" --timeout 2s
+  [[ $output == *"The check command was still running."* ]]
+}

@@ -87,3 +87,42 @@ load helpers
   run -4 mu show 1
   [ "$(mu delegate "do nothing" --exec true --json | jq .id)" = 3 ]
 }
+
+@test "a patch that git has taken out again is applied again" {
+  mu delegate "edit the middle" --exec "sed -i 's/^10$/agent/' a.txt; echo new > new.txt" --apply
+  git stash -qu
+  run -0 mu apply 1
+  [[ $output == Applied* && -e new.txt ]]
+  rm new.txt
+  run -0 mu apply 1
+  [[ $output == *"already applied"* && ! -e new.txt ]]
+  mu apply 1 --undo
+  [ -z "$(git status -s)" ]
+}
+
+@test "apply takes several ids, and ls tells a patch on a branch from an unapplied one" {
+  for name in one two three; do mu delegate "write a file" --exec "echo x > $name"; done
+  mu apply 1 3
+  [[ -e one && ! -e two && -e three ]]
+  run -2 mu apply 1 2 --branch both
+  mu apply 2 --branch second
+  [ "$(mu show 2 --json | jq -r .patch.branch)" = second ]
+  [[ $(mu ls) != *unapplied* ]]
+  mu apply 1 3 --undo
+  [ -z "$(git status -s)" ]
+}
+
+@test "a patch whose repository has moved says how to take it" {
+  mu delegate "write a file" --exec "echo x > one"
+  mv "$PWD" ../moved
+  cd ../moved
+  run -1 mu apply 1
+  [[ $output == *"mu diff ID | git apply"* ]]
+}
+
+@test "diff shows a rename as one, in a form that git accepts" {
+  mu delegate "rename a file" --exec "mv a.txt b.txt; echo 21 >> b.txt"
+  [[ $(mu diff 1) == *"rename from a.txt"* ]]
+  mu diff 1 | git apply
+  [[ ! -e a.txt && $(tail -1 b.txt) == 21 ]]
+}

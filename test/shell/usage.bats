@@ -100,6 +100,9 @@ load helpers
 
 @test "roles edit opens a copy of the built-in, and checks the result" {
   run -2 mu roles edit scout </dev/null
+  EDITOR=true mu roles edit reveiwer
+  EDITOR=false run -1 mu roles edit scout
+  [ -z "$(ls "$MU_HOME/agent/agents")" ]
   EDITOR="sed -i 's/^description:.*/description: Mine now/'" mu roles edit scout
   [ "$(mu roles scout --json | jq -r .file)" = "$MU_HOME/agent/agents/scout.yaml" ]
   EDITOR="sed -i 's/^tools:/tool:/'" run -2 mu roles edit scout
@@ -116,4 +119,37 @@ load helpers
 @test "a closed pipe ends --follow without waiting for more to print" {
   mu delegate "post once" --exec 'mu post "the only note"; sleep 600' --detach
   [ "$(mu board --follow --json | head -1 | jq -r .text)" = "the only note" ]
+}
+
+@test "common slips are answered with what was meant" {
+  touch tasks.yaml
+  while IFS='|' read -r words meant; do
+    run -2 mu $words </dev/null
+    [[ $output == *"$meant"* ]] || { echo "mu $words: $output"; false; }
+  done <<'SLIPS'
+delegate tasks.yaml|--file tasks.yaml
+fix the tests|mu delegate "TASK"
+status|mu ls
+diff|`mu ls` lists them
+apply 1 --on big|HOST:7
+config set model codex|config.yaml
+--resume|--continue
+SLIPS
+}
+
+@test "doctor names a model setting that no backend serves, and config prints a valid config.yaml" {
+  mu config > printed.yaml
+  echo "features: {swarm: {models: [haiku]}}" >> "$MU_HOME/config.yaml"
+  [ "$(mu doctor --json | jq -r .model.detail)" = "features.swarm.models names no backend: haiku" ]
+  mv printed.yaml "$MU_HOME/config.yaml"
+  [ "$(mu doctor --json | jq .model.ready)" = true ]
+}
+
+@test "a hive of commands that do not exist fails" {
+  run -1 mu hive "Why is login slow?" --bee 'a: x' --bee 'b: y' --exec nosuchcommand
+}
+
+@test "a MU_HOME that cannot be used is named" {
+  MU_HOME=$PWD/a.txt/mu run -1 mu delegate "a task" --exec true
+  [[ $output == *"MU_HOME cannot be used"* ]]
 }

@@ -12,6 +12,14 @@ set -g default-command 'sleep 600'
 set -g default-shell /bin/false`;
 
 describe('inside tmux', () => {
+  test('no window is opened where that would crash the server', async () => {
+    const box = sandbox();
+    const tmux = await tmuxIn(box);
+    tmux.run('set-option', '-g', 'window-size', 'manual');
+    await box.json(['delegate', 'Wait.', '--exec', 'sleep 600', '--detach'], { env: tmux.env });
+    expect((await box.mu(['attach', 'r1'], { env: tmux.env })).stderr).toContain('window-size manual');
+    expect(tmux.panes()).toHaveLength(1);
+  });
   test("each agent gets a pane when it starts, whatever the user's settings, and the user's panes stay", async () => {
     const box = sandbox();
     const tmux = await tmuxIn(box, { columns: 80, rows: 24, config: awkward, env: { MU_HOME: '/nowhere' } });

@@ -1,7 +1,8 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { applyPatch } from '../../lib/workspace/apply/apply.ts';
+import { changedFiles } from '../../lib/workspace/patch/patch.ts';
 import { collectTree } from '../../lib/workspace/pool/collect.ts';
 import { fillWorktree, restoreTree } from '../../lib/workspace/pool/fill.ts';
 import { claimWorktree, isFilled, listClaims, releaseWorktree } from '../../lib/workspace/pool/pool.ts';
@@ -160,4 +161,19 @@ test.each([
     'git status -sb; git log --oneline --decorate; find . -name .git -prune -o -type f -print | sort | xargs tail -n 9';
   expect(sh(look, spare.path)).toBe(cold.sh(look));
   expect(await collectTree(ws, spare)).toBe(cold.snapshot.tree);
+});
+
+test('files and folders that the agent left unreadable are in its patch', async () => {
+  const { top, ws, start } = await project();
+  const agent = await start();
+  agent.sh('echo x > secret; mkdir locked; echo y > locked/inside; chmod 000 secret locked');
+  // Root reads everything, unless it gives that up.
+  const powerless = process.getuid() === 0 ? 'setpriv --bounding-set=-dac_override,-dac_read_search' : '';
+  mkdirSync(join(top, 'bin'));
+  writeFileSync(join(top, 'bin/git'), `#!/bin/sh\nPATH='${ws.env.PATH}' exec ${powerless} git "$@"\n`, { mode: 0o755 });
+  const tree = await collectTree({ ...ws, env: { ...ws.env, PATH: `${top}/bin:${ws.env.PATH}` } }, agent.worktree);
+  expect((await changedFiles(ws, agent.snapshot.tree, tree)).map(({ path }) => path)).toEqual([
+    'locked/inside',
+    'secret',
+  ]);
 });

@@ -1,8 +1,9 @@
-import { resolve } from 'node:path';
+import { basename, relative, resolve } from 'node:path';
 import type { ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk';
 import { parse } from 'unbash';
 import type { PermissionRequest } from '../../permissions/request.ts';
-import { shellQuote } from '../../text/plain.ts';
+import type { FileEdit } from '../../text/edit-lines.ts';
+import { listed, shellQuote } from '../../text/plain.ts';
 import type { Behaviour } from '../preset.ts';
 import type { Launch, ToolEvent } from '../session.ts';
 import { textAt, valueAt } from './template.ts';
@@ -49,20 +50,20 @@ export class ToolCalls {
   }
 
   toRequest(piece: ToolCallUpdate): PermissionRequest {
-    return this.#describe(this.#join(piece));
+    const call = this.#join(piece);
+    const diffs = this.#editsOf(call);
+    return { ...this.#describe(call), ...(diffs.length > 0 && { diffs }) };
   }
 
   toEvent(piece: ToolCallUpdate): ToolEvent {
     const call = this.#join(piece);
     const { kind, title, paths } = this.#describe(call);
     const event: ToolEvent = { type: 'tool', id: call.toolCallId, kind, title, paths, status: 'running' };
-    if (call.status !== 'completed' && call.status !== 'failed') return event;
+    const isDraft =
+      piece.rawInput && Object.keys(call.rawInput as object).length === 0 && call.status !== 'in_progress';
+    if (call.status !== 'completed' && call.status !== 'failed') return isDraft ? { ...event, isDraft: true } : event;
     this.#open.delete(call.toolCallId);
-    const diffs = diffsOf(call).map(({ path, oldText, newText }) => ({
-      path: resolve(this.#launch.cwd, path),
-      before: oldText ?? null,
-      after: newText,
-    }));
+    const diffs = this.#editsOf(call);
     const isEdited = call.status === 'completed' && diffs.length > 0;
     return { ...event, status: call.status, output: outputOf(call), ...(isEdited && { diffs }) };
   }
@@ -88,6 +89,14 @@ export class ToolCalls {
     return call;
   }
 
+  #editsOf(call: ToolCallUpdate): FileEdit[] {
+    return diffsOf(call).map(({ path, oldText, newText }) => ({
+      path: resolve(this.#launch.cwd, path),
+      before: oldText ?? null,
+      after: newText,
+    }));
+  }
+
   #mcpOf(call: ToolCallUpdate): PermissionRequest['mcp'] {
     const { mcpServer, mcpTool, mcpName } = this.#paths;
     const named = mcpName ? new RegExp(mcpName).exec(call.name ?? '') : null;
@@ -104,7 +113,11 @@ export class ToolCalls {
     const given = kind === 'execute' && valueAt(call, this.#paths.command ?? 'rawInput.command');
     const line = Array.isArray(given) ? given.map(String).map(shellQuote).join(' ') : String(given || '');
     const command = (this.#paths.leavesQuotes ? unquoted(line) : line) || undefined;
-    const title = (command ?? call.title ?? kind).replace(/\s+/g, ' ').slice(0, maxTitle);
+    const said = command ?? call.title ?? kind;
+    const unnamed = kind === 'edit' ? paths.filter((path) => !said.includes(basename(path))) : [];
+    const named =
+      unnamed.length > 0 ? `${said}: ${listed(unnamed.map((path) => relative(this.#launch.cwd, path)))}` : said;
+    const title = named.replace(/\s+/g, ' ').slice(0, maxTitle);
     const cwd = textAt(call, 'rawInput.cwd') ?? textAt(call, 'rawInput.workdir');
     return { kind, title, paths, ...(command && { command }), ...(command && cwd && { cwd: absolute(cwd) }) };
   }

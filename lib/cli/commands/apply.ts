@@ -4,6 +4,7 @@ import { settle } from '../../client/supervisor.ts';
 import { findTarget, type Target } from '../../client/targets.ts';
 import { MuError } from '../../os/errors.ts';
 import { isFinished } from '../../store/agent.ts';
+import { stateText } from '../../ui/agent-text.ts';
 import { applicationText } from '../../ui/apply-text.ts';
 import { type CommonOptions, emit, remark } from '../output.ts';
 
@@ -20,9 +21,7 @@ export async function applyAndTell(target: Target): Promise<string[]> {
   }
 }
 
-export async function apply([id = '']: string[], options: CommonOptions & ApplyRequest): Promise<number> {
-  await settle();
-  const target = findTarget(id);
+async function applyTarget(id: string, target: Target, options: CommonOptions & ApplyRequest): Promise<number> {
   let last: Application | undefined;
   for await (const application of applyWork(target, options)) {
     last = application;
@@ -32,10 +31,23 @@ export async function apply([id = '']: string[], options: CommonOptions & ApplyR
     target.whole && !options.undo ? target.agents.filter(({ state, patch }) => patch && state !== 'completed') : [];
   const working = target.agents.filter((agent) => !isFinished(agent));
   if (!last) throw new MuError('failure', `${id} has no completed agent with a patch to take; see \`mu show ${id}\`.`);
-  for (const agent of new Set([...left, ...working])) remark(`Agent ${agent.id} is ${agent.state}, and was left out.`);
+  for (const agent of new Set([...left, ...working])) remark(`Agent ${agent.id} was left out: ${stateText(agent)}.`);
   if (last.outcome !== 'marked') return 0;
   const later = target.agents.slice(target.agents.findIndex((agent) => agent.id === last.id) + 1);
   if (!options.dryRun && later.some(({ state, patch }) => patch && state === 'completed'))
     remark(`The later patches were left out; resolve the conflicts, and \`mu apply ${id}\` goes on.`);
   return 5;
+}
+
+export async function apply(ids: string[], options: CommonOptions & ApplyRequest): Promise<number> {
+  if (options.branch !== undefined && ids.length > 1)
+    throw new MuError('usage', 'A branch holds one patch; name one agent.');
+  await settle();
+  const targets = ids.map((id) => [id, findTarget(id)] as const);
+  const request = { ...options, rehearsal: [] };
+  for (const [id, target] of options.undo ? targets.reverse() : targets) {
+    const exitCode = await applyTarget(id, target, request);
+    if (exitCode !== 0) return exitCode;
+  }
+  return 0;
 }

@@ -11,6 +11,7 @@ import { oneLine } from '../../text/plain.ts';
 import { OwnPane } from '../../tmux/own-pane.ts';
 import { goToPane, openPanes, openSession } from '../../tmux/panes.ts';
 import type { PaneMode } from '../../tmux/windows.ts';
+import { requireSafeWindows } from '../../tmux/windows.ts';
 import { stateText } from '../../ui/agent-text.ts';
 import { type CommonOptions, remark } from '../output.ts';
 import { Ending, isInteractive } from '../screen.ts';
@@ -56,6 +57,7 @@ export async function showAgent(
     view.close();
   }
   ending.rethrow();
+  if (!host.lingers && !isFinished(agent)) remark(`You have left #${agent.id}, and it goes on.`);
 }
 
 export async function attach([id = '']: string[], options: Options): Promise<void> {
@@ -63,7 +65,7 @@ export async function attach([id = '']: string[], options: Options): Promise<voi
   const env = currentEnvironment();
   if (whole && env.TMUX && !options.json) return goToPane(run.id, 'dash', env);
   if (!isInteractive(options)) return (await import('./log.ts')).log([id], { ...options, follow: true });
-  if (!whole && agents[0]) return showAgent(run, agents[0], options);
-  if (findProgram('tmux', env)) return openSession(run.id, env);
+  if (!whole && agents[0]) return showAgent(run, agents[0], { ...options, lingers: agents[0].retained });
+  if (findProgram('tmux', env)) return requireSafeWindows(env).then(() => openSession(run.id, env));
   return (await import('./dash.ts')).dash([id], options);
 }

@@ -2,7 +2,7 @@ import { ChatClient } from '../../client/chat.ts';
 import { checkBrief } from '../../client/control.ts';
 import { MuError } from '../../os/errors.ts';
 import { type OutputFormat, runHeadless } from '../headless.ts';
-import { wordsOrStdin } from '../input.ts';
+import { warnOfUnreadPipe, wordsOrStdin } from '../input.ts';
 import { isInteractive } from '../screen.ts';
 import { type StartFlags, startOptions, withAdapter } from './start.ts';
 
@@ -41,6 +41,7 @@ export async function chat(_: string[], flags: ChatFlags): Promise<unknown> {
   }
   const prompt = await wordsOrStdin([flags.print]);
   checkBrief(prompt, 'prompt');
+  if (!flags.context?.includes('-')) warnOfUnreadPipe();
   const format = flags.outputFormat ?? (flags.json ? 'json' : 'text');
   return runHeadless(() => openChat(flags, prompt), prompt, { format, panes: flags.panes !== false });
 }

@@ -1,9 +1,11 @@
 // Prints what may come at the end of a command line: a value, a tab and a description on each line.
 // A lone `:files` or `:folders` leaves it to the shell.
+
 import { homedir } from 'node:os';
 import type { Command, Option } from 'commander';
 import { listAgents } from '../../client/targets.ts';
 import { readText } from '../../os/files.ts';
+import { type AgentRecord, isFinished } from '../../store/agent.ts';
 import { home } from '../../store/paths.ts';
 import { oneLine } from '../../text/plain.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
@@ -16,7 +18,17 @@ type Candidates = Candidate[] | ':files' | ':folders';
 
 const bare = (values: readonly string[]): Candidate[] => values.map((value) => [value]);
 const agentsHere = () => listAgents(projectRoot(process.cwd()));
-const runs = (): Candidate[] => [...new Map(agentsHere().map(({ run, label }) => [run, label]))];
+const runsOf = (agents: AgentRecord[]): Candidate[] => [...new Map(agents.map(({ run, label }) => [run, label]))];
+const isAtWork = (agent: AgentRecord): boolean => !isFinished(agent);
+const asks = ({ question }: AgentRecord): boolean => question !== null;
+const hasPatch = ({ patch }: AgentRecord): boolean => patch !== null;
+
+function idsOf(fits: (agent: AgentRecord) => boolean): () => Candidate[] {
+  return () => {
+    const agents = agentsHere().filter(fits);
+    return [...agents.map(({ id, label, state }): Candidate => [String(id), `${label} (${state})`]), ...runsOf(agents)];
+  };
+}
 const config = async () => (await import('../../config/config.ts')).loadConfig(home(), projectRoot(process.cwd()));
 
 async function roles(): Promise<Candidate[]> {
@@ -46,8 +58,16 @@ function hosts(): Candidate[] {
 
 /** By the name that a definition gives the value, as in `<id>` and `--base <ref>`, or else by the option's name. */
 const sources: Record<string, () => Candidates | Promise<Candidates>> = {
-  id: () => [...agentsHere().map(({ id, label, state }): Candidate => [String(id), `${label} (${state})`]), ...runs()],
-  run: runs,
+  id: idsOf(() => true),
+  'send id': idsOf(isAtWork),
+  'stop id': idsOf(isAtWork),
+  'kill id': idsOf((agent) => isAtWork(agent) || agent.retained),
+  'resume id': idsOf(({ retained }) => retained),
+  'approve id': idsOf(asks),
+  'deny id': idsOf(asks),
+  'diff id': idsOf(hasPatch),
+  'apply id': idsOf(hasPatch),
+  run: () => runsOf(agentsHere()),
   role: roles,
   'roles name': roles,
   'edit name': roles,
@@ -88,8 +108,10 @@ async function candidates(program: Command, before: string[], current: string): 
     return typeof values === 'string' ? values : values.map(([value, description]) => [joined + value, description]);
   }
   const help = command.createHelp();
-  if (current.startsWith('-'))
-    return help.visibleOptions(command).map(({ long = '', description }) => [long, description]);
+  // `mu` with options and no command is the chat.
+  const chat = command === program ? program.commands.filter((one) => one.name() === 'chat') : [];
+  const options = [command, ...chat].flatMap((one) => help.visibleOptions(one));
+  if (current.startsWith('-')) return [...new Map(options.map(({ long = '', description }) => [long, description]))];
   const name = argumentAt(command, position);
   const values = await valuesOf(`${command.name()} ${name}`, name);
   if (typeof values === 'string' || position > 0) return values;

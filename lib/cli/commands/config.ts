@@ -7,7 +7,8 @@ import { type CommonOptions, emit } from '../output.ts';
 
 export function config(_: string[], options: CommonOptions): void {
   const settings = describeConfig(home(), projectRoot(process.cwd()));
-  emit(options, [settings], () =>
-    plain(`# In force here, from ${configFile(home())} and the defaults.\n${stringify(settings).trimEnd()}`),
-  );
+  // The text can start a config.yaml, where `trusted` belongs under `projects`.
+  const { trusted, ...general } = settings;
+  const heading = `# In force here, from ${configFile(home())} and the defaults.\n# trusted: ${trusted}`;
+  emit(options, [settings], () => plain(`${heading}\n${stringify(general).trimEnd()}`));
 }

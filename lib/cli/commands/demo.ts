@@ -7,6 +7,7 @@ import { MuError } from '../../os/errors.ts';
 import { remove } from '../../os/files.ts';
 import { packageRoot } from '../../os/package-root.ts';
 import { shellQuote } from '../../text/plain.ts';
+import { interrupted } from '../outcome.ts';
 import { type CommonOptions, paint, print, remark } from '../output.ts';
 
 const launcher = join(packageRoot, 'bin/mu.js');
@@ -27,7 +28,7 @@ const tour: [explanation: string, command: string[]][] = [
 ];
 
 /** It has a MU_HOME, HOME and repository of its own, so it meets none of the user's agents or settings. */
-export async function demo(_: string[], { json }: CommonOptions): Promise<void> {
+export async function demo(_: string[], { json }: CommonOptions): Promise<number> {
   refuseAgents();
   const say = json ? remark : print;
   const scratch = mkdtempSync(join(tmpdir(), 'mu-demo-'));
@@ -44,7 +45,10 @@ export async function demo(_: string[], { json }: CommonOptions): Promise<void> 
   };
   const run = execa({ cwd, env, extendEnv: false, stdin: 'ignore' });
   // Ctrl-C reaches the command that is running, and the scratch folder is still cleared away.
-  process.on('SIGINT', () => {});
+  let wasInterrupted = false;
+  process.on('SIGINT', () => {
+    wasInterrupted = true;
+  });
   mkdirSync(cwd);
   try {
     for (const [name, content] of Object.entries(files)) writeFileSync(join(cwd, name), content);
@@ -57,6 +61,7 @@ export async function demo(_: string[], { json }: CommonOptions): Promise<void> 
       say(`\n${paint('dim', `# ${explanation}`)}\n${paint('cyan', `$ mu ${command.map(shellQuote).join(' ')}`)}`);
       const args = [launcher, ...command, ...(json ? ['--json'] : [])];
       const { failed } = await run(process.execPath, args, { stdout: 'inherit', stderr: 'inherit', reject: false });
+      if (wasInterrupted) return interrupted;
       if (failed)
         throw new MuError('failure', `The demo stopped at \`mu ${command[0]}\`; \`mu doctor\` says what is missing.`);
     }
@@ -66,4 +71,5 @@ export async function demo(_: string[], { json }: CommonOptions): Promise<void> 
   }
   say('\nFor a real agent (`mu doctor` shows which are ready), type this in a repository of yours:\n');
   say('  mu delegate "make the tests pass" --check "npm test"');
+  return 0;
 }

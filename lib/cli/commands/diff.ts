@@ -6,8 +6,9 @@ import { MuError } from '../../os/errors.ts';
 import { LineSplitter } from '../../os/lines.ts';
 import { isActive } from '../../store/agent.ts';
 import { agentPaths } from '../../store/paths.ts';
-import { counted } from '../../text/plain.ts';
-import { fileLines, lineCounts } from '../../ui/agent-text.ts';
+import { showId } from '../../text/ids.ts';
+import { counted, oneLine } from '../../text/plain.ts';
+import { fileLines, lineCounts, stateText } from '../../ui/agent-text.ts';
 import { diffLine } from '../../ui/diff-text.ts';
 import { readDiff } from '../../workspace/patch/patch-files.ts';
 import { type CommonOptions, emit, paint, print, remark } from '../output.ts';
@@ -19,17 +20,37 @@ export async function diff([id = '']: string[], options: CommonOptions & { stat?
   if (unsaved) throw new MuError('failure', `Agent ${unsaved.id}: ${unsaved.detail}`);
   const agents = agentsWithPatches(target);
   if (target.agents.some(isActive)) remark(`${id} is still at work; \`mu wait ${id}\` waits for its patch.`);
-  else if (agents.length === 0) remark(`${id} has no patch.`);
+  else if (agents.length === 0)
+    remark(`${id} has no patch${target.agents.some(({ dropped }) => dropped) ? ', since it was dropped' : ''}.`);
+  for (const agent of target.whole ? agents.filter(({ state }) => state !== 'completed') : [])
+    remark(`This includes the work of agent ${agent.id}, which \`mu apply ${id}\` leaves out: ${stateText(agent)}.`);
   for (const agent of agents) {
     const files = agent.patch?.files ?? [];
     const content = () => readDiff(agentPaths(agent).patch);
     if (options.stat || options.json) {
       const result = { id: agent.id, files, diff: options.stat ? undefined : await text(content()) };
-      emit(options, [result], () => [...fileLines(files), `${counted(files.length, 'file')}, ${lineCounts(files)}`]);
+      const heading = agents.length > 1 ? [paint('bold', `#${showId(agent.id)} ${oneLine(agent.label)}`)] : [];
+      emit(options, [result], () => [
+        ...heading,
+        ...fileLines(files),
+        `${counted(files.length, 'file')}, ${lineCounts(files)}`,
+      ]);
     } else if (process.stdout.isTTY) {
       const lines = new LineSplitter();
+      let inBinary = false;
+      const isReadable = (line: string): boolean => {
+        if (line.startsWith('diff --git ')) inBinary = false;
+        const wasInBinary = inBinary;
+        inBinary ||= line === 'GIT binary patch';
+        return !wasInBinary;
+      };
       for await (const chunk of content().setEncoding('utf8'))
-        print(lines.push(chunk).map((line) => diffLine(line, paint)));
+        print(
+          lines
+            .push(chunk)
+            .filter(isReadable)
+            .map((line) => diffLine(line, paint)),
+        );
     } else await pipeline(content(), process.stdout, { end: false });
   }
 }

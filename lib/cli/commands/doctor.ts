@@ -1,6 +1,7 @@
 import { execa } from 'execa';
 import { installAdapter } from '../../backends/install.ts';
-import { type BackendContext, backendNames } from '../../backends/resolve.ts';
+import { presetOf } from '../../backends/preset.ts';
+import { type BackendContext, backendNames, installedBackend } from '../../backends/resolve.ts';
 import { type BackendStatus, backendStatus } from '../../backends/status.ts';
 import { supervisorStatus } from '../../client/supervisor.ts';
 import { loadConfig } from '../../config/config.ts';
@@ -49,9 +50,39 @@ async function confinementStatus(): Promise<Status> {
   return { name, ready: false, detail: `${problem}; ${unconfined}`, fix: process.platform === 'linux' ? fix : null };
 }
 
+/** Whether each model that the configuration names is on a backend that is ready. */
+function modelStatus(backends: Status[]): Status {
+  const { model, features, subagents, review } = config();
+  const session = model ?? installedBackend(backendContext());
+  const named = [
+    ['model', session],
+    ...features.swarm.models.map((route) => ['features.swarm.models', route]),
+    ['subagents.model', subagents.model === 'disabled' ? null : subagents.model],
+    ['review.model', review.model],
+  ];
+  const backendOf = (route: string) => backends.find(({ name }) => name === route.split(':')[0]);
+  const [key, route] = named.find(([, one]) => one && !backendOf(one)?.ready) ?? [];
+  const name = 'model';
+  if (!route)
+    return {
+      name,
+      ready: session !== undefined,
+      detail: session ?? 'no backend is installed; --exec needs none',
+      fix: null,
+    };
+  if (backendOf(route))
+    return { name, ready: false, detail: `${key} is ${route}, whose backend is not ready`, fix: null };
+  return {
+    name,
+    ready: false,
+    detail: `${key} names no backend: ${route}`,
+    fix: 'write BACKEND or BACKEND:MODEL, such as claude:haiku',
+  };
+}
+
 export async function install(backend: string): Promise<void> {
   prepareHome();
-  remark(`Installing ${backend} under ${home()} …`);
+  if (presetOf(backend)) remark(`Installing ${backend} under ${home()} …`);
   await installAdapter(backend, backendContext());
 }
 
@@ -65,7 +96,7 @@ export async function doctor(_: string[], options: CommonOptions & { install?: s
     supervisorStatus(),
     ...backendNames(context).map((name) => backendStatus(name, context)),
   ]);
-  const spares = supervisor?.spares ?? [];
+  const [model, spares] = [modelStatus(backends), supervisor?.spares ?? []];
   const result = {
     home: home(),
     node: process.versions.node,
@@ -73,11 +104,12 @@ export async function doctor(_: string[], options: CommonOptions & { install?: s
     tmux,
     confinement,
     backends,
+    model,
     supervisorPid: supervisor?.pid ?? null,
     spares,
   };
   emit(options, [result], () => {
-    const rows = [git, tmux, confinement, ...backends].flatMap(({ name, ready, detail, fix }) => [
+    const rows = [git, tmux, confinement, ...backends, model].flatMap(({ name, ready, detail, fix }) => [
       [oneLine(name), ready ? 'ready' : 'not ready', oneLine(detail, 400)],
       ...(fix && !detail.includes(fix) ? [['', '', `fix: ${fix}`]] : []),
     ]);

@@ -9,6 +9,7 @@ import { MuError, messageOf } from '../../os/errors.ts';
 import { LineSplitter } from '../../os/lines.ts';
 import { home } from '../../store/paths.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
+import { stdin } from '../input.ts';
 import { type CommonOptions, emit, print, toJson } from '../output.ts';
 
 const longestCase = 8 << 20;
@@ -27,7 +28,7 @@ async function* readCases(path: string): AsyncGenerator<LabelledCase> {
     }
   }
   try {
-    for await (const chunk of (path === '-' ? process.stdin : createReadStream(path)).setEncoding('utf8'))
+    for await (const chunk of (path === '-' ? stdin() : createReadStream(path)).setEncoding('utf8'))
       yield* parse(splitter.push(chunk));
     yield* parse(splitter.flush());
   } catch (error) {

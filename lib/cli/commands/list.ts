@@ -1,6 +1,8 @@
+import { callingAgent } from '../../client/caller.ts';
 import { viewAgent, viewWithReport } from '../../client/results.ts';
 import { settle } from '../../client/supervisor.ts';
-import { currentAgents, findTarget, listAgents, listAllAgents } from '../../client/targets.ts';
+import { currentAgents, findTarget, listAgents, listAllAgents, recentAgents } from '../../client/targets.ts';
+import { isFinished } from '../../store/agent.ts';
 import { liveRunIds, readRun } from '../../store/runs.ts';
 import { listing } from '../../ui/agent-tables.ts';
 import { describeAgent, stateCounts, stateTones } from '../../ui/agent-text.ts';
@@ -11,7 +13,12 @@ import { type CommonOptions, emit, paint, remark } from '../output.ts';
 /** A status bar belongs to no repository, so this counts the agents of every unfinished run. */
 function summarise(options: CommonOptions): void {
   const runs = liveRunIds().flatMap((id) => readRun(id) ?? []);
-  const agents = runs.filter(({ finishedAt }) => finishedAt === null).flatMap(currentAgents);
+  // A chat is unfinished for as long as it is open, whether or not anything works for it.
+  const atWork = runs
+    .filter(({ finishedAt }) => finishedAt === null)
+    .map(currentAgents)
+    .filter((all) => !all.every(isFinished));
+  const agents = atWork.flat();
   const counts = Object.keys(stateTones).map((name) => [name, agents.filter(({ state }) => state === name).length]);
   emit(options, [Object.fromEntries(counts)], () => `mu: ${stateCounts(agents, unpainted) || 'idle'}`);
 }
@@ -20,12 +27,17 @@ export async function ls(_: string[], options: CommonOptions & { all?: boolean; 
   await settle();
   if (options.summary) return summarise(options);
   const agents = (options.all ? listAllAgents() : listAgents(projectRoot(process.cwd()))).map(viewAgent);
-  if (agents.length > 0) emit(options, agents, () => listing(agents, paint));
-  else if (!options.json) remark('No agents yet; `mu delegate "TASK"` starts one.');
+  const mayHaveMore = !options.all && !options.json && process.stdout.isTTY && agents.length >= recentAgents;
+  const more = mayHaveMore ? [paint('dim', '`mu ls --all` also lists older agents.')] : [];
+  if (agents.length > 0) emit(options, agents, () => [...listing(agents, paint), ...more]);
+  else if (!options.json)
+    remark(callingAgent() ? 'An agent is shown no others.' : 'No agents yet; `mu delegate "TASK"` starts one.');
 }
 
 export async function show(ids: string[], options: CommonOptions): Promise<void> {
   await settle();
   const agents = ids.flatMap((id) => findTarget(id).agents).map(viewWithReport);
+  if (agents.length === 0 && !options.json)
+    remark(`${ids[0]} has no agent of its own; \`mu log ${ids[0]}\` prints a chat.`);
   emit(options, agents, () => agents.map((agent) => describeAgent(agent, paint)).join('\n\n'));
 }

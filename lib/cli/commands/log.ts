@@ -3,6 +3,8 @@ import { findTarget } from '../../client/targets.ts';
 import { follow, isDone, refresh } from '../../client/wait.ts';
 import type { LogReader } from '../../os/json-lines.ts';
 import type { AgentRecord } from '../../store/agent.ts';
+import { readAgent } from '../../store/agents.ts';
+import { primaryOf } from '../../store/chat.ts';
 import { eventReader, type RunEvent } from '../../store/events.ts';
 import { agentPaths, homePaths, runPaths } from '../../store/paths.ts';
 import { prepareHome } from '../../store/runs.ts';
@@ -32,7 +34,8 @@ export async function log([id = '']: string[], options: Options): Promise<void> 
     return heading + text.render(entry);
   };
   const printNews = (): void => {
-    for (const agent of target.agents) {
+    const primary = target.whole && readAgent(primaryOf(target.run.id));
+    for (const agent of primary ? [primary, ...target.agents] : target.agents) {
       const reader = readers.get(agent.id) ?? transcriptReader(agent);
       readers.set(agent.id, reader);
       process.stdout.write(Array.from(reader.read(), (entry) => render(agent, entry)).join(''));
@@ -47,7 +50,9 @@ export async function log([id = '']: string[], options: Options): Promise<void> 
       folder,
       agents,
       homePaths().eventsFolder,
-      ...target.agents.map((agent) => agentPaths(agent).folder),
+      ...[...(target.run.chat?.hasPrimary ? [primaryOf(target.run.id)] : []), ...target.agents].map(
+        (agent) => agentPaths(agent).folder,
+      ),
     ];
     await follow(folders, (changed) => {
       if (changed !== 'events.jsonl' || target.whole) refresh(target);

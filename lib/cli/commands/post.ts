@@ -5,6 +5,7 @@ import { MuError, toMuError } from '../../os/errors.ts';
 import { LineSplitter } from '../../os/lines.ts';
 import { showId } from '../../text/ids.ts';
 import type { MarkedKind } from '../../text/marked-lines.ts';
+import { stdin } from '../input.ts';
 import { type CommonOptions, emit, tellError } from '../output.ts';
 
 export async function post(
@@ -37,7 +38,7 @@ export async function post(
     }
   };
   const splitter = new LineSplitter(limits.noteBytes + 1);
-  for await (const chunk of process.stdin.setEncoding('utf8')) await sendLines(splitter.push(chunk));
+  for await (const chunk of stdin().setEncoding('utf8')) await sendLines(splitter.push(chunk));
   await sendLines(splitter.flush());
   return exitCode;
 }

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { loadConfig } from '../../config/config.ts';
 import { MuError, toMuError } from '../../os/errors.ts';
+import { readText, remove } from '../../os/files.ts';
 import { roleFileToEdit } from '../../roles/edit.ts';
 import { findRole, loadRoles } from '../../roles/load.ts';
 import { readRoleFile } from '../../roles/parse.ts';
@@ -70,10 +71,16 @@ export function edit([name = '']: string[], options: CommonOptions): number {
   const editor = process.env.EDITOR || process.env.VISUAL || (process.stdin.isTTY && 'vi');
   if (!editor) throw new MuError('usage', 'There is no terminal for an editor; run this at one, or set EDITOR.');
   prepareHome();
-  const file = roleFileToEdit(home(), rolePaths(), name);
+  const { file, draft } = roleFileToEdit(home(), rolePaths(), name);
   // As git does it, so that the variable may hold arguments.
   const { status } = spawnSync('/bin/sh', ['-c', `${editor} "$@"`, 'editor', file], { stdio: 'inherit' });
-  if (status !== 0)
-    throw new MuError('failure', `The editor "${editor}" failed; set EDITOR, or open ${file} yourself.`);
+  // Left as it was, a template would be a role that tasks are routed to, and a copy would miss upgrades.
+  const isUntouched = draft !== undefined && readText(file) === draft;
+  if (isUntouched) remove(file);
+  if (status !== 0) throw new MuError('failure', `The editor "${editor}" failed; set EDITOR to one that works.`);
+  if (isUntouched) {
+    remark('Nothing was changed, so no role file was made.');
+    return 0;
+  }
   return check([file], options);
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { resumeAgent, retryRun, startWork } from '../../client/control.ts';
 import { viewWithReport } from '../../client/results.ts';
 import { settle } from '../../client/supervisor.ts';
@@ -6,9 +7,10 @@ import type { BeeInput, TaskInput } from '../../config/task-files.ts';
 import { currentEnvironment } from '../../os/environment.ts';
 import { MuError } from '../../os/errors.ts';
 import { defaultBees, type StartOptions, type Work } from '../../planning/request.ts';
+import { readSpec } from '../../store/agents.ts';
 import { showId } from '../../text/ids.ts';
 import { oneLine } from '../../text/plain.ts';
-import { readInput, realFolder, wordsOrStdin } from '../input.ts';
+import { readInput, realFolder, warnOfUnreadPipe, wordsOrStdin } from '../input.ts';
 import { interrupted, printResults, seeThrough } from '../outcome.ts';
 import { type CommonOptions, emit, remark } from '../output.ts';
 import { askLine, hasTerminal } from '../terminal-questions.ts';
@@ -65,9 +67,16 @@ export async function withAdapter<T>(start: () => Promise<T>): Promise<T> {
   }
 }
 
+/** Said at the start, while Ctrl-C can still keep the user's files from being changed. */
+function warnOfWorkInPlace({ agents }: Target, { isolation }: WaitFlags & Pick<StartFlags, 'isolation'>): void {
+  const editor = !isolation && agents.find((agent) => agent.inPlaceBecause && !readSpec(agent).role.readOnly);
+  if (editor) remark(`Your own files will be edited, because ${editor.inPlaceBecause}.`);
+}
+
 export async function launch(begin: () => Promise<Target>, flags: WaitFlags): Promise<number> {
   const start = async (): Promise<Target> => {
     const target = await begin();
+    if (!flags.json) warnOfWorkInPlace(target, flags);
     if (flags.panes !== false && process.env.TMUX)
       void import('../../tmux/panes.ts').then(({ openPanes }) => openPanes(target.run.id, currentEnvironment()));
     return target;
@@ -92,6 +101,7 @@ export async function launch(begin: () => Promise<Target>, flags: WaitFlags): Pr
 
 async function launchWork(work: Work, flags: StartFlags): Promise<number> {
   const options = await startOptions(flags);
+  warnOfUnreadPipe();
   return launch(() => startWork(work, options), flags);
 }
 
@@ -103,6 +113,11 @@ export async function delegate(words: string[], flags: StartFlags): Promise<numb
       'usage',
       `Each argument is a task of its own, and "${oneLine(stray, 40)}" is a single word; put quotes around the sentence.`,
     );
+  }
+  const path = words.find((word) => /^\S+\.(ya?ml|md|txt)$/.test(word) && existsSync(word));
+  if (path) {
+    const meant = /\.ya?ml$/.test(path) ? `--file ${path}` : `- < ${path}`;
+    throw new MuError('usage', `${path} is a file, and a task is text; use \`mu delegate ${meant}\`.`);
   }
   const { file } = flags;
   const tasks: TaskInput[] = file

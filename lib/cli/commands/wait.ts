@@ -21,7 +21,8 @@ export async function wait(
   if (!targets.every(isDone)) await waitWithProgress(targets, { any: options.any, signal: giveUp.signal });
   deadline.clear();
   if (giveUp.signal.reason === 'interrupt') {
-    remark('The work goes on; `mu kill` ends it.');
+    const names = targets.map(({ whole, run, agents }) => (whole ? run.id : agents[0]?.id));
+    remark(`The work goes on; \`mu kill ${names.join(' ')}\` ends it.`);
     return interrupted;
   }
   targets.forEach(refresh);

@@ -9,8 +9,8 @@ export const resultCommands: Definition[] = [
     load: async () => (await import('../commands/diff.ts')).diff,
   },
   {
-    usage: 'apply <id>',
-    summary: 'merge a patch into your files: all of it or nothing',
+    usage: 'apply <id...>',
+    summary: 'merge each patch into your files: all of it or nothing',
     example: 'mu apply 7 --branch fix-parser',
     options: () => [
       flag('--dry-run', 'only say what would happen'),

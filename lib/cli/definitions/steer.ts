@@ -44,7 +44,7 @@ export const steerCommands: Definition[] = [
   },
   {
     usage: 'retry [run]',
-    summary: "start a run's failed and held tasks again",
+    summary: "start a run's failed, held and interrupted tasks again",
     example: 'mu retry r3',
     options: waitFlags,
     load: async () => (await import('../commands/start.ts')).retry,

@@ -47,14 +47,25 @@ export function partsAfterSubject(a: Claim, b: Claim): boolean {
   return fork > 0 && fork < b.content.length && repeated(a.content.slice(fork), b) === 0;
 }
 
-/** Whether the other says plainly what the claim negates. To name the same subject is not enough. */
-export function denies({ tokens, cues }: Claim, other: Claim): boolean {
-  if (!cues.negation || other.cues.negation) return false;
-  const negator = cues.negation[0]?.split(' ').at(-1);
+/** The tokens before the first negation, and the rest of its clause. */
+function aroundNegation({ tokens, cues }: Claim): [subject: Token[], denied: Token[]] {
+  const negator = cues.negation?.[0]?.split(' ').at(-1);
   const at = tokens.findIndex(({ text }) => text === negator);
   const end = tokens.findIndex(({ kind, text }, index) => index > at && (kind === 'mark' || text === 'because'));
+  return [tokens.slice(0, at), tokens.slice(at + 1, end)];
+}
+
+/** "It does not pass" and "it fails" agree. An opposite in another clause, as in "…, so it is slow", undoes nothing. */
+export function negatesOpposite(a: Claim, b: Claim): boolean {
+  const [negated, other] = a.cues.negation ? [a, b] : [b, a];
+  return haveOpposites({ ...negated, tokens: aroundNegation(negated).flat() }, other);
+}
+
+/** Whether the other says plainly what the claim negates. To name the same subject is not enough. */
+export function denies(claim: Claim, other: Claim): boolean {
+  if (!claim.cues.negation || other.cues.negation) return false;
   const contentOf = (part: Token[]): Token[] => part.filter(({ terms }) => terms.length > 0);
-  const [subject, denied] = [contentOf(tokens.slice(0, at)), contentOf(tokens.slice(at + 1, end))];
+  const [subject = [], denied = []] = aroundNegation(claim).map(contentOf);
   if (denied.length === 0) return repeated(subject, other) > 0.5;
   if (subject.length === 0) return repeated(denied, other) > 0.5;
   return repeated(subject, other) >= 0.5 && repeated(denied.slice(0, 3), other) >= 0.5;

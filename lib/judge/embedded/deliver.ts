@@ -1,7 +1,7 @@
 import phrases from '../../../config/judge/deliver.json';
 import type { NoteKind } from '../decisions.ts';
 import { cueFinder } from '../language/phrases.ts';
-import { common, endsOf, specificTerms, termsOfName, tokenize } from '../language/tokens.ts';
+import { common, endsOf, specificTerms, type Token, termsOfName, tokenize } from '../language/tokens.ts';
 import { familiarity, sharedTopic, topicsOf } from '../language/topics.ts';
 import { confidenceOf, type Input, type Opinion } from './opinion.ts';
 
@@ -48,7 +48,7 @@ export function judgeDelivery(input: Input<'hive.deliver'>): Opinion<'hive.deliv
   const minor = kind === 'finding' && remark ? 1.5 : 0;
   const margin = tie + receptive + (cues.shared ? 0.5 : 0) - minor - bars[kind];
 
-  if (margin >= 0) return opinion(margin, reasonFor(shared, topic.name));
+  if (margin >= 0) return opinion(margin, reasonFor(wordsFor(shared, tokens), topic.name));
   if (minor) return opinion(margin, `a side remark ("${remark?.[0]}")`);
   // Sharing no word proves little unless the topics cover both sides, and how the fault behaves can test any theory.
   const unplaced = Math.min(familiarity(note), familiarity(angle)) < familiarEnough || cues.observed;
@@ -57,6 +57,11 @@ export function judgeDelivery(input: Input<'hive.deliver'>): Opinion<'hive.deliv
   if (kind === 'finding' && inDoubt) return opinion(0, 'not clearly irrelevant');
   return opinion(margin, tie > 0 ? 'too loosely tied to its angle' : 'shares no word or topic with its angle');
 }
+
+/** People are shown words, not stems. */
+const wordsFor = (terms: string[], tokens: Token[]): string[] => [
+  ...new Set(terms.map((term) => tokens.find((token) => token.terms.includes(term))?.text ?? term)),
+];
 
 function reasonFor(shared: string[], topic: string): string {
   if (shared.length > 0) return `its work shares ${shared.slice(0, 4).join(', ')}`;

@@ -19,7 +19,7 @@ export function judgePatch(input: Input<'swarm.patch'>, weights: Weights = train
   const chances = predict(patchLabels, weights, features);
   return chances.false > 0.45 && input.files.length > 0
     ? { verdict: { within: false }, confidence: rounded(chances.false), why: `May go beyond the task: ${concern}.` }
-    : { verdict: { within: true }, confidence: rounded(chances.true), why: 'Stays within the task.' };
+    : { verdict: { within: true }, confidence: rounded(chances.true), why: 'Seems to stay within the task.' };
 }
 
 /** `concern` is what to tell the user if the weights find against the patch. */

@@ -25,9 +25,9 @@ const talk = [
 ] as const;
 const fewestWords = 3;
 
-/** A log line, a stack frame, a shell prompt, markup or a statement of code. */
+/** A log line, a stack frame, a shell's prompt or complaint, markup or a statement of code. */
 const machineLine =
-  /^(?:\[?\d[\d:-]{7}|\S{0,12} ?\[?(?:INFO|DEBUG|WARN|TRACE)\b|at \S+ \(|[$<{}]|(?:def|const|import) [a-z])|[;{}]$/;
+  /^(?:\[?\d[\d:-]{7}|\S{0,12} ?\[?(?:INFO|DEBUG|WARN|TRACE)\b|at \S+ \(|[$<{}]|\S*sh: (?:line )?\d+: |(?:def|const|import) [a-z])|[;{}]$/;
 
 export function judgePublication({ text }: Input<'hive.publish'>, weights: Weights = trained): Opinion<'hive.publish'> {
   const sentences = proseOf(text);

@@ -1,7 +1,7 @@
 import trained from '../../../config/judge/weights/relation.json';
 import type { Relation } from '../decisions.ts';
 import { likeliest, predict, type Weights } from '../learning/linear.ts';
-import { denies, repeated } from './claims.ts';
+import { denies, negatesOpposite, repeated } from './claims.ts';
 import { differOnlyInNumbering } from './numbering.ts';
 import { type Input, type Opinion, rounded } from './opinion.ts';
 import { type Pair, pairFeatures, readPair } from './pair-features.ts';
@@ -24,7 +24,9 @@ export function judgeRelation(input: Input<'hive.relate'>, weights: Weights = tr
   chances.none += relations.reduce((sum, name) => sum + (reasons[name] ? 0 : chances[name]), 0);
   const possible = relations.filter((name) => reasons[name]);
   const relation = likeliest(possible, chances);
-  return { verdict: { relation }, confidence: rounded(chances[relation]), why: reasons[relation] ?? '' };
+  // Where the rules leave no choice, the weights have decided nothing.
+  const confidence = rounded(Math.max(chances[relation], possible.length === 1 ? 0.8 : 0));
+  return { verdict: { relation }, confidence, why: reasons[relation] ?? '' };
 }
 
 function groundsFor(pair: Pair, chances: ByRelation<number>, sameAuthor?: boolean): Partial<ByRelation<string>> {
@@ -60,9 +62,13 @@ function groundsFor(pair: Pair, chances: ByRelation<number>, sameAuthor?: boolea
 }
 
 /** Why the two cannot both be true, if they are about the same thing. */
-function clashOf({ facts: { parallel, denied, opposed, otherFigure, otherValue } }: Pair): string | undefined {
+function clashOf({
+  earlier,
+  later,
+  facts: { parallel, denied, opposed, otherFigure, otherValue },
+}: Pair): string | undefined {
   if (parallel) return;
-  // Both at once cancel out: "it does not pass" and "it fails" agree.
-  if (denied !== opposed) return denied ? 'one denies what the other says' : 'they say opposite things';
+  if (denied && !(opposed && negatesOpposite(earlier, later))) return 'one denies what the other says';
+  if (opposed && !denied) return 'they say opposite things';
   return otherFigure || otherValue ? 'they give different values' : undefined;
 }

@@ -45,6 +45,7 @@ export function opinionFrom(answers: unknown, item: Case, index: number, embedde
 }
 
 function reasonFor(verdict: Record<string, unknown>): string {
-  if ('within' in verdict) return verdict.within ? 'Stays within the task.' : 'May go beyond the task; read the diff.';
+  if ('within' in verdict)
+    return verdict.within ? 'Seems to stay within the task.' : 'May go beyond the task; read the diff.';
   return "the model's answer";
 }

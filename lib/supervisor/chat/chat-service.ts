@@ -40,7 +40,8 @@ export class ChatService {
       if (chat.record.ending) await chat.when(() => chat.record.finishedAt !== null, 60_000);
       // Woken with what quitting cancelled, the primary would start that work again.
       if (chat.record.ending === 'killed') chat.markChat({ muted: true });
-      chat.mark({ finishedAt: null, ending: null, settings: { ...chat.record.settings, ...reopen } });
+      const attended = reopen.attended || (chat.clients > 0 && chat.record.settings.attended);
+      chat.mark({ finishedAt: null, ending: null, settings: { ...chat.record.settings, attended } });
       this.#supervisor.runs.set(run, chat);
     }
     if (reopen || !chat.secrets) chat.secrets = secretsFor(loadConfig(home(), chat.record.project), env);
@@ -53,6 +54,13 @@ export class ChatService {
     const chat = this.#supervisor.openChat(run);
     await chat.inTurn(() => chat.say(key, text));
     warmSubagent(this.#supervisor, chat);
+  }
+
+  /** Ends the chat, unless it is open elsewhere too. The caller must still be attending. Gives whether it has ended. */
+  async quit(run: string): Promise<boolean> {
+    if ((this.#supervisor.open(run) as LiveChat).clients > 1) return false;
+    await this.#supervisor.end({ run, agents: [], whole: true, reason: 'killed' });
+    return true;
   }
 
   /** Ctrl-C: cancels the primary's turn and all that works for it. */
@@ -173,7 +181,7 @@ export class ChatService {
     if (decision.verdict === 'allow') return { allow: true };
     return {
       allow: false,
-      why: `${decision.why} The user can run it themselves, or start \`mu mcp\` with --allow or --permissions.`,
+      why: `${decision.why}. The user can run it themselves, or start \`mu mcp\` with --allow or --permissions.`,
     };
   }
 }

@@ -70,6 +70,10 @@ export class LiveChat extends LiveRun {
     this.mark({ chat: { ...(this.record.chat as ChatRecord), ...changes } });
   }
 
+  get clients(): number {
+    return this.#clients;
+  }
+
   /** A terminal or a client is connected until `left` resolves. */
   attend(left: Promise<void>): void {
     this.#clients++;

@@ -1,9 +1,11 @@
 import { basename, join } from 'node:path';
+import { remove } from '../../os/files.ts';
 import { privateGit } from '../git.ts';
-import { changesBetween, newChangesFolder, readChanges, writeChanges } from '../patch/changes.ts';
-import { isApplied, readApplied, requirePatch } from '../patch/patch-files.ts';
+import { changesBetween, newChangesFolder, readChanges, reversed, writeChanges } from '../patch/changes.ts';
+import { appliedFile, isApplied, readApplied, requirePatch } from '../patch/patch-files.ts';
 import type { Workspace } from '../repository.ts';
-import { conflictError } from './merge.ts';
+import { withScratch } from '../store.ts';
+import { conflictError, mergeChanges } from './merge.ts';
 import { type ApplyResult, nothingToDo, type Rehearsal, transact, withCheckout } from './transaction.ts';
 
 export interface ApplyOptions {
@@ -14,15 +16,27 @@ export interface ApplyOptions {
   markers?: boolean;
 }
 
-/** The changes that the user already has of this agent, or else of the nearest step before it. */
-function lastApplied(dir: string, chain: string[]): string | undefined {
-  const steps = [...chain.slice(0, Math.max(0, chain.indexOf(dir))), dir];
+/** The changes that were applied last of these steps. */
+function lastApplied(steps: string[]): string | undefined {
   return steps
     .flatMap((step) => {
       const applied = readApplied(step);
       return applied ? join(step, applied.patch.changes) : [];
     })
     .at(-1);
+}
+
+/** Whether the user has taken all of these changes out again by other means, such as `git stash` or another branch. */
+function isTakenOut(ws: Workspace, folder: string): Promise<boolean> {
+  const back = reversed(readChanges(folder));
+  return withScratch(ws, async (scratch) => {
+    const { changes, conflicts } = await mergeChanges(ws, scratch, {
+      root: ws.repository.root,
+      steps: [back],
+      folders: [folder],
+    });
+    return back.length > 0 && changes.length + conflicts.length === 0;
+  });
 }
 
 /** Merges the patch in `dir` into the user's files. It neither commits nor stages. */
@@ -33,8 +47,14 @@ export function applyPatch(
 ): Promise<ApplyResult> {
   return withCheckout(ws, async () => {
     const patch = requirePatch(dir);
-    if (isApplied(dir, chain)) return nothingToDo();
-    const [earlier, current] = [lastApplied(dir, chain), join(dir, patch.changes)];
+    const steps = chain.includes(dir) ? chain : [dir];
+    const held = lastApplied(steps);
+    const startsOver = held !== undefined && (await isTakenOut(ws, held));
+    if (!startsOver && isApplied(dir, chain)) return nothingToDo();
+    if (startsOver && !dryRun) for (const step of steps) remove(appliedFile(step));
+    // What the user already has of this agent, or else of the nearest step before it.
+    const earlier = startsOver ? undefined : lastApplied(steps.slice(0, steps.indexOf(dir) + 1));
+    const current = join(dir, patch.changes);
     return transact(ws, {
       dir,
       dryRun,
@@ -54,8 +74,7 @@ export function applyPatch(
       // Undo reverses what really happened to the files, which differs from the patch after a merge.
       async record({ changes, gitDir }) {
         const folder = newChangesFolder(dir);
-        const reversed = changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
-        await writeChanges(privateGit(gitDir, gitDir, ws.env), folder, reversed);
+        await writeChanges(privateGit(gitDir, gitDir, ws.env), folder, reversed(changes));
         return { patch, undo: [...(readApplied(dir)?.undo ?? []), basename(folder)] };
       },
     });

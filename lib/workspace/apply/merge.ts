@@ -1,7 +1,9 @@
 // Merges changes into files without touching them. Only the paths that the changes name are ever read.
+
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { MuError } from '../../os/errors.ts';
+import { listed } from '../../text/plain.ts';
 import { type GitPlace, git, privateGit, withIndex } from '../git.ts';
 import { type Entries, readEntries, recordFiles, setEntries } from '../index-file.ts';
 import type { Change } from '../patch/changes.ts';
@@ -129,6 +131,5 @@ export async function writeMerged(ws: Workspace, { changes, gitDir }: Merge, fol
 
 export function conflictError(conflicts: GitPath[], sentence: (names: string) => string): MuError {
   const paths = conflicts.map(toText);
-  const rest = paths.length > 5 ? ` and ${paths.length - 5} more` : '';
-  return new MuError('conflict', sentence(paths.slice(0, 5).join(', ') + rest), paths);
+  return new MuError('conflict', sentence(listed(paths)), paths);
 }

@@ -35,9 +35,12 @@ export function readChanges(folder: string): Change[] {
   return JSON.parse(readFileSync(join(folder, 'changes.json'), 'utf8')) as Change[];
 }
 
+export const reversed = (changes: Change[]): Change[] =>
+  changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
+
 /** What leads from the result of `earlier` to that of `later`, when both start from the same files. */
 export function changesBetween(earlier: Change[], later: Change[]): Change[] {
-  const steps = new Map(earlier.map(({ path, before, after }) => [path, { path, before: after, after: before }]));
+  const steps = new Map(reversed(earlier).map((change) => [change.path, change]));
   for (const change of later) steps.set(change.path, { ...(steps.get(change.path) ?? change), after: change.after });
   return [...steps.values()].filter(({ before, after }) => before !== after);
 }

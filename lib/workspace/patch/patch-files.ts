@@ -1,11 +1,13 @@
 // A patch folder. It has no absolute paths and needs no other object, so it can be copied to another machine.
 //   patch.json      the current patch          applied.json   what of it is in the user's files
+//   branch.json     the branch that it was committed to
 //   changes-ID/     changes.json, objects/ and diff of one patch, or of one way back from an apply
+
 import { createReadStream, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { MuError } from '../../os/errors.ts';
-import { listFolder, readJson, remove } from '../../os/files.ts';
+import { listFolder, readJson, remove, writeJson } from '../../os/files.ts';
 
 export interface PatchFile {
   path: string;
@@ -34,6 +36,17 @@ export interface Applied {
 export const patchFile = (dir: string): string => join(dir, 'patch.json');
 export const appliedFile = (dir: string): string => join(dir, 'applied.json');
 export const readApplied = (dir: string): Applied | undefined => readJson<Applied>(appliedFile(dir));
+
+const branchFile = (dir: string): string => join(dir, 'branch.json');
+
+/** The branch that the current patch was committed to. */
+export function branchOf(dir: string): string | null {
+  const noted = readJson<{ name: string; to: string }>(branchFile(dir));
+  return noted && noted.to === readPatch(dir)?.to ? noted.name : null;
+}
+
+export const noteBranch = (dir: string, name: string): void =>
+  writeJson(branchFile(dir), { name, to: readPatch(dir)?.to });
 
 export function readPatch(dir: string): StoredPatch | undefined {
   const patch = readJson<StoredPatch>(patchFile(dir));

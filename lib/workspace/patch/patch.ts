@@ -50,7 +50,7 @@ export async function changedFiles(ws: Workspace, from: string, to: string): Pro
 
 async function buildPatch(ws: Workspace, folder: string, from: string, to: string): Promise<PatchFile[]> {
   const place = openStore(ws);
-  const diffing = ['diff-tree', '-r', '--patch', '--binary', '--full-index', `--output=${join(folder, 'diff')}`];
+  const diffing = ['diff-tree', '-r', '-M', '--patch', '--binary', '--full-index', `--output=${join(folder, 'diff')}`];
   const [files] = await together(
     compare(ws, from, to).then(({ changes, files }) => writeChanges(place, folder, changes).then(() => files)),
     git(place, [...diffing, from, to], { config }),

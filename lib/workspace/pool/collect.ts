@@ -1,21 +1,22 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import settings from '../../../config/workspace.json' with { type: 'json' };
-import { MuError } from '../../os/errors.ts';
+import { MuError, messageOf } from '../../os/errors.ts';
 import { readJson, writeJson } from '../../os/files.ts';
-import { type GitPlace, git, together, withIndex } from '../git.ts';
+import { type GitPlace, git, run, together, withIndex } from '../git.ts';
 import { editIndex, listFiles, listModified, recordFiles, setEntries, withRetries, writeTree } from '../index-file.ts';
-import { type GitPath, isWithin, joinRecords, splitRecords, toGitPath } from '../paths.ts';
+import { type GitPath, inspector, isWithin, joinRecords, splitRecords, toGitPath, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import { openStore, withScratch } from '../store.ts';
+import { isEditedCopy } from './copies.ts';
 import { type Filling, type Slot, slotOf, type Worktree } from './slots.ts';
 
 const emptyFile = '100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391';
 const isIgnoreFile = (path: GitPath): boolean => path === '.gitignore' || path.endsWith('/.gitignore');
 
 /** Git stops at a nested repository unless the index has a path in it, so it is given one for a moment. */
-async function listNew(place: GitPlace, rules: string[]): Promise<GitPath[]> {
-  const paths = await listFiles(place, '--others', ...rules);
+async function listNew(place: GitPlace, rules: string[], mustReadAll = false): Promise<GitPath[]> {
+  const paths = splitRecords(await git(place, ['ls-files', '-z', '--others', ...rules], { mustReadAll }));
   const decoys = paths.filter((path) => path.endsWith('/')).map((folder) => `${folder}.mu-decoy`);
   if (decoys.length === 0) return paths;
   await setEntries(
@@ -45,6 +46,33 @@ function listNewByOldRules(ws: Workspace, place: GitPlace, slot: Slot, tree: str
   });
 }
 
+/** The files that `tree` lacks: those of `written`, and the copies of single files, such as `.env`, that have changed. */
+export async function editedOutsidePatch(
+  ws: Workspace,
+  worktree: Worktree,
+  tree: string,
+  written: string[],
+): Promise<string[]> {
+  const slot = slotOf(worktree);
+  const look = inspector(slot.files);
+  const isFile = (path: string): boolean => look(toGitPath(path))?.isFile() === true;
+
+  const copies = (readJson<Filling>(slot.filling)?.copies ?? []).filter(isFile);
+  const candidates = [...new Set([...written.filter(isFile), ...copies.filter((path) => isEditedCopy(slot, path))])];
+  if (candidates.length === 0) return [];
+  const input = joinRecords(candidates.map((path) => `${tree}:${toGitPath(path)}`));
+  const answers = await git(openStore(ws), ['cat-file', '-z', '--batch-check=found'], { input });
+  return candidates.filter((path) => answers.includes(`${tree}:${toGitPath(path)} missing\n`));
+}
+
+/** By content: a formatter may write every file back as it was. */
+export function modifiedSinceCollect(ws: Workspace, worktree: Worktree): Promise<string[]> {
+  return editIndex(ws, slotOf(worktree), async (place) => {
+    await git(place, ['update-index', '-q', '--refresh']);
+    return (await listModified(place)).map(toText);
+  });
+}
+
 /** The tree of the files now. It uses mu's own index and store, and never opens the agent's `.git`. */
 export async function collectTree(ws: Workspace, worktree: Worktree): Promise<string> {
   const slot = slotOf(worktree);
@@ -57,9 +85,9 @@ export async function collectTree(ws: Workspace, worktree: Worktree): Promise<st
     );
   }
   const copies = new Set(filling.copies.map(toGitPath));
-  const scan = async (place: GitPlace): Promise<string> => {
+  const scan = async (place: GitPlace, mustReadAll = false): Promise<string> => {
     const rules = [`--exclude-from=${slot.exclude}`, '--exclude-per-directory=.gitignore'];
-    const [modified, added] = await together(listModified(place), listNew(place, rules));
+    const [modified, added] = await together(listModified(place), listNew(place, rules, mustReadAll));
     const record = (paths: GitPath[]) =>
       recordFiles(
         place,
@@ -72,5 +100,10 @@ export async function collectTree(ws: Workspace, worktree: Worktree): Promise<st
     }
     return writeTree(ws, place);
   };
-  return withRetries(() => editIndex(ws, slot, scan));
+  return editIndex(ws, slot, (place) => scan(place, true)).catch(async (error: unknown) => {
+    // A test may have left a file or a folder that even its owner cannot read.
+    if (messageOf(error).includes('Permission denied'))
+      await run({ cwd: '/', env: ws.env }, 'chmod', ['-R', 'u+rX', slot.files], { answers: [1] });
+    return withRetries(() => editIndex(ws, slot, (place) => scan(place)));
+  });
 }

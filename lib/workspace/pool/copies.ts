@@ -1,4 +1,5 @@
 // Ignored files that a build needs. They are copies, since an install through a link would damage the user's.
+
 import { createHash } from 'node:crypto';
 import {
   constants,
@@ -14,7 +15,7 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import settings from '../../../config/workspace.json' with { type: 'json' };
-import { isInside, listFolder, readText, remove } from '../../os/files.ts';
+import { isInside, listFolder, readText, remove, stampOf } from '../../os/files.ts';
 import { run, together, userGit } from '../git.ts';
 import { listFiles } from '../index-file.ts';
 import { isWithin, parentsOf, splitRecords, toText } from '../paths.ts';
@@ -78,10 +79,18 @@ function identityOf(folder: string): string {
   return stats?.isDirectory() ? `${stats.ino}@${stats.birthtimeMs}` : 'none';
 }
 
+const stampFile = (slot: Slot, path: string): string =>
+  join(slot.stamps, createHash('sha256').update(path).digest('hex'));
+const versionOf = (file: string): string => stampOf(statSync(file));
+
+/** For the copy of a single file. */
+export const isEditedCopy = (slot: Slot, path: string): boolean =>
+  readText(stampFile(slot, path)) !== versionOf(join(slot.files, path));
+
 /** Brings one copy up to date. A change to `node_modules/.cache` costs a copy of that entry, not of the folder. */
 export async function refreshCopy(ws: Workspace, slot: Slot, path: string): Promise<void> {
   const [source, copy] = [realpathSync(join(ws.repository.root, path)), join(slot.files, path)];
-  const stamp = join(slot.stamps, createHash('sha256').update(path).digest('hex'));
+  const stamp = stampFile(slot, path);
   const isFolder = statSync(source).isDirectory();
   const identity = () => [source, copy].map(identityOf).join();
   const began = new Date(Date.now() - tickMs);
@@ -90,7 +99,12 @@ export async function refreshCopy(ws: Workspace, slot: Slot, path: string): Prom
   remove(stamp);
   for (const entry of stale ?? ['']) await erase(join(copy, entry), ws.env);
   mkdirSync(isFolder ? copy : dirname(copy), { recursive: true });
-  if (!isFolder) return copyFileSync(source, copy, constants.COPYFILE_FICLONE);
+  mkdirSync(slot.stamps, { recursive: true });
+  if (!isFolder) {
+    copyFileSync(source, copy, constants.COPYFILE_FICLONE);
+    writeFileSync(stamp, versionOf(copy));
+    return delay(tickMs);
+  }
   const entries = listFolder(source).filter((name) => stale?.includes(name) ?? true);
   if (entries.length > 0) {
     await run({ cwd: source, env: ws.env }, 'cp', [...copyOptions, '--', ...entries, copy]);
@@ -100,7 +114,6 @@ export async function refreshCopy(ws: Workspace, slot: Slot, path: string): Prom
       entries.map((name) => join(copy, name)),
     );
   }
-  mkdirSync(slot.stamps, { recursive: true });
   writeFileSync(`${stamp}.began`, '');
   utimesSync(`${stamp}.began`, began, began);
   writeFileSync(stamp, identity());

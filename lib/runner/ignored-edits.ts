@@ -1,0 +1,38 @@
+// A patch leaves ignored files out, and the worktree is used again. What an agent meant to write there is kept aside.
+import { copyFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { isInside } from '../os/files.ts';
+import type { AgentRecord } from '../store/agent.ts';
+import { agentPaths, makeFolders } from '../store/paths.ts';
+import type { TranscriptEvent } from '../store/transcript.ts';
+import { listed } from '../text/plain.ts';
+import { editedOutsidePatch } from '../workspace/pool/collect.ts';
+import type { Workspace } from '../workspace/repository.ts';
+
+const mostPaths = 1000;
+
+export class IgnoredEdits {
+  readonly #edited = new Set<string>();
+
+  observe(event: TranscriptEvent): void {
+    if (event.type !== 'tool' || event.kind !== 'edit' || event.status === 'failed') return;
+    for (const path of event.paths) if (this.#edited.size < mostPaths) this.#edited.add(path);
+  }
+
+  /** Call it once the patch is saved. Gives a notice if there were any. */
+  async keep(workspace: Workspace | null, agent: AgentRecord): Promise<string | undefined> {
+    const { worktree, to } = agent;
+    if (!workspace || !worktree || !to) return undefined;
+    const inside = [...this.#edited].filter((path) => isInside(worktree.path, path));
+    const written = inside.map((path) => relative(worktree.path, path));
+    const paths = await editedOutsidePatch(workspace, worktree, to, written);
+    const folder = agentPaths(agent).ignored;
+    for (const path of paths) {
+      makeFolders(dirname(join(folder, path)));
+      copyFileSync(join(worktree.path, path), join(folder, path));
+    }
+    return paths.length > 0
+      ? `Git ignores ${listed(paths)}, so what it wrote there is not in the patch, but in ${folder}.`
+      : undefined;
+  }
+}
