@@ -5,6 +5,7 @@ import type { Environment } from '../os/environment.ts';
 import { MuError } from '../os/errors.ts';
 import { stampOf } from '../os/files.ts';
 import { findProgram, findPrograms } from '../os/find-program.ts';
+import { isOlder } from '../text/version.ts';
 import type { Preset } from './preset.ts';
 
 export function adapterFolder(home: string, name: string): string {
@@ -20,7 +21,7 @@ export function findPresetProgram(preset: Preset, folder: string, env: Environme
 const newEnough = new Set<string>();
 
 export function findNode(name: string, { node: oldest }: Preset, env: Environment): string {
-  const isNewEnough = (version: string): boolean => Number(/\d+/.exec(version)?.[0]) >= oldest;
+  const isNewEnough = (version: string): boolean => !isOlder(version, String(oldest));
   if (isNewEnough(process.version)) return process.execPath;
   for (const path of findPrograms('node', env).filter((other) => realpathSync(other) !== process.execPath)) {
     const key = `${oldest} ${path} ${stampOf(statSync(path))}`;

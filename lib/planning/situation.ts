@@ -93,13 +93,13 @@ export async function assess(
   env: Environment,
   project = projectRoot(options.cwd),
 ): Promise<Situation> {
+  const finding = findRepository(options.cwd, env);
+  // An error in the configuration is the one to tell.
+  finding.catch(() => {});
   const loaded = loadConfig(home(), project);
   const config = { ...loaded, model: options.sessionModel ?? loaded.model };
   const backends = { home: home(), env, configured: config.backends };
-  const [found, confinement] = await Promise.all([
-    findRepository(options.cwd, env),
-    config.confinement === 'off' ? null : findConfinement(env),
-  ]);
+  const [found, confinement] = await Promise.all([finding, config.confinement === 'off' ? null : findConfinement(env)]);
   const ignored = found !== null && (await isIgnored(found, options.cwd, env));
   const repository = ignored ? null : found;
   const settings = settingsFor(options, config, confinement?.bubblewrap ?? null, launchable(config, backends));

@@ -123,11 +123,12 @@ function patchLines({ id, patch, isolation, dropped, state, cwd }: AgentView, pa
   ];
 }
 
-function checkLines({ check, checkOutput }: AgentView, paint: Paint): string[] {
+function checkLines({ id, check, checkOutput }: AgentView, paint: Paint): string[] {
   if (!check || check.exitCode === null) return [];
   const verdict =
     check.exitCode === 0 ? paint('green', 'Check passed:') : paint('red', `Check failed with exit ${check.exitCode}:`);
-  const output = (checkOutput ?? '').split('\n').slice(-12).filter(Boolean);
+  const lines = (checkOutput ?? '').split('\n').filter(Boolean);
+  const output = lines.length > 12 ? [`… \`mu log ${showId(id)}\` has more`, ...lines.slice(-12)] : lines;
   return [`${verdict} ${oneLine(check.command)}`, ...output.map((line) => paint('dim', `  ${plain(line)}`))];
 }
 

@@ -37,8 +37,8 @@ export async function listFiles(place: GitPlace, ...options: string[]): Promise<
   return splitRecords(await git(place, ['ls-files', '-z', ...options]));
 }
 
-export async function listModified(place: GitPlace): Promise<GitPath[]> {
-  return splitRecords(await git(place, ['diff-files', '-z', '--name-only']));
+export async function listModified(place: GitPlace, config: string[] = []): Promise<GitPath[]> {
+  return splitRecords(await git(place, ['diff-files', '-z', '--name-only'], { config }));
 }
 
 export async function readEntries(place: GitPlace): Promise<Entries> {

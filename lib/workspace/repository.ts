@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Environment } from '../os/environment.ts';
 import { MuError, messageOf } from '../os/errors.ts';
 import { findProgram } from '../os/find-program.ts';
+import { isOlder } from '../text/version.ts';
 import { git, userGit } from './git.ts';
 import { toText } from './paths.ts';
 import { projectRoot } from './project-root.ts';
@@ -33,15 +34,16 @@ const operations = {
   REVERT_HEAD: 'revert',
 };
 
+export const oldestGit = '2.38';
 const checkedPrograms = new Set<string>();
 
 async function requireGit(env: Environment): Promise<void> {
   const program = findProgram('git', env);
-  if (!program) throw new MuError('failure', 'git is not on the PATH; install git 2.38 or later.');
+  if (!program) throw new MuError('failure', `git is not on the PATH; install git ${oldestGit} or later.`);
   if (checkedPrograms.has(program)) return;
-  const [version, major, minor] = (await git(userGit('/', env), ['version'])).match(/(\d+)\.(\d+)/) ?? [];
-  if (Number(major) * 1000 + Number(minor) < 2038) {
-    throw new MuError('failure', `git ${version} cannot merge without a checkout; install git 2.38 or later.`);
+  const version = (await git(userGit('/', env), ['version'])).replace('git version', '').trim();
+  if (isOlder(version, oldestGit)) {
+    throw new MuError('failure', `git ${version} cannot merge without a checkout; install git ${oldestGit} or later.`);
   }
   checkedPrograms.add(program);
 }

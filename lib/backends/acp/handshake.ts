@@ -1,5 +1,6 @@
 import { type InitializeRequest, type InitializeResponse, PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
 import manifest from '../../../package.json' with { type: 'json' };
+import { isOlder } from '../../text/version.ts';
 import { presetOf } from '../preset.ts';
 import { installCommand } from '../resolve.ts';
 import { BackendError } from '../session.ts';
@@ -22,7 +23,7 @@ export function requireProtocol(name: string, hello: InitializeResponse): Initia
 /** Agents skip settings that they do not know, without a word. */
 export function outdatedNotice(name: string, { agentInfo }: InitializeResponse): string | undefined {
   const tested = presetOf(name)?.version;
-  if (!tested || !agentInfo || agentInfo.version.localeCompare(tested, 'en', { numeric: true }) >= 0) return undefined;
+  if (!tested || !agentInfo || !isOlder(agentInfo.version, tested)) return undefined;
   const cause = `${name} ${agentInfo.version} is older than the tested ${tested}, and may ignore its role and tool limits`;
   return `${cause}; update it, or run \`${installCommand(name)}\`.`;
 }

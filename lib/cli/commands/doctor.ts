@@ -10,8 +10,10 @@ import { findConfinement } from '../../runner/place/confinement.ts';
 import { home } from '../../store/paths.ts';
 import { prepareHome } from '../../store/runs.ts';
 import { oneLine } from '../../text/plain.ts';
+import { isOlder } from '../../text/version.ts';
 import { table } from '../../ui/style.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
+import { oldestGit } from '../../workspace/repository.ts';
 import { type CommonOptions, emit, paint, remark } from '../output.ts';
 
 type Status = BackendStatus;
@@ -24,11 +26,11 @@ const backendContext = (): BackendContext => ({
   configured: config().backends,
 });
 
-async function programStatus(name: string, flag: string, oldest: [number, number], without: string): Promise<Status> {
+async function programStatus(name: string, flag: string, oldest: string, without: string): Promise<Status> {
   const { stdout } = await execa(name, [flag], { reject: false, timeout: 10_000 });
-  const [version, major, minor] = /(\d+)\.(\d+)\S*/.exec(stdout ?? '') ?? [];
-  const ready = Number(major) * 1000 + Number(minor) >= oldest[0] * 1000 + oldest[1];
-  const problem = version ? `${version} is older than ${oldest.join('.')}` : 'not installed';
+  const version = /\d+\.\d+\S*/.exec(stdout ?? '')?.[0];
+  const ready = version !== undefined && !isOlder(version, oldest);
+  const problem = version ? `${version} is older than ${oldest}` : 'not installed';
   return {
     name,
     ready,
@@ -90,8 +92,8 @@ export async function doctor(_: string[], options: CommonOptions & { install?: s
   if (options.install !== undefined) await install(options.install);
   const context = backendContext();
   const [git, tmux, confinement, supervisor, ...backends] = await Promise.all([
-    programStatus('git', '--version', [2, 38], 'mu needs it'),
-    programStatus('tmux', '-V', [3, 2], 'agents run without panes'),
+    programStatus('git', '--version', oldestGit, 'mu needs it'),
+    programStatus('tmux', '-V', '3.2', 'agents run without panes'),
     confinementStatus(),
     supervisorStatus(),
     ...backendNames(context).map((name) => backendStatus(name, context)),

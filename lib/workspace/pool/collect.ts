@@ -87,7 +87,7 @@ export async function collectTree(ws: Workspace, worktree: Worktree): Promise<st
   const copies = new Set(filling.copies.map(toGitPath));
   const scan = async (place: GitPlace, mustReadAll = false): Promise<string> => {
     const rules = [`--exclude-from=${slot.exclude}`, '--exclude-per-directory=.gitignore'];
-    const [modified, added] = await together(listModified(place), listNew(place, rules, mustReadAll));
+    const [added, modified] = await together(listNew(place, rules, mustReadAll), listModified(place));
     const record = (paths: GitPath[]) =>
       recordFiles(
         place,

@@ -36,11 +36,12 @@ export function markAhead(slot: Slot, snapshot: Snapshot, extras: Extras, folder
 /** Gives the user's extras as they are now, if nobody has touched the idle worktree. It needs no snapshot. */
 export async function inspectIdle(ws: Workspace, slot: Slot, ahead: Ahead): Promise<Extras | undefined> {
   const looking = together(
-    listModified(withIndex(openStore(ws, slot.files), slot.index)),
     readExtras(ws, ahead.submodules),
+    // On one core, since the snapshot is still being written.
+    listModified(withIndex(openStore(ws, slot.files), slot.index), ['core.preloadIndex=false']),
   );
   const hasSameFolders = ahead.folders.every(([folder, time]) => changedAt(slot, folder) === time);
-  const [modified, extras] = await looking;
+  const [extras, modified] = await looking;
   return hasSameFolders && modified.length === 0 ? extras : undefined;
 }
 

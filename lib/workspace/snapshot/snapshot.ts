@@ -2,10 +2,11 @@ import { join, relative } from 'node:path';
 import settings from '../../../config/workspace.json' with { type: 'json' };
 import { isInside, remove } from '../../os/files.ts';
 import { git, together, userGit } from '../git.ts';
-import { editIndex, listFiles, listModified, recordFiles, setEntries, withRetries, writeTree } from '../index-file.ts';
-import { exactPattern, type GitPath, inspector, isStorable, toText } from '../paths.ts';
+import { editIndex, listModified, recordFiles, setEntries, withRetries, writeTree } from '../index-file.ts';
+import { exactPattern, type GitPath, inspector, isStorable, splitRecords, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import { storeFolder } from '../store.ts';
+import { differences } from './listings.ts';
 
 export interface Snapshot {
   /** The files byte for byte, submodules flattened. It is an object of mu's store, not of the user's repository. */
@@ -21,26 +22,12 @@ export const ignoreOptions = [
   ...settings.ignoredWhenUntracked.map((name) => `--exclude=${name}`),
 ];
 
-/** Tracked and untracked paths of the repository at `folder`, in the order of an index. */
-async function listCheckout(ws: Workspace, folder: string): Promise<GitPath[]> {
+/** Tracked and untracked paths of the repository at `folder`. */
+function listCheckout(ws: Workspace, folder: string): Promise<string> {
   const cwd = join(ws.repository.root, folder);
   const ownState = isInside(cwd, ws.home) ? [`--exclude=${exactPattern(relative(cwd, ws.home))}`] : [];
   const options = ['--cached', '--others', '--deduplicate', ...ignoreOptions, ...ownState];
-  return (await listFiles(userGit(cwd, ws.env), ...options)).sort();
-}
-
-/** What only one of two sorted lists has. Sets of all the paths would take longer than git does to find them. */
-function differences(known: GitPath[], listed: GitPath[]): { gone: Set<GitPath>; unknown: GitPath[] } {
-  const [gone, unknown] = [new Set<GitPath>(), [] as GitPath[]];
-  let next = 0;
-  for (const path of listed) {
-    for (; next < known.length && known[next] !== path && (known[next] as GitPath) < path; next++)
-      gone.add(known[next] as GitPath);
-    if (known[next] === path) next++;
-    else unknown.push(path);
-  }
-  for (const path of known.slice(next)) gone.add(path);
-  return { gone, unknown };
+  return git(userGit(cwd, ws.env), ['ls-files', '-z', ...options]);
 }
 
 /** mu keeps an index of its own for the user's checkout, so that only changed files are read again. */
@@ -50,15 +37,18 @@ function scanCheckout(
   onScanned?: () => void,
 ): Promise<Pick<Snapshot, 'tree' | 'submodules'>> {
   return editIndex(ws, { index, files: ws.repository.root }, async (place) => {
-    const [modified, { gone, unknown }] = await together(
+    // The last has many threads, and starting a process beside them takes several times as long.
+    const [{ gone, unknown }, modified] = await together(
+      together(git(place, ['ls-files', '-z']), listCheckout(ws, '')).then(([known, listed]) =>
+        differences(known, listed),
+      ),
       listModified(place),
-      together(listCheckout(ws, ''), listFiles(place)).then(([listed, known]) => differences(known, listed)),
     );
     onScanned?.();
     const look = inspector(ws.repository.root);
     const [added, submodules]: [GitPath[], string[]] = [[], []];
     /** Goes on through submodules and nested repositories, whose known files have seemed gone so far. */
-    const sort = async (prefix: GitPath, names: GitPath[]): Promise<void> => {
+    const takeIn = async (prefix: GitPath, names: GitPath[]): Promise<void> => {
       const nested: GitPath[] = [];
       const unseen = names.filter((name) => !gone.delete(prefix + name));
       for (const path of new Set(unseen.map((name) => prefix + name.replace(/\/$/, '')))) {
@@ -68,9 +58,11 @@ function scanCheckout(
           if (look(`${path}/.git`)) nested.push(path);
         }
       }
-      await together(...nested.map(async (path) => sort(`${path}/`, await listCheckout(ws, toText(path)))));
+      await together(
+        ...nested.map(async (path) => takeIn(`${path}/`, splitRecords(await listCheckout(ws, toText(path))))),
+      );
     };
-    await sort('', [...unknown, ...modified.filter((path) => !gone.has(path) && look(path)?.isDirectory())]);
+    await takeIn('', [...unknown, ...modified.filter((path) => !gone.has(path) && look(path)?.isDirectory())]);
     await setEntries(
       place,
       [...gone].map((path) => [path, null]),
@@ -103,6 +95,6 @@ export async function takeSnapshot(
     remove(index);
     return scan();
   };
-  const [files, head] = await together(withRetries(scan).catch(scanAfresh), readHead(ws));
+  const [head, files] = await together(readHead(ws), withRetries(scan).catch(scanAfresh));
   return { ...files, ...head };
 }
