@@ -1,11 +1,9 @@
 // Bundles lib/ into dist/bundle/, since loading hundreds of modules would be most of a command's time.
-import { execFileSync } from 'node:child_process';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 import load from '../bin/load.js';
-import daemonFlags from '../config/daemon-flags.json' with { type: 'json' };
 import manifest from '../package.json' with { type: 'json' };
 
 const outdir = 'dist/bundle';
@@ -70,7 +68,4 @@ mkdirSync(outdir, { recursive: true });
 // One wide character would double the memory that V8 keeps for a file's text, and the time to read it.
 const escaped = (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`;
 for (const { path, text } of files) writeFileSync(path, text.replace(/[^\0-\x7f]/g, escaped));
-load.writeCache('cli.cjs');
-// A cache holds only for the flags that it was made with.
-const daemons = "['supervisor.cjs', 'runner.cjs', 'tools.cjs'].forEach(require('./bin/load.js').writeCache)";
-execFileSync(process.execPath, [...daemonFlags, '--input-type=commonjs', '-e', daemons]);
+for (const name of ['cli', 'supervisor', 'runner', 'tools']) load.writeCache(`${name}.cjs`);

@@ -1,4 +1,5 @@
 // What the commands that take over a terminal share.
+import { keepSmall } from '../os/footprint.ts';
 import type { CommonOptions } from './output.ts';
 
 export function isInteractive({ json }: CommonOptions): boolean {
@@ -14,6 +15,7 @@ export class Ending {
   #error: unknown;
 
   constructor() {
+    keepSmall();
     for (const name of signals) process.on(name, this.end);
     process.on('uncaughtException', this.fail);
   }

@@ -1,5 +1,7 @@
 // The process that serves mu's tools to one agent. It prints where it listens, and ends when its stdin does.
+
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { keepSmall } from '../os/footprint.ts';
 import type { ToolSet } from '../store/agent.ts';
 import { bridge } from './bridge.ts';
 import { serveHttp } from './http.ts';
@@ -12,6 +14,7 @@ const toolSets: Record<ToolSet, { name: string; create(run: string): McpServer }
 };
 
 async function main(set: string, run: string): Promise<void> {
+  keepSmall();
   process.stdin.on('end', () => process.exit(0));
   if (set === 'bridge') return bridge(process.env.MU_TOOLS_URL ?? '', process.env.MU_TOOLS_TOKEN ?? '');
   const { name, create } = toolSets[set as ToolSet];

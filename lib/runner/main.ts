@@ -1,7 +1,9 @@
 // The runner process. It is detached, so it outlives the terminal, tmux and the supervisor.
+
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { Channel } from '../os/channel.ts';
+import { keepSmall } from '../os/footprint.ts';
 import { listenAt } from '../os/socket.ts';
 import { announceReady, keepSupervisor } from '../store/daemons.ts';
 import { runnerPaths } from '../store/paths.ts';
@@ -10,6 +12,7 @@ import { type Peer, Runner } from './runner.ts';
 const adoptionMs = 30_000;
 
 async function main(name: string): Promise<void> {
+  keepSmall();
   const runner = new Runner(name);
   const leave = (): void => void runner.leave();
   let keeping = false;

@@ -4,7 +4,6 @@ import { spawn } from 'node:child_process';
 import { closeSync, openSync, writeSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
-import daemonFlags from '../../config/daemon-flags.json' with { type: 'json' };
 import { MuError } from '../os/errors.ts';
 import { listFolder } from '../os/files.ts';
 import { packageRoot } from '../os/package-root.ts';
@@ -18,9 +17,9 @@ const common = ['PATH', 'HOME', 'LANG', 'TMPDIR'];
 /** Only the supervisor asks a model. Loading certificates doubles Node's time to start. */
 const inherited = { supervisor: [...common, 'NODE_EXTRA_CA_CERTS'], runner: common };
 
-/** The arguments for Node. Its flags keep the young generation, and so a long-lived process, small. */
+/** The arguments for Node. */
 export function daemonArguments(name: 'supervisor' | 'runner' | 'tools'): string[] {
-  return [...daemonFlags, join(packageRoot, 'bin/load.js'), `${name}.cjs`];
+  return [join(packageRoot, 'bin/load.js'), `${name}.cjs`];
 }
 
 /** `listening` also resolves if the daemon ends first. It gets none of the caller's secrets. */

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Channel } from '../os/channel.ts';
 import { remove, stampOf } from '../os/files.ts';
+import { keepSmall } from '../os/footprint.ts';
 import { tryLock } from '../os/lock.ts';
 import { listenAt, whenClosed } from '../os/socket.ts';
 import { Timer } from '../os/timer.ts';
@@ -34,6 +35,7 @@ async function becomeTheOnlyOne(): Promise<void> {
 
 async function main(): Promise<void> {
   await becomeTheOnlyOne();
+  keepSmall();
   const paths = homePaths();
   const linger = new Timer();
   let requests = 0;

@@ -51,7 +51,7 @@ export async function listPanes(run: string, env: Environment): Promise<Pane[]> 
 /** The last arguments of a command that makes a pane. */
 export function viewProcess(run: string, view: View, mode: PaneMode, env: Environment): string[] {
   const variables = [`MU_HOME=${home()}`, ...handedOn.map((name) => `${name}=${env[name] ?? ''}`)];
-  const node = [process.execPath, '--max-semi-space-size=1', join(packageRoot, 'bin/mu.js')];
+  const node = [process.execPath, join(packageRoot, 'bin/mu.js')];
   const args = view === 'dash' ? ['dash', run] : ['attach', String(view)];
   return ['-c', '/', ...variables.flatMap((variable) => ['-e', variable]), ...node, ...args, '--pane', mode];
 }
