@@ -122,6 +122,8 @@ const commands: Command[] = [
   command('/quit', '', 'end the chat and its sub-agents', (_, host) => void host.quit()),
 ];
 
+const aliases: Record<string, string> = { '/': '/help', '/exit': '/quit' };
+
 const columns = (rows: string[][]): string[] => table(rows, (cell, _, column) => paint(column ? 'dim' : 'cyan', cell));
 
 export const commandLines = (some: Command[]): string[] =>
@@ -138,7 +140,7 @@ export function parseCommand(line: string): [string, string] | undefined {
 }
 
 export async function runCommand([name, text]: [string, string], host: CommandHost): Promise<string | undefined> {
-  const found = commands.find((one) => one.name === (name === '/' ? '/help' : name));
+  const found = commands.find((one) => one.name === (aliases[name] ?? name));
   if (found) return found.run(text, host);
   const meant = suggest(
     name,

@@ -1,15 +1,17 @@
 import { existsSync } from 'node:fs';
 import { currentEnvironment } from '../os/environment.ts';
 import { MuError } from '../os/errors.ts';
+import { cwdOrRoot } from '../os/files.ts';
 import { type AgentRecord, isFinished } from '../store/agent.ts';
 import { readSpec } from '../store/agents.ts';
 import { chainFolders } from '../store/patches.ts';
 import { agentPaths, home } from '../store/paths.ts';
 import { isMirror } from '../store/remote-paths.ts';
 import type { RunRecord } from '../store/run.ts';
-import { oneLine } from '../text/plain.ts';
+import { showId } from '../text/ids.ts';
+import { listed, oneLine } from '../text/plain.ts';
 import { applyPatch } from '../workspace/apply/apply.ts';
-import type { Rehearsal } from '../workspace/apply/transaction.ts';
+import type { ApplyResult, Rehearsal } from '../workspace/apply/transaction.ts';
 import { noteBranch, readPatch } from '../workspace/patch/patch-files.ts';
 import { findRepository, type Workspace } from '../workspace/repository.ts';
 import { refuseAgents } from './caller.ts';
@@ -21,6 +23,8 @@ export interface ApplyRequest {
   rehearsal?: Rehearsal;
   undo?: boolean;
   markers?: boolean;
+  /** Whether nobody has seen the result yet. */
+  unseen?: boolean;
   branch?: string;
 }
 
@@ -32,6 +36,7 @@ export interface Application {
   root: string | null;
   files: string[];
   conflicts: string[];
+  unmarked?: ApplyResult['unmarked'];
   branch?: string;
   commit?: string | null;
 }
@@ -42,6 +47,9 @@ async function workspaceOf({ repository, project }: RunRecord): Promise<Workspac
   const env = currentEnvironment();
   const present = repository && existsSync(repository.root) && (await findRepository(repository.root, env));
   if (present && present.root === repository.root) return { repository: present, home: home(), env };
+  // A linked worktree may be removed before its patches are applied.
+  const here = await findRepository(cwdOrRoot(), env);
+  if (here && here.commonDir === repository?.commonDir) return { repository: here, home: home(), env };
   throw new MuError(
     'failure',
     `The repository at ${project} is gone; if it has moved, run \`mu diff ID | git apply\` at its top.`,
@@ -66,10 +74,18 @@ async function applyOne(run: RunRecord, agent: AgentRecord, request: ApplyReques
   if (agent.isolation === 'shared' && branch === undefined) return { ...base, outcome: 'in-place' };
   if (!undo && (branch === undefined ? !readPatch(agentPaths(agent).patch) : !agent.patch))
     return { ...base, outcome: 'empty' };
+  const discards = request.unseen && agent.patch?.discards;
+  if (discards) {
+    const why = `The patch takes your uncommitted work out of ${listed(discards)}, so nothing was changed`;
+    throw new MuError('conflict', `${why}; if you want that, run \`mu apply ${showId(id)}\`.`, discards);
+  }
   const { focus } = readSpec(agent);
   const patch = { folder: agentPaths(agent).patch, chain: chainFolders(agent), focus };
   const taken = await (remote.caller?.takePatch(run, agent, focus) ??
-    takePatch(await workspaceOf(run), patch, request));
+    workspaceOf(run).then(async (workspace) => ({
+      ...(await takePatch(workspace, patch, request)),
+      root: workspace.repository.root,
+    })));
   if (branch !== undefined && !dryRun) noteBranch(patch.folder, branch);
   return { ...base, ...taken };
 }

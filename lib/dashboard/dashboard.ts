@@ -74,7 +74,10 @@ export class Dashboard {
     const newest = (active.length > 0 ? active : this.#agents).reduce((most, { id }) => Math.max(most, id), 0);
     if (!this.#selected || (!this.#chosen && active.length > 0)) this.#selectedId = newest;
     const questions = active.flatMap(({ id, question }) => (question ? `${id} ${question.id}` : []));
-    if (questions.some((question) => !this.#questions.has(question))) this.#screen.ring();
+    if (questions.some((question) => !this.#questions.has(question))) {
+      this.#screen.ring();
+      this.#message = '';
+    }
     this.#questions = new Set(questions);
   }
 

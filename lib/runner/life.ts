@@ -6,6 +6,7 @@ import { writeReport } from '../store/agents.ts';
 import { passPostsOn, readOwnReport, removeOwnReport } from '../store/mail.ts';
 import { clip, listed } from '../text/plain.ts';
 import { restoreTree } from '../workspace/pool/fill.ts';
+import { keepLeftOut } from './left-out.ts';
 import { runCommand } from './place/run-command.ts';
 import { markStart, prepareFiles } from './prepare-files.ts';
 import { checkFailure, reportRequest } from './prompts.ts';
@@ -120,7 +121,7 @@ export class Life extends Tenant {
     const saved = await saveWork(backend.place.workspace, journal.record);
     const pending = { command, exitCode: null, output: null };
     journal.update({ ...saved, checked: true, check: pending, activity: `check: ${command}` });
-    const result = await this.unlessKilled(() => runCommand(backend.place, command));
+    const result = await this.unlessKilled(() => runCommand(backend.place, backend.place.redirect(command)));
     journal.log({ type: 'command', purpose: 'check', command, ...result });
     journal.update({ check: { command, exitCode: result.exitCode, output: result.output.slice(-2000) } });
     const rewritten = result.exitCode === 0 ? await rewrittenSinceSave(backend.place.workspace, journal.record) : [];
@@ -143,8 +144,9 @@ export class Life extends Tenant {
     let outcome = proposed;
     try {
       Object.assign(record, await saveWork(backend.place.workspace, record));
-      const keptAside = await ignoredEdits.keep(backend.place.workspace, record);
-      if (keptAside) journal.notice(keptAside);
+      const { patch, notices } = await keepLeftOut(backend.place.workspace, record, ignoredEdits);
+      record.patch = patch;
+      for (const notice of notices) journal.notice(notice);
     } catch (error) {
       record.unsaved = record.worktree !== null;
       outcome = { state: 'failed', reason: 'crashed', detail: unsaved(record, messageOf(error)) };

@@ -89,7 +89,8 @@ export interface AgentRecord
   finishedAt: number | null;
   /** The starts and ends of its latest stretches of work before `activeSince`. */
   stretches: [start: number, end: number][];
-  patch: { files: PatchFile[]; advice: string | null } | null;
+  /** `discards` are the files in which it takes the user's uncommitted work out. */
+  patch: { files: PatchFile[]; advice: string | null; discards?: string[] } | null;
   check: { command: string; exitCode: number | null; output: string | null } | null;
   usage: { tokens: number | null; costUsd: number | null };
   quota: { percentLeft: number; resetsAt: string | null } | null;

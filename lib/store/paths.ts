@@ -61,6 +61,7 @@ const agentLayout = {
   report: 'report.md',
   patch: 'patch',
   ignored: 'ignored',
+  commits: 'commits.bundle',
   inbox: 'inbox',
   messages: 'inbox/messages.jsonl',
   outbox: 'outbox',

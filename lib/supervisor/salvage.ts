@@ -4,6 +4,7 @@ import type { Environment } from '../os/environment.ts';
 import { messageOf } from '../os/errors.ts';
 import { remove } from '../os/files.ts';
 import { IgnoredEdits } from '../runner/ignored-edits.ts';
+import { keepLeftOut } from '../runner/left-out.ts';
 import { Report } from '../runner/report.ts';
 import { saveWork, unsaved } from '../runner/save.ts';
 import { type AgentRecord, finishing, type Outcome } from '../store/agent.ts';
@@ -29,8 +30,8 @@ export async function salvage(agent: AgentRecord, env: Environment): Promise<Age
     const { repository } = readSpec(agent);
     const workspace = repository && { repository, home: home(), env };
     const saved = { ...ended, ...(await saveWork(workspace, agent)) };
-    const keptAside = await ignoredEdits.keep(workspace, saved);
-    return keptAside ? { ...saved, notices: [...new Set([...saved.notices, keptAside])] } : saved;
+    const { patch, notices } = await keepLeftOut(workspace, saved, ignoredEdits);
+    return { ...saved, patch, notices: [...new Set([...saved.notices, ...notices])] };
   } catch (error) {
     return { ...ended, unsaved: true, detail: `${outcome.detail} ${unsaved(agent, messageOf(error))}` };
   }

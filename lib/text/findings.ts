@@ -33,7 +33,9 @@ function parseFinding(line: string): Finding | undefined {
   const text = bare(line);
   const found = forms.map((form) => form.exec(text)?.groups).find(Boolean);
   if (!found) return undefined;
-  const { path = '', level, claim = '' } = found;
+  const { level, claim = '' } = found;
+  // A path may have spaces, but after prose it is the last word.
+  const path = (found.path ?? '').replace(/^.*[.,;!?] (?:.* )?/, '');
   return { path, line: Number(found.line), priority: `P${level}` as Finding['priority'], claim, evidence: '' };
 }
 

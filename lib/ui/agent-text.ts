@@ -118,7 +118,7 @@ function patchLines({ id, patch, isolation, dropped, state, cwd }: AgentView, pa
   return [
     `${paint('bold', `${status}:`)} ${counted(patch.files.length, 'file')}, ${lineCounts(patch.files)}`,
     ...fileLines(patch.files, filesListed).map((line) => `  ${line}`),
-    ...(patch.advice ? [paint('dim', `  ${oneLine(patch.advice, 400)}`)] : []),
+    ...(patch.advice ? [paint(patch.discards ? 'yellow' : 'dim', `  ${oneLine(patch.advice, 400)}`)] : []),
     ...(patch.applied || patch.branch || !isFinished({ state }) ? [] : [`Next: mu diff ${showId(id)}${next}`]),
   ];
 }

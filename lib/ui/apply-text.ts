@@ -1,14 +1,20 @@
 import type { Application } from '../client/apply.ts';
 import { cwdOrRoot, isInside } from '../os/files.ts';
 import { showId } from '../text/ids.ts';
-import { counted } from '../text/plain.ts';
+import { counted, oneLine } from '../text/plain.ts';
 import { pathText } from './agent-text.ts';
 
 export function applicationText(application: Application, undo = false): string {
-  const { outcome, dryRun, root, files, conflicts, branch, commit } = application;
+  const { outcome, dryRun, root, files, conflicts, unmarked, branch, commit } = application;
   const id = showId(application.id);
   const what = `${counted(files.length, 'file')}${root && !isInside(root, cwdOrRoot()) ? ` in ${pathText(root)}` : ''}`;
-  const marked = `conflict markers in:\n${conflicts.map((path) => `  ${pathText(path)}`).join('\n')}`;
+  const notes = new Map(
+    Object.entries(unmarked ?? {}).map(([path, note]) => [path, ` has no markers: ${oneLine(note)}`]),
+  );
+  const marked = [
+    notes.size > 0 ? 'conflicts in:' : 'conflict markers in:',
+    ...conflicts.map((path) => `  ${pathText(path)}${notes.get(path) ?? ''}`),
+  ].join('\n');
   const undoLine = `To take it out again: mu apply ${id} --undo`;
   switch (outcome) {
     case 'applied':

@@ -15,7 +15,7 @@ function row(agent: AgentRecord, now: number, paint: Paint): string {
   const { id, label, role, state, usage, activity } = agent;
   const elapsed = elapsedMs(agent, now);
   return dotted(
-    `${paint(stateTones[state], stateSign(agent, now))} ${paint('bold', `#${showId(id)} ${oneLine(label)}`)}`,
+    `${paint(stateTones[state], stateSign(agent, now))} ${paint('bold', `${id === 0 ? '' : `#${showId(id)} `}${oneLine(label)}`)}`,
     `${oneLine(role)} on ${modelText(agent)}`,
     elapsed !== null && formatDuration(elapsed),
     usageText(usage),

@@ -100,7 +100,7 @@ async function hear(judge: Judge, offer: Offer, text: string, earlier: Note[], s
 
 /**
  * Relating comes first: "can run" after "cannot run" is no duplicate. But to repeat one side of a dispute, or a
- * correction, is support for it and no new quarrel. Two leads can both be dead ends.
+ * correction, is support for it and no new quarrel. Two leads can both be dead ends. A decision claims nothing to verify.
  */
 function bearing({ relations }: Hearing, kind: NoteKind, twin: Note | undefined): Bearing {
   const related = (wanted: string): Note[] =>
@@ -112,6 +112,7 @@ function bearing({ relations }: Hearing, kind: NoteKind, twin: Note | undefined)
   if (twin) return { supported: [...new Set([...supported, twin])] };
   const [replaced] = related('replaces');
   if (replaced) return { supported, replaced };
+  if (kind === 'decision') return { supported };
   const disputed = related('contradicts').find((other) => kind !== 'dead_end' || other.kind !== 'dead_end');
   return { supported, disputed };
 }

@@ -1,4 +1,3 @@
-import { cpSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sandbox } from '../support/sandbox.ts';
@@ -16,6 +15,7 @@ import {
   timedNode,
   userEdits,
 } from './measure.ts';
+import { storeRuns } from './stored-runs.ts';
 
 const edit = 'echo more >> src/package0/module2/file100.js; echo new > new.txt';
 const byHand = `set -e
@@ -53,32 +53,9 @@ test.each([
   row(`The same, the first ever in that repository`, ms(first), ms(baseline));
 });
 
-/** Copies the first run until there are `count`, as that many delegations would have left them. */
-function multiplyRuns(box, count) {
-  const project = join(box.home, 'projects', readdirSync(join(box.home, 'projects'))[0]);
-  const [run, state] = ['run.json', 'agents/1/state.json'].map((name) =>
-    JSON.parse(box.read(join(box.home, 'runs/r1', name))),
-  );
-  const lines = [{ run: 'r1' }];
-  for (let id = 2; id <= count; id++) {
-    const folder = join(box.home, `runs/r${id}`);
-    cpSync(join(box.home, 'runs/r1/board'), join(folder, 'board'), { recursive: true });
-    box.write(join(folder, 'run.json'), JSON.stringify({ ...run, id: `r${id}` }));
-    box.write(join(folder, `agents/${id}/state.json`), JSON.stringify({ ...state, id, run: `r${id}` }));
-    for (const name of ['report.md', 'patch/patch.json'])
-      box.write(join(folder, `agents/${id}`, name), box.read(join(box.home, 'agents/1', name)));
-    symlinkSync(`../runs/r${id}/agents/${id}`, join(box.home, `agents/${id}`));
-    lines.push({ run: `r${id}` });
-  }
-  box.write(join(project, 'runs.jsonl'), lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
-  box.write(join(box.home, 'counters.json'), JSON.stringify({ format: 1, run: count, agent: count }));
-}
-
 test('reading commands with 10,000 stored agents', async () => {
   const box = sandbox({ config: { spares: { idle: '10m' } } });
-  await box.json(['delegate', 'edit it', '--exec', 'mu post "a note"; echo done; echo b > b.txt']);
-  await box.json(['shutdown']);
-  multiplyRuns(box, 10_000);
+  await storeRuns(box, 10_000);
   expect(await box.json(['ls', '--all'])).toHaveLength(10_000);
   const commands = [['ls'], ['show', 5000], ['board'], ['--help']];
   for (const live of [false, true]) {

@@ -1,7 +1,7 @@
 // At 250×70. Time ends when tmux has the output.
 
 import { once } from 'node:events';
-import { appendFileSync, cpSync, mkdirSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'vitest';
@@ -9,6 +9,7 @@ import { readJson, writeJson } from '../../lib/os/files.ts';
 import { doing, sandbox } from '../support/sandbox.ts';
 import { tmuxIn } from '../support/tmux.ts';
 import { cpuMs, median, ms, row, rssMb } from './measure.ts';
+import { storeRuns } from './stored-runs.ts';
 
 const streamer = `perl -e '$| = 1; for (;;) { print "word ", $i++, " of a stream\\n"; select undef, undef, undef, 0.02 }'`;
 const event = (text) => `${JSON.stringify({ at: 0, type: 'text', text })}\n`;
@@ -47,11 +48,7 @@ async function latency(name, tmux, firstCharacter, change) {
 
 test('the dashboard', async () => {
   const box = sandbox();
-  await box.json(['delegate', 'Do nothing.', '--exec', 'true']);
-  for (let run = 1000; run < 11_000; run++) {
-    mkdirSync(join(box.home, `runs/r${run}/agents/${run}`), { recursive: true });
-    cpSync(join(box.home, 'agents/1/state.json'), join(box.home, `runs/r${run}/agents/${run}/state.json`));
-  }
+  await storeRuns(box, 10_000);
   const tmux = await tmuxIn(box, { columns: 250, rows: 70 });
   const started = performance.now();
   tmux.mu('dash');
@@ -62,12 +59,12 @@ test('the dashboard', async () => {
   await cost('Dashboard, nothing running', tmux, '%0', pid);
 
   await box.json(['delegate', doing({ hang: true }), '--detach'], { env: tmux.env });
-  const pane = await tmux.titled(/^#2 .* running/);
+  const pane = await tmux.titled(/^#10001 .* running/);
   await cost('Dashboard, one silent agent', tmux, '%0', pid);
   await cost("That agent's pane", tmux, pane, tmux.format('#{pane_pid}', pane));
   tmux.run('kill-window', '-t', pane);
 
-  const [transcript, state] = ['events.jsonl', 'state.json'].map((name) => join(box.home, 'agents/2', name));
+  const [transcript, state] = ['events.jsonl', 'state.json'].map((name) => join(box.home, 'agents/10001', name));
   appendFileSync(
     transcript,
     Array.from({ length: 100_000 }, (_, index) => event(`line ${index} of a long transcript\n`)).join(''),

@@ -16,3 +16,11 @@ load ssh-helpers
   type_in q
   terminal_exit
 }
+
+@test "the dashboard of a host shows this repository's agents there" {
+  mu delegate "a remote task" --label far-away --on a --exec true
+  on_terminal "sh -c 'stty rows 24 cols 80; exec mu dash --on a'"
+  see far-away
+  type_in q
+  terminal_exit
+}

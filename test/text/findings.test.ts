@@ -11,6 +11,7 @@ const findings = [
   ['[P1] src/a.ts:12: it leaks', 'src/a.ts'],
   ['Finding 2: [src/a.ts:12](/tmp/src/a.ts#L12): P1: it leaks\r', 'src/a.ts'],
   ['my docs/read me.md:12: P1 it leaks', 'my docs/read me.md'],
+  ['The tests did not run, but src/a.ts:12: P1 it leaks', 'src/a.ts'],
   ['app/[id]/(x).tsx:12: P1 it leaks', 'app/[id]/(x).tsx'],
   ['- __init__.py:12: P1 it leaks', './__init__.py'],
 ];

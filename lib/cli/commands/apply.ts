@@ -13,7 +13,8 @@ export async function applyAndTell(target: Target): Promise<string[]> {
   const told: string[] = [];
   try {
     const completed = { ...target, agents: target.agents.filter(({ state }) => state === 'completed') };
-    for await (const one of applyWork(completed)) if (one.outcome === 'applied') told.push(applicationText(one));
+    for await (const one of applyWork(completed, { unseen: true }))
+      if (one.outcome === 'applied') told.push(applicationText(one));
     return told;
   } catch (error) {
     told.forEach(remark);

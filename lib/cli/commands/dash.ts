@@ -3,6 +3,7 @@ import { findTarget } from '../../client/targets.ts';
 import { Dashboard } from '../../dashboard/dashboard.ts';
 import { currentEnvironment } from '../../os/environment.ts';
 import type { AgentRecord } from '../../store/agent.ts';
+import { mirrorRoot } from '../../store/remote-paths.ts';
 import type { RunRecord } from '../../store/run.ts';
 import { allRunIds, mustReadRun, recentRunsOf } from '../../store/runs.ts';
 import { oneLine } from '../../text/plain.ts';
@@ -16,27 +17,31 @@ import { Ending, isInteractive } from '../screen.ts';
 import { showAgent } from './attach.ts';
 import { ls, show } from './list.ts';
 
-type Options = CommonOptions & { all?: boolean; pane?: PaneMode };
+type Options = CommonOptions & { all?: boolean; pane?: PaneMode; mirror?: string };
 
 const recentRuns = 20;
 
-function scopeOf(only: RunRecord | undefined, all = false): { earlier: string[]; wanted(run: RunRecord): boolean } {
+function scopeOf(
+  only: RunRecord | undefined,
+  { all, mirror }: Options,
+): { earlier: string[]; wanted(run: RunRecord): boolean } {
   if (only)
     return {
       earlier: [only.id, ...(only.chat?.children ?? [])],
       wanted: ({ id, parent }) => id === only.id || parent === only.id,
     };
   if (all) return { earlier: allRunIds().slice(-recentRuns), wanted: () => true };
-  const root = projectRoot(process.cwd());
+  const root = mirror ? mirrorRoot(Buffer.from(mirror, 'hex').toString()) : projectRoot(process.cwd());
   return { earlier: recentRunsOf(root, recentRuns).map(({ id }) => id), wanted: ({ project }) => project === root };
 }
 
 /** Gives the agent that the user wants to see in this terminal, or nothing once they have quit. */
 async function showDashboard(
   only: RunRecord | undefined,
-  { all, pane: mode }: Options,
+  options: Options,
   selected?: number,
 ): Promise<AgentRecord | undefined> {
+  const mode = options.pane;
   const env = currentEnvironment();
   const ending = new Ending();
   const pane = only && mode && new OwnPane(only, mode, env, ending.end);
@@ -51,7 +56,7 @@ async function showDashboard(
     userQuit = true;
     ending.end();
   };
-  const scope = scopeOf(only, all);
+  const scope = scopeOf(only, options);
   const dashboard = new Dashboard({ jumpTo, quit, fail: ending.fail }, selected);
   try {
     await followRuns({

@@ -41,7 +41,12 @@ export const watchCommands: Definition[] = [
     usage: 'dash [run]',
     summary: 'watch and steer agents on a dashboard; ? lists its keys',
     example: 'mu dash',
-    options: () => [flag('--all', 'the runs of every repository'), onFlag(), paneFlag()],
+    options: () => [
+      flag('--all', 'the runs of every repository'),
+      onFlag(),
+      paneFlag(),
+      flag('--mirror <hex>', "the caller's repository, for --on").hideHelp(),
+    ],
     load: async () => (await import('../commands/dash.ts')).dash,
   },
   {

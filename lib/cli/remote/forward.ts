@@ -1,9 +1,12 @@
 // Sends a parsed command to the hosts that its `--on` or its ids name. It knows no command's behaviour.
+
 import type { Command } from 'commander';
 import { refuseAgents } from '../../client/caller.ts';
 import { MuError, toMuError } from '../../os/errors.ts';
 import { checkHost, runOnTerminal } from '../../remote/ssh.ts';
+import { mirrorName } from '../../store/remote-paths.ts';
 import { splitId } from '../../text/ids.ts';
+import { projectRoot } from '../../workspace/project-root.ts';
 import { argumentAt, holdsIds } from '../define.ts';
 import { readInput, realFolder } from '../input.ts';
 import { interrupted } from '../outcome.ts';
@@ -105,7 +108,10 @@ export async function forward(command: Command): Promise<number> {
   if (!errand || others.length > 0) return runTogether(errands, options.any === true);
   if (errand.host && fullScreen.includes(errand.name) && isInteractive(options)) {
     const flags = command.options.flatMap((option) => (options[option.attributeName()] === true && option.long) || []);
-    return runOnTerminal(errand.host, [errand.name, ...errand.words, ...flags]);
+    // In hex, since a repository's name may have any character.
+    const mirror = Buffer.from(mirrorName(projectRoot(process.cwd()))).toString('hex');
+    const scope = errand.words.length === 0 ? ['--mirror', mirror] : [];
+    return runOnTerminal(errand.host, [errand.name, ...errand.words, ...flags, ...scope]);
   }
   if (!command.options.some((option) => option.name() === 'cwd')) return runErrand(errand);
   // Work on an agent's patch needs none of this machine's files.

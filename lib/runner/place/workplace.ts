@@ -7,6 +7,7 @@ import { markingPrefix } from '../../os/process-mark.ts';
 import { type AgentRef, agentPaths, home, makeFolders, runnerPaths, runPaths } from '../../store/paths.ts';
 import { shellQuote } from '../../text/plain.ts';
 import { claimWorktree } from '../../workspace/pool/pool.ts';
+import { relocateCommand } from '../../workspace/pool/relocate.ts';
 import type { Worktree } from '../../workspace/pool/slots.ts';
 import type { Workspace } from '../../workspace/repository.ts';
 import type { Recipe } from '../recipe.ts';
@@ -53,6 +54,11 @@ export class Workplace {
   /** Whether nothing that the agent's commands write in its directory can reach the user. */
   get disposable(): boolean {
     return this.worktree !== null || (this.recipe.role.readOnly && this.recipe.bubblewrap !== null);
+  }
+
+  /** A check that names the user's checkout, as `"$PWD/test.sh"` does, would test their files. */
+  redirect(command: string): string {
+    return this.workspace && this.worktree ? relocateCommand(this.workspace, this.worktree, command) : command;
   }
 
   /** With `speaker`, the command can read that agent's brief and use its inbox and outbox. */

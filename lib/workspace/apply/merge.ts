@@ -7,7 +7,17 @@ import { listed } from '../../text/plain.ts';
 import { type GitPlace, git, privateGit, withIndex } from '../git.ts';
 import { type Entries, readEntries, recordFiles, setEntries } from '../index-file.ts';
 import type { Change } from '../patch/changes.ts';
-import { type GitPath, inspector, isStorable, onDisk, parentsOf, splitRecords, statOf, toText } from '../paths.ts';
+import {
+  type GitPath,
+  inspector,
+  isSafePath,
+  isStorable,
+  onDisk,
+  parentsOf,
+  splitRecords,
+  statOf,
+  toText,
+} from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import { createStore } from '../store.ts';
 
@@ -17,9 +27,14 @@ export interface Merge {
   conflicts: GitPath[];
   /** Conflicts that markers cannot express, because a file and a folder want the same name. */
   blocked: GitPath[];
+  /** Other conflicts that got no markers, each with what became of the file. */
+  unmarked: [GitPath, string][];
   /** The store that holds the blobs of `changes`. */
   gitDir: string;
 }
+
+/** The agent's version of a file that cannot be merged goes beside the user's, under a name that ends so. */
+export const besideSuffix = '.agent';
 
 const quote = (path: GitPath): string =>
   `"${path.replace(/["\\\n]/g, (character) => JSON.stringify(character).slice(1, -1))}"`;
@@ -73,7 +88,7 @@ function isObstructed(root: string, path: GitPath, removed: Set<GitPath>): boole
 
 /** A patch may come from another machine. */
 function requireSafePaths(paths: GitPath[]): void {
-  const unsafe = paths.find((path) => /(^|\/)(\.{0,2}|\.git)(\/|$)/i.test(path));
+  const unsafe = paths.find((path) => !isSafePath(path));
   if (unsafe === undefined) return;
   throw new MuError('failure', `The patch names ${toText(unsafe)}, which is outside the project's files; drop it.`);
 }
@@ -109,6 +124,16 @@ export async function mergeChanges(
   const changes = [...paths]
     .map((path) => ({ path, before: yours.get(path) ?? null, after: merged.get(path) ?? null }))
     .filter(({ before, after }) => before !== after);
+  const agents = new Map(steps.flat().map(({ path, after }) => [path, after]));
+  const unmarked = [...new Set(conflicts)].flatMap((path): Merge['unmarked'] => {
+    const [mine, agent, now] = [yours, agents, merged].map((entries) => entries.get(path) ?? null);
+    if (now !== mine && now !== agent) return [];
+    if (!agent) return [[path, mine ? 'the agent deleted it, and yours is kept' : 'you both moved or deleted it']];
+    if (now === agent)
+      return [[path, `${mine ? 'yours gave way' : 'you had deleted or moved it'}, and the agent's is there`]];
+    changes.push({ path: path + besideSuffix, before: null, after: agent });
+    return [[path, `yours is kept, and the agent's is beside it, ending in ${besideSuffix}`]];
+  });
   const removed = new Set(changes.filter(({ after }) => !after).map(({ path }) => path));
   const setAside = [...merged.keys()].filter((path) => !paths.has(path));
   const obstructed = changes.filter(({ path, before }) => !before && isObstructed(root, path, removed));
@@ -116,7 +141,7 @@ export async function mergeChanges(
     ...conflicts.filter((path) => setAside.some((name) => name.startsWith(`${path}~`))),
     ...obstructed.map(({ path }) => path),
   ];
-  return { changes, conflicts: [...new Set([...conflicts, ...blocked])].sort(), blocked, gitDir };
+  return { changes, conflicts: [...new Set([...conflicts, ...blocked])].sort(), blocked, unmarked, gitDir };
 }
 
 /** Writes the merged files into `folder`. */

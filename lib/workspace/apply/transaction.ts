@@ -11,7 +11,7 @@ import { inspector, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import { withScratch } from '../store.ts';
 import { applyLock, journalFile } from './journal.ts';
-import { type Merge, mergeChanges, writeMerged } from './merge.ts';
+import { besideSuffix, type Merge, mergeChanges, writeMerged } from './merge.ts';
 import { type Journal, settle } from './recover.ts';
 import { planSwap, swapIn } from './swap.ts';
 
@@ -20,6 +20,8 @@ export interface ApplyResult {
   /** The files that changed, or that would in a dry run. */
   files: string[];
   conflicts: string[];
+  /** The conflicts that markers cannot show, each with what became of the file. */
+  unmarked?: Record<string, string>;
 }
 
 export const nothingToDo = (): ApplyResult => ({ outcome: 'already', files: [], conflicts: [] });
@@ -63,9 +65,13 @@ export function transact(
       folders: all.flatMap((one) => one.folders),
     });
     check(merge);
-    const paths = merge.changes.map(({ path }) => path).filter((path) => seen.has(path));
+    const paths = merge.changes
+      .map(({ path }) => path)
+      .filter((path) => seen.has(path) || seen.has(path.slice(0, -besideSuffix.length)));
     const outcome = merge.conflicts.length > 0 ? 'marked' : paths.length > 0 ? 'applied' : 'already';
     const result: ApplyResult = { outcome, files: paths.map(toText), conflicts: merge.conflicts.map(toText) };
+    if (merge.unmarked.length > 0)
+      result.unmarked = Object.fromEntries(merge.unmarked.map(([path, what]) => [toText(path), what]));
     if (dryRun) {
       rehearsal.push({ steps, folders });
       return result;

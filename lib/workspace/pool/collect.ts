@@ -8,6 +8,7 @@ import { editIndex, listFiles, listModified, recordFiles, setEntries, withRetrie
 import { type GitPath, inspector, isWithin, joinRecords, splitRecords, toGitPath, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import { openStore, withScratch } from '../store.ts';
+import { trackedButIgnored } from './agent-history.ts';
 import { isEditedCopy } from './copies.ts';
 import { type Filling, type Slot, slotOf, type Worktree } from './slots.ts';
 
@@ -73,7 +74,7 @@ export function modifiedSinceCollect(ws: Workspace, worktree: Worktree): Promise
   });
 }
 
-/** The tree of the files now. It uses mu's own index and store, and never opens the agent's `.git`. */
+/** The tree of the files now. It uses mu's own index and store, so the agent's `.git` may be in any state. */
 export async function collectTree(ws: Workspace, worktree: Worktree): Promise<string> {
   const slot = slotOf(worktree);
   const filling = readJson<Filling>(slot.filling);
@@ -87,13 +88,17 @@ export async function collectTree(ws: Workspace, worktree: Worktree): Promise<st
   const copies = new Set(filling.copies.map(toGitPath));
   const scan = async (place: GitPlace, mustReadAll = false): Promise<string> => {
     const rules = [`--exclude-from=${slot.exclude}`, '--exclude-per-directory=.gitignore'];
-    const [added, modified] = await together(listNew(place, rules, mustReadAll), listModified(place));
+    const [added, modified, forced] = await together(
+      listNew(place, rules, mustReadAll),
+      listModified(place),
+      trackedButIgnored(ws, slot, rules),
+    );
     const record = (paths: GitPath[]) =>
       recordFiles(
         place,
         paths.filter((path) => !isWithin(copies, path)),
       );
-    await record([...modified, ...added]);
+    await record([...modified, ...added, ...forced]);
     if (filling.ignoreRulesEdited || modified.some(isIgnoreFile) || added.some(isIgnoreFile)) {
       writeJson(slot.filling, { ...filling, ignoreRulesEdited: true } satisfies Filling);
       await record(await listNewByOldRules(ws, place, slot, filling.tree));

@@ -8,6 +8,7 @@ import type { Workspace } from '../repository.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
 import { openStore, pinTree } from '../store.ts';
 import { createAgentGit } from './agent-git.ts';
+import { indexStamp } from './agent-history.ts';
 import { collectTree } from './collect.ts';
 import { refreshCopy } from './copies.ts';
 import { erase } from './erase.ts';
@@ -115,7 +116,8 @@ export async function fillWorktree(
     return fill();
   });
   const ahead = options.ahead ? markAhead(slot, snapshot, extras, folders) : undefined;
-  writeJson(slot.filling, { tree, copies, ahead } satisfies Filling);
+  const head = snapshot.head ?? undefined;
+  writeJson(slot.filling, { tree, copies, ahead, head, indexStamp: indexStamp(slot) } satisfies Filling);
 }
 
 /** Puts the files back to `tree`. Ignored files and the agent's `.git` stay. */

@@ -1,9 +1,10 @@
 // A copied dependency folder still names the user's checkout, and would run their code in place of the agent's.
-import { lstatSync, readFileSync, readlinkSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
+
+import { existsSync, lstatSync, readFileSync, readlinkSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import settings from '../../../config/workspace.json' with { type: 'json' };
 import type { Environment } from '../../os/environment.ts';
-import { isInside } from '../../os/files.ts';
+import { isInside, listFolder, readText } from '../../os/files.ts';
 import { run } from '../git.ts';
 import { splitRecords, toGitPath, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
@@ -19,11 +20,13 @@ function relocateLink(link: string, root: string, files: string): void {
   symlinkSync(moved, link);
 }
 
+const mentionOf = (root: string, rest = ''): RegExp =>
+  new RegExp(`(?<![\\w.-])${root.replace(/[^\w/]/g, '\\$&')}(?![\\w.-])${rest}`, 'g');
+
 function relocateText(file: string, root: string, files: string): void {
   const text = readFileSync(file, 'latin1');
   if (text.includes('\0')) return;
-  const mention = new RegExp(`(?<![\\w.-])${toGitPath(root).replace(/[^\w/]/g, '\\$&')}(?![\\w.-])`, 'g');
-  let moved = text.replace(mention, () => toGitPath(files));
+  let moved = text.replace(mentionOf(toGitPath(root)), () => toGitPath(files));
   if (moved === text) return;
   // A `#!` line cannot hold a space or a long path; what replaces it is both shell and Python.
   if (/\s/.test(files) || files.length > 100) {
@@ -46,14 +49,40 @@ export async function relocate({ repository, env }: Workspace, files: string, co
   }
 }
 
+/** Paths into the checkout lead into the worktree, but for what only the checkout has, such as an ignored tool. */
+export function relocateCommand({ repository: { root } }: Workspace, worktree: Worktree, command: string): string {
+  return command.replace(mentionOf(root, '([\\w./-]*)'), (path, rest: string) =>
+    existsSync(path) && !existsSync(worktree.path + rest) ? path : worktree.path + rest,
+  );
+}
+
+/** The checkout's folders from which a Python environment outside it imports, after `pip install -e`. */
+function editableFolders(root: string, { VIRTUAL_ENV, CONDA_PREFIX, HOME }: Environment): string[] {
+  const prefix = VIRTUAL_ENV || CONDA_PREFIX || join(HOME ?? '/', '.local');
+  const inside = (folder: string, name: RegExp): string[] =>
+    (existsSync(folder) ? listFolder(folder) : []).flatMap((one) => (name.test(one) ? join(folder, one) : []));
+  const files = (isInside(root, prefix) ? [] : inside(join(prefix, 'lib'), /^python/)).flatMap((python) =>
+    inside(join(python, 'site-packages'), /\.pth$|^__editable__.*finder\.py$/),
+  );
+  const folders = files.flatMap((file) => {
+    const text = readText(file) ?? '';
+    // A finder names each package, and a .pth file the folder that holds them.
+    const packages = /^MAPPING\b.*/m.exec(text)?.[0].match(/(?<=: ')[^']+/g);
+    return packages?.map(dirname) ?? text.split(/\r?\n/);
+  });
+  return [...new Set(folders.filter((folder) => isAbsolute(folder) && isInside(root, folder)))];
+}
+
 /** The caller's environment for an agent in `worktree`: an activated virtualenv becomes the worktree's copy. */
 export function relocateEnvironment(
   { repository: { root }, env }: Workspace,
   worktree: Pick<Worktree, 'path'>,
 ): Environment {
   const moved = { ...env };
+  const editable = editableFolders(root, env);
+  if (editable.length > 0) moved.PYTHONPATH = [env.PYTHONPATH || [], editable].flat().join(delimiter);
   for (const name of ['PATH', 'VIRTUAL_ENV', 'PYTHONPATH', 'NODE_PATH']) {
-    const folders = env[name]?.split(delimiter).flatMap((folder) => {
+    const folders = moved[name]?.split(delimiter).flatMap((folder) => {
       if (!isAbsolute(folder) || !isInside(root, folder)) return [folder];
       // Programs in an ignored folder that is not copied must still be found.
       return [join(worktree.path, relative(root, folder)), ...(name === 'PATH' ? [folder] : [])];

@@ -1,0 +1,91 @@
+// What an agent did with its `.git`. Its configuration could make git run anything, so only its data is read.
+
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { listFolder, readJson } from '../../os/files.ts';
+import { type GitPlace, git, privateGit } from '../git.ts';
+import { listFiles } from '../index-file.ts';
+import { type GitPath, inspector, isSafePath, onDisk, toGitPath, toText } from '../paths.ts';
+import type { Workspace } from '../repository.ts';
+import { createGitDir, withScratch } from '../store.ts';
+import { type Filling, type Slot, slotOf, type Worktree } from './slots.ts';
+
+const idPattern = /^[0-9a-f]{40,64}/gm;
+
+function readOwn(slot: Slot, name: GitPath): string {
+  const path = `.git/${name}`;
+  return inspector(slot.files)(path)?.isFile() ? readFileSync(onDisk(slot.files, path), 'latin1') : '';
+}
+
+export function indexStamp(slot: Slot): string | undefined {
+  const stats = inspector(slot.files)('.git/index');
+  return stats?.isFile() ? `${stats.ino} ${stats.ctimeNs}` : undefined;
+}
+
+/** Staging, committing, stashing and checking out all write the index. */
+export function hasUsedGit(worktree: Pick<Worktree, 'path'>): boolean {
+  const slot = slotOf(worktree);
+  return ![undefined, readJson<Filling>(slot.filling)?.indexStamp].includes(indexStamp(slot));
+}
+
+function withAgentData<T>(ws: Workspace, slot: Slot, refs: string, work: (place: GitPlace) => Promise<T>): Promise<T> {
+  return withScratch(ws, (gitDir) => {
+    const own = join(slot.files, '.git');
+    const isSha256 = /objectformat = "?sha256/i.test(readOwn(slot, 'config'));
+    createGitDir(gitDir, {
+      config: isSha256 ? '[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n' : '',
+      'packed-refs': Buffer.from(refs, 'latin1'),
+      shallow: readOwn(slot, 'shallow'),
+      'objects/info/alternates': `${join(own, 'objects')}\n`,
+    });
+    for (const name of listFolder(own))
+      if (/^(index$|sharedindex\.)/.test(name)) symlinkSync(join(own, name), join(gitDir, name));
+    return work(privateGit(gitDir, slot.files, ws.env));
+  });
+}
+
+/** Files that the agent tracks although `rules` ignore them, as after `git add -f` or `git mv`. */
+export async function trackedButIgnored(ws: Workspace, slot: Slot, rules: string[]): Promise<GitPath[]> {
+  if (!hasUsedGit({ path: slot.files })) return [];
+  // The agent may have broken its `.git`, and its files count all the same.
+  const paths = await withAgentData(ws, slot, '', (place) => listFiles(place, '--cached', '--ignored', ...rules)).catch(
+    () => [],
+  );
+  return paths.filter(isSafePath);
+}
+
+/** The branches and stashes that the agent wrote, by name. Those of the user are in `packed-refs`. */
+function ownTips(slot: Slot): Map<GitPath, string> {
+  const heads = '.git/refs/heads';
+  const names = inspector(slot.files)(heads)?.isDirectory()
+    ? readdirSync(join(slot.files, heads), { recursive: true, encoding: 'utf8' }).map(toGitPath)
+    : [];
+  const stashes = [...readOwn(slot, 'logs/refs/stash').matchAll(/^\S+ (\S+)/gm)].reverse();
+  const tips = [
+    ...names.map((name) => [name, readOwn(slot, `refs/heads/${name}`).trim()] as const),
+    ...stashes.map(([, id = ''], index) => [`stash-${index}`, id] as const),
+  ];
+  return new Map(tips.filter(([, id]) => id.match(idPattern)));
+}
+
+/** Bundles into `file` the branches and stashes whose commits neither the user nor the agent's HEAD has, and names them. */
+export async function bundleLeftCommits(ws: Workspace, worktree: Worktree, file: string): Promise<string[]> {
+  if (!hasUsedGit(worktree)) return [];
+  const slot = slotOf(worktree);
+  const [tips, head] = [ownTips(slot), readOwn(slot, 'HEAD').trim()];
+  const branch = head.replace('ref: refs/heads/', '');
+  const current = tips.get(branch) ?? head.match(idPattern)?.[0];
+  tips.delete(branch);
+  if (tips.size === 0) return [];
+  const refs = [...tips].map(([name, id]) => `${id} refs/heads/${name}\n`).join('');
+  const not = (ids: (string | undefined)[]): string => ids.map((id) => (id ? `^${id}\n` : '')).join('');
+  const users = not([...(readOwn(slot, 'packed-refs').match(idPattern) ?? []), readJson<Filling>(slot.filling)?.head]);
+  return withAgentData(ws, slot, refs, async (place) => {
+    const listing = ['rev-list', '--ignore-missing', '--stdin', '--branches'];
+    const unseen = await git(place, listing, { input: users + not([current]) });
+    const left = [...tips].filter(([, id]) => unseen.includes(id)).map(([name]) => name);
+    const input = users + left.map((name) => `refs/heads/${name}\n`).join('');
+    if (left.length > 0) await git(place, ['bundle', 'create', '-q', file, '--ignore-missing', '--stdin'], { input });
+    return left.map(toText);
+  });
+}
