@@ -113,6 +113,13 @@ describe('a hive', () => {
     expect(hive).toMatchObject({ disputes: [{ settled: true, holds: null }], notes: [{ id: 3 }], bees: [{}, {}] });
   });
 
+  test('a decision is no dispute, whatever it differs from', async () => {
+    const posting = `mu post '${cacheOn}'; mu post --kind decision '${cacheOff}'`;
+    const exec = `if grep -q 'You are "a"' "$MU_BRIEF"; then ${posting}; fi`;
+    const [hive] = await sandbox().json(['hive', question, ...bees('a: one', 'b: two'), '--exec', exec]);
+    expect(hive).toMatchObject({ disputes: [], notes: [{ kind: 'finding' }, { kind: 'decision' }] });
+  });
+
   test('records a repeated finding as support', async () => {
     const box = sandbox();
     const [hive] = await box.json([

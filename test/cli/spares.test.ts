@@ -51,6 +51,15 @@ test('a spare whose backend or runner has died is not used', async () => {
   expect(await box.json(['delegate', 'Fix it.'])).toMatchObject([{ state: 'completed' }]);
 });
 
+test('a spare whose backend is stuck gives way to a cold start', { tags: 'system', timeout: 60_000 }, async () => {
+  const box = sandbox({ config });
+  await box.json(['delegate', 'Fix it.']);
+  const earlier = await whenSpares(box);
+  killSpare(box, false, 'SIGSTOP');
+  expect(await box.json(['delegate', 'Fix it.'])).toMatchObject([{ state: 'completed' }]);
+  expect(whatWasWarm(box, 2, earlier)).toBe('runner');
+});
+
 test('a spare ends after spares.idle, and 0 leaves none', async () => {
   const box = sandbox();
   const runners = () => box.processes().filter(({ command }) => /runner\.cjs|scripted-agent/.test(command));

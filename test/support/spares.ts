@@ -33,8 +33,8 @@ export function whatWasWarm(box, id: number, earlier: number[]): 'backend' | 'ru
     : 'runner';
 }
 
-/** Kills the one spare's backend, or else its runner. */
-export function killSpare(box, itsRunner = false): void {
+/** Signals the one spare's backend, or else its runner. */
+export function killSpare(box, itsRunner = false, signal = 'SIGKILL'): void {
   const agents = readdirSync(join(box.home, 'agents')).filter((name) => /^\d+$/.test(name));
   const taken = agents.map((id) => recordOf(box, id).runner);
   const isSpare = ({ command }) => command.includes('runner.cjs') && !taken.some((name) => command.includes(name));
@@ -45,7 +45,7 @@ export function killSpare(box, itsRunner = false): void {
   expect(tree).not.toEqual([]);
   for (const { pid } of itsRunner ? [runner] : tree) {
     try {
-      process.kill(pid, 'SIGKILL');
+      process.kill(pid, signal);
     } catch {
       // It went with its parent.
     }
