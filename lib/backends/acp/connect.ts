@@ -81,7 +81,8 @@ export async function connect(
     const notice = (text: string): void => emit({ type: 'notice', text });
     const outdated = outdatedNotice(name, hello);
     if (outdated) notice(outdated);
-    const opening = async () => openSession({ name, behaviour, launch, plan: plan(), agent, hello, notice }, earlier);
+    const opening = async () =>
+      openSession({ name, behaviour, launch, plan: plan(), agent, hello, notice, login: () => updates.login }, earlier);
     const { sessionId, resumed, model, thinking } = await startStep(starting, opening());
     const steering = behaviour.steering ?? (valueAt(hello, '_meta.steering.supported') ? 'extension' : undefined);
     if (!presetOf(name) && launch.role.prompt) memory.owe(launch.role.prompt);

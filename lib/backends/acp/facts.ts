@@ -78,6 +78,7 @@ export function launchValues(behaviour: Behaviour, launch: Launch): Values {
     ...taskFacts(launch),
     ...facts,
     hosted: facts.hosted || launch.model?.startsWith(behaviour.hostedPrefix ?? ''),
+    thinking: launch.thinking,
     trusted,
     confined,
     linux: process.platform === 'linux',

@@ -23,6 +23,8 @@ export interface Opening {
   agent: ClientContext;
   hello: InitializeResponse;
   notice(text: string): void;
+  /** The state of its login, if it has told of that by itself. */
+  login(): unknown;
 }
 
 export interface OpenSession {
@@ -169,9 +171,9 @@ export async function openSession(opening: Opening, earlier?: string | null): Pr
   const reopened = earlier ? await preserving(cwd, rewrites, () => reopen(opening, params, earlier)) : undefined;
   const created =
     reopened ?? (await preserving(cwd, rewrites, () => agent.request<NewSessionResponse>('session/new', params)));
-  if (behaviour.checksLogin && textAt(await agent.request('auth/status', {}), 'state') === 'unauthenticated') {
-    throw missingLogin(name, 'no account or API key');
-  }
+  // To be asked makes Claude's adapter start another process.
+  const login = behaviour.checksLogin && (opening.login() ?? textAt(await agent.request('auth/status', {}), 'state'));
+  if (login === 'unauthenticated') throw missingLogin(name, 'no account or API key');
   if (plan.api) await patchSession(plan.api, created.sessionId);
   const settings = new Settings(agent, created);
   const { hostedPrefix } = behaviour;

@@ -30,6 +30,8 @@ function textOf(block: ContentBlock): string {
 /** Turns what an agent sends into events, and notes the errors that its reply to a prompt may leave out. */
 export class UpdateReader {
   lastError = '';
+  /** The state of its login, as it last told of it. */
+  login: unknown;
   /** Whether the model has given nothing since a retry. */
   isRetrying = false;
   #failure: Signal | undefined;
@@ -54,6 +56,7 @@ export class UpdateReader {
 
   /** Whether the raw message was dealt with here. */
   intercept(message: object): boolean {
+    if (valueAt(message, 'method') === 'auth/status_update') this.login = valueAt(message, 'params.state');
     const quota = valueAt(message, 'method') === 'quota/status_update' && quotaEvent(valueAt(message, 'params'));
     if (quota) this.#emit(quota);
     const signals = (this.#behaviour.signals ?? []).filter(({ match }) =>
