@@ -10,7 +10,7 @@ import { shellQuote } from '../../lib/text/plain.ts';
 import { realBackends } from '../real/support/agents.ts';
 import { installAcpx } from '../real/support/install.ts';
 import { realSandbox } from '../real/support/real-sandbox.ts';
-import { carryOver, faster, fillRepository, inTurns, ms, quiet, row, userEdits } from './measure.ts';
+import { carryOver, faster, fillRepository, inTurns, median, ms, quiet, row, userEdits } from './measure.ts';
 
 /** The judge gives these different roles and thinking levels, as it would a user's. */
 const tasks = [
@@ -21,7 +21,7 @@ const tasks = [
   'Review the uncommitted changes for bugs and security problems.',
 ];
 const opening = 'Update the copyright year in the README.';
-const coldRounds = 3;
+const coldRounds = 5;
 const gains = { spare: [] as number[], pooled: [] as number[], first: [] as number[] };
 
 test.each(realBackends)('to the first model request of %s', async (name) => {
@@ -30,6 +30,7 @@ test.each(realBackends)('to the first model request of %s', async (name) => {
   const { argv } = resolveBackend(name, { home: box.home, env: box.env, configured: {} }) as AcpBackend;
   const acpx = [...(await installAcpx()), '--agent', argv.map(shellQuote).join(' '), '--approve-all', 'exec'];
   let edits = 0;
+  const leads: number[] = [];
 
   async function untilRequest(task: string, run: (prompt: string) => Promise<unknown>): Promise<number> {
     userEdits(box, edits++);
@@ -40,8 +41,13 @@ test.each(realBackends)('to the first model request of %s', async (name) => {
     const talk = box.model.script([{ say: 'Done.' }]);
     const began = performance.timeOrigin + performance.now();
     await run(`${task} ${talk.marker}`);
-    expect(talk.requests).not.toEqual([]);
-    return talk.requests[0].at - began;
+    // Under acpx, an agent may first ask for a title, which mu turns off. Only the task's own request offers tools.
+    const own = talk.requests.find(
+      ({ body }) => /"(tools|additional_tools)"/.test(body) && !body.includes('"tools":[]'),
+    );
+    expect(own).toBeDefined();
+    if (own !== talk.requests[0]) leads.push(own.at - talk.requests[0].at);
+    return own.at - began;
   }
   const delegate = (task: string) => untilRequest(task, (prompt) => box.json(['delegate', prompt]));
   async function byHand(round: number): Promise<number> {
@@ -80,6 +86,7 @@ test.each(realBackends)('to the first model request of %s', async (name) => {
   row(`${name}, each round`, warm.map((took, round) => `${roles[round]} ${ms(took)}`).join(', '));
   faster(`${name}, nothing warm, a pooled worktree on disk`, pooled, coldBaseline, 1.5);
   faster(`${name}, nothing warm, the first ever in that repository`, first, coldBaseline, 1.5);
+  if (leads.length > 0) row(`${name}, another request came first in ${leads.length} rounds, by`, ms(median(leads)));
   row(`${name}, load average`, loadavg()[0].toFixed(1));
   gains.spare.push(baseline / spare);
   gains.pooled.push(coldBaseline / pooled);
