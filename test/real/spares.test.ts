@@ -178,3 +178,9 @@ test("opencode's warm-up neither runs a repository's plugins nor rewrites its se
   await whenSpares(box, 2);
   expect(box.read('opencode.json')).toBe('{}');
 });
+
+test("Gemini does not wait for the lock that another Gemini has on the user's list of projects", async () => {
+  const box = await realSandbox({ config: { model: 'gemini' } });
+  writeFiles(box.env.HOME, { '.gemini/projects.json': { projects: {} }, '.gemini/projects.json.lock/held': '' });
+  expect(await box.json(['delegate', 'Fix it.'])).toMatchObject([{ state: 'completed' }]);
+});
