@@ -34,6 +34,14 @@ async function open(flags: string[] = [], options: ProbeOptions = {}) {
 }
 
 describe('a turn', () => {
+  test('an edit whose title is a bare path gets a verb', async () => {
+    const { session, launch, ofType } = await open();
+    const path = join(launch.cwd, 'a.txt');
+    const call = { sessionUpdate: 'tool_call', toolCallId: '1', kind: 'edit', title: path, locations: [{ path }] };
+    await session.prompt(steps({ update: call }));
+    expect(ofType('tool')[0].title).toBe('Edit: a.txt');
+  });
+
   test('gives events and normalised permission requests, past a banner', async () => {
     const { session, launch, requests, ofType, said } = await open(['--banner']);
     let taken = 0;
@@ -171,6 +179,8 @@ describe('a failure', () => {
     await expect(agent.open()).rejects.toMatchObject({ reason: 'auth' });
     await agent.exited;
     await expect(startProbe(scripted('--mute'), { patienceMs: 300 })).rejects.toThrow('did not answer within 0.3 s');
+    const usage = startProbe({ ...scripted(), argv: ['/bin/sh', '-c', 'echo usage: tui; exit 2'] });
+    await expect(usage).rejects.toThrow('exited with code 2: usage: tui');
     await expect(startProbe({ ...scripted(), argv: ['/no/such'] })).rejects.toThrow('could not start');
   });
 });

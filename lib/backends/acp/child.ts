@@ -45,6 +45,8 @@ export function spawnChild([program = '', ...args]: string[], cwd: string, env: 
   const child = spawn(program, args, { cwd, env, detached: true });
   let ending = 'closed its output';
   let stderr = '';
+  /** What it has printed since its last message, such as its usage. */
+  let noise = '';
   const exited = new Promise<void>((resolve) => {
     const end = (how: string): void => {
       ending = how;
@@ -71,6 +73,7 @@ export function spawnChild([program = '', ...args]: string[], cwd: string, env: 
   const pull = async (queue: ReadableStreamDefaultController<AnyMessage>, tap: Intercept): Promise<void> => {
     for (let line = await lines.next(); !line.done; line = await lines.next()) {
       const message = parseMessage(line.value);
+      noise = message ? '' : `${noise}${line.value}\n`.slice(-keptStderr);
       if (!tap(message ?? { noise: line.value }) && message) return queue.enqueue(message);
     }
     queue.close();
@@ -84,7 +87,7 @@ export function spawnChild([program = '', ...args]: string[], cwd: string, env: 
     exited,
     async obituary() {
       await within(exitGraceMs, drained);
-      const lastWords = stripVTControlCharacters(stderr).trim();
+      const lastWords = stripVTControlCharacters(stderr || noise).trim();
       return lastWords ? `${ending}: ${lastWords}` : ending;
     },
     flushed: () => new Promise((resolve) => setImmediate(() => child.stdin.write('', (error) => resolve(!error)))),

@@ -113,7 +113,9 @@ export class ToolCalls {
     const given = kind === 'execute' && valueAt(call, this.#paths.command ?? 'rawInput.command');
     const line = Array.isArray(given) ? given.map(String).map(shellQuote).join(' ') : String(given || '');
     const command = (this.#paths.leavesQuotes ? unquoted(line) : line) || undefined;
-    const said = command ?? call.title ?? kind;
+    // opencode's title for an edit is the bare path.
+    const isBarePath = kind === 'edit' && paths.includes(absolute(call.title ?? ''));
+    const said = command ?? (isBarePath ? 'Edit' : call.title) ?? kind;
     const unnamed = kind === 'edit' ? paths.filter((path) => !said.includes(basename(path))) : [];
     const named =
       unnamed.length > 0 ? `${said}: ${listed(unnamed.map((path) => relative(this.#launch.cwd, path)))}` : said;
