@@ -81,11 +81,9 @@ async function applyOne(run: RunRecord, agent: AgentRecord, request: ApplyReques
   }
   const { focus } = readSpec(agent);
   const patch = { folder: agentPaths(agent).patch, chain: chainFolders(agent), focus };
-  const taken = await (remote.caller?.takePatch(run, agent, focus) ??
-    workspaceOf(run).then(async (workspace) => ({
-      ...(await takePatch(workspace, patch, request)),
-      root: workspace.repository.root,
-    })));
+  const taken = remote.caller
+    ? await remote.caller.takePatch(run, agent, focus)
+    : await takePatch(await workspaceOf(run), patch, request);
   if (branch !== undefined && !dryRun) noteBranch(patch.folder, branch);
   return { ...base, ...taken };
 }
@@ -98,6 +96,7 @@ export async function takePatch(
   { folder, chain, focus }: { folder: string; chain: string[]; focus: string },
   { dryRun, rehearsal, undo, markers, branch }: ApplyRequest,
 ): Promise<Taken> {
+  const { root } = workspace.repository;
   if (branch !== undefined) {
     const { commitToBranch } = await import('../workspace/apply/branch.ts');
     const subject = oneLine(focus.split('\n')[0] ?? '', 72);
@@ -105,16 +104,17 @@ export async function takePatch(
     return {
       ...(await commitToBranch(workspace, folder, { name: branch, message, dryRun })),
       branch,
+      root,
       outcome: 'branched',
     };
   }
-  if (!undo) return applyPatch(workspace, folder, { chain, dryRun, rehearsal, markers });
+  if (!undo) return { ...(await applyPatch(workspace, folder, { chain, dryRun, rehearsal, markers })), root };
   const undone = await (await import('../workspace/apply/undo.ts')).undoPatch(workspace, folder, {
     chain,
     dryRun,
     rehearsal,
   });
-  return { ...undone, outcome: undone.outcome === 'already' ? 'already' : 'undone' };
+  return { ...undone, root, outcome: undone.outcome === 'already' ? 'already' : 'undone' };
 }
 
 function agentsToApply(target: Target, { undo, branch }: ApplyRequest): AgentRecord[] {

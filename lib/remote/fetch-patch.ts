@@ -91,5 +91,5 @@ export async function takeOffer(
   utimesSync(runFolder, new Date(), new Date());
   if (patch && !request.undo) await fetchInto(link, ws, folder, patch);
   const taken = await takePatch(ws, { folder, chain: chain.map(folderOf), focus }, request);
-  return { taken: { ...taken, root }, applied: readApplied(folder)?.patch ?? null };
+  return { taken, applied: readApplied(folder)?.patch ?? null };
 }

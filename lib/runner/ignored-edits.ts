@@ -2,11 +2,11 @@
 import { copyFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { isInside } from '../os/files.ts';
-import type { AgentRecord } from '../store/agent.ts';
-import { agentPaths, makeFolders } from '../store/paths.ts';
+import { makeFolders } from '../store/paths.ts';
 import type { TranscriptEvent } from '../store/transcript.ts';
 import { listed } from '../text/plain.ts';
 import { editedOutsidePatch } from '../workspace/pool/collect.ts';
+import type { Worktree } from '../workspace/pool/slots.ts';
 import type { Workspace } from '../workspace/repository.ts';
 
 const mostPaths = 1000;
@@ -20,13 +20,10 @@ export class IgnoredEdits {
   }
 
   /** Call it once the patch is saved. Gives a notice if there were any. */
-  async keep(workspace: Workspace | null, agent: AgentRecord): Promise<string | undefined> {
-    const { worktree, to } = agent;
-    if (!workspace || !worktree || !to) return undefined;
+  async keep(workspace: Workspace, worktree: Worktree, tree: string, folder: string): Promise<string | undefined> {
     const inside = [...this.#edited].filter((path) => isInside(worktree.path, path));
     const written = inside.map((path) => relative(worktree.path, path));
-    const paths = await editedOutsidePatch(workspace, worktree, to, written);
-    const folder = agentPaths(agent).ignored;
+    const paths = await editedOutsidePatch(workspace, worktree, tree, written);
     for (const path of paths) {
       makeFolders(dirname(join(folder, path)));
       copyFileSync(join(worktree.path, path), join(folder, path));

@@ -53,17 +53,19 @@ export async function keepLeftOut(
   agent: AgentRecord,
   ignoredEdits: IgnoredEdits,
 ): Promise<Pick<AgentRecord, 'patch' | 'notices'>> {
-  const { worktree, to } = agent;
+  const { worktree, to, head } = agent;
   if (!workspace || !worktree || !to) return { patch: agent.patch, notices: [] };
   const notices = [
-    await ignoredEdits.keep(workspace, agent),
+    await ignoredEdits.keep(workspace, worktree, to, agentPaths(agent).ignored),
     takenBack(agent),
     await editedAfterSetup(workspace, agent),
   ];
   let { patch } = agent;
   if (hasUsedGit(worktree)) {
     // The agent may have broken its `.git`, and the user's may have moved. The patch is whole all the same.
-    const left = await bundleLeftCommits(workspace, worktree, agentPaths(agent).commits).catch((): string[] => []);
+    const left = await bundleLeftCommits(workspace, worktree, head, agentPaths(agent).commits).catch(
+      (): string[] => [],
+    );
     notices.push(leftCommits(agent, left));
     patch = await withDiscards(workspace, agent, left.includes('stash-0')).catch(() => patch);
   }

@@ -103,17 +103,15 @@ export function subagentLine(agent: AgentView, kind: RunRecord['kind'], paint: P
   return dotted(paint('bold', `${kind === 'review' ? 'review agent' : 'subagent'} #${id}`), oneLine(label), ...facts);
 }
 
+function patchStatus({ applied, branch }: NonNullable<AgentView['patch']>): string {
+  if (applied) return 'Patch, applied';
+  return branch ? `Patch, on ${oneLine(branch)}` : 'Patch';
+}
+
 function patchLines({ id, patch, isolation, dropped, state, cwd }: AgentView, paint: Paint): string[] {
   if (dropped) return ['Its result was dropped.'];
   if (!patch) return isolation === 'worktree' && cwd && state === 'completed' ? [paint('dim', 'No patch.')] : [];
-  const status =
-    isolation === 'shared'
-      ? 'Changed in place'
-      : patch.applied
-        ? 'Patch, applied'
-        : patch.branch
-          ? `Patch, on ${oneLine(patch.branch)}`
-          : 'Patch';
+  const status = isolation === 'shared' ? 'Changed in place' : patchStatus(patch);
   const next = state === 'completed' ? `, then mu apply ${showId(id)}` : ', to see what it had done';
   return [
     `${paint('bold', `${status}:`)} ${counted(patch.files.length, 'file')}, ${lineCounts(patch.files)}`,

@@ -1,4 +1,5 @@
 import { type AgentRecord, elapsedMs, isActive, isFinished } from '../store/agent.ts';
+import { primaryId } from '../store/chat.ts';
 import { formatDuration } from '../text/duration.ts';
 import { showId } from '../text/ids.ts';
 import { oneLine } from '../text/plain.ts';
@@ -15,7 +16,7 @@ function row(agent: AgentRecord, now: number, paint: Paint): string {
   const { id, label, role, state, usage, activity } = agent;
   const elapsed = elapsedMs(agent, now);
   return dotted(
-    `${paint(stateTones[state], stateSign(agent, now))} ${paint('bold', `${id === 0 ? '' : `#${showId(id)} `}${oneLine(label)}`)}`,
+    `${paint(stateTones[state], stateSign(agent, now))} ${paint('bold', `${id === primaryId ? '' : `#${showId(id)} `}${oneLine(label)}`)}`,
     `${oneLine(role)} on ${modelText(agent)}`,
     elapsed !== null && formatDuration(elapsed),
     usageText(usage),

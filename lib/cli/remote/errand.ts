@@ -131,11 +131,11 @@ export async function runErrand(errand: Errand, sharing?: Sharing): Promise<numb
         await runErrand({ host, name: 'kill', words: [started], options: { json: options.json }, inputs: [] });
       return interrupted;
     }
-    // Its roles, backends and advice are the host's, and would be taken for this machine's.
-    const isFromHost = host && running && error instanceof MuError && error.code !== 'conflict';
-    if (isFromHost && !(error instanceof ChannelClosed))
-      throw new MuError(error.code, `On ${host}: ${error.message}`, error.detail);
-    if (!(error instanceof ChannelClosed)) throw error;
+    if (!(error instanceof ChannelClosed)) {
+      // Its roles, backends and advice are the host's, and would be taken for this machine's.
+      const isFromHost = host && running && error instanceof MuError && error.code !== 'conflict';
+      throw isFromHost ? new MuError(error.code, `On ${host}: ${error.message}`, error.detail) : error;
+    }
     const next = started ? `\`mu wait ${host}:${started}\` prints its results` : `see \`mu ls --on ${host}\``;
     throw new MuError('failure', `The connection to ${host} was lost, and any work there goes on; ${next}.`);
   } finally {

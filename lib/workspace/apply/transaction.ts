@@ -67,7 +67,9 @@ export function transact(
     check(merge);
     const paths = merge.changes
       .map(({ path }) => path)
-      .filter((path) => seen.has(path) || seen.has(path.slice(0, -besideSuffix.length)));
+      .filter(
+        (path) => seen.has(path) || (path.endsWith(besideSuffix) && seen.has(path.slice(0, -besideSuffix.length))),
+      );
     const outcome = merge.conflicts.length > 0 ? 'marked' : paths.length > 0 ? 'applied' : 'already';
     const result: ApplyResult = { outcome, files: paths.map(toText), conflicts: merge.conflicts.map(toText) };
     if (merge.unmarked.length > 0)

@@ -68,9 +68,16 @@ function ownTips(slot: Slot): Map<GitPath, string> {
   return new Map(tips.filter(([, id]) => id.match(idPattern)));
 }
 
-/** Bundles into `file` the branches and stashes whose commits neither the user nor the agent's HEAD has, and names them. */
-export async function bundleLeftCommits(ws: Workspace, worktree: Worktree, file: string): Promise<string[]> {
-  if (!hasUsedGit(worktree)) return [];
+/**
+ * Bundles into `file` the branches and stashes whose commits neither the user nor the agent's HEAD has, and names them.
+ * `start` is the user's HEAD when it began.
+ */
+export async function bundleLeftCommits(
+  ws: Workspace,
+  worktree: Worktree,
+  start: string | null,
+  file: string,
+): Promise<string[]> {
   const slot = slotOf(worktree);
   const [tips, head] = [ownTips(slot), readOwn(slot, 'HEAD').trim()];
   const branch = head.replace('ref: refs/heads/', '');
@@ -78,8 +85,8 @@ export async function bundleLeftCommits(ws: Workspace, worktree: Worktree, file:
   tips.delete(branch);
   if (tips.size === 0) return [];
   const refs = [...tips].map(([name, id]) => `${id} refs/heads/${name}\n`).join('');
-  const not = (ids: (string | undefined)[]): string => ids.map((id) => (id ? `^${id}\n` : '')).join('');
-  const users = not([...(readOwn(slot, 'packed-refs').match(idPattern) ?? []), readJson<Filling>(slot.filling)?.head]);
+  const not = (ids: (string | null | undefined)[]): string => ids.map((id) => (id ? `^${id}\n` : '')).join('');
+  const users = not([...(readOwn(slot, 'packed-refs').match(idPattern) ?? []), start]);
   return withAgentData(ws, slot, refs, async (place) => {
     const listing = ['rev-list', '--ignore-missing', '--stdin', '--branches'];
     const unseen = await git(place, listing, { input: users + not([current]) });

@@ -116,8 +116,7 @@ export async function fillWorktree(
     return fill();
   });
   const ahead = options.ahead ? markAhead(slot, snapshot, extras, folders) : undefined;
-  const head = snapshot.head ?? undefined;
-  writeJson(slot.filling, { tree, copies, ahead, head, indexStamp: indexStamp(slot) } satisfies Filling);
+  writeJson(slot.filling, { tree, copies, ahead, indexStamp: indexStamp(slot) } satisfies Filling);
 }
 
 /** Puts the files back to `tree`. Ignored files and the agent's `.git` stay. */

@@ -28,8 +28,7 @@ export interface Filling {
   tree: string;
   /** Ignored paths that were copied from the user's checkout. */
   copies: string[];
-  /** The user's HEAD, and the state in which the agent got its own index. */
-  head?: string;
+  /** The state in which the agent got its own index. */
   indexStamp?: string;
   ignoreRulesEdited?: boolean;
   ahead?: Ahead;
