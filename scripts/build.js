@@ -57,8 +57,8 @@ async function buildCommands() {
 
 /** One file each, so that an upgrade cannot take code away from a running process. */
 async function buildDaemons() {
-  const entryPoints = { supervisor: 'lib/supervisor/main.ts', runner: 'lib/runner/main.ts', tools: 'lib/mcp/main.ts' };
-  return (await build({ ...options, entryPoints: { ...entryPoints, browser: 'lib/runner/browser/driver.ts' } }))
+  const entryPoints = { supervisor: 'lib/supervisor/main.ts', runner: 'lib/agent/main.ts', tools: 'lib/mcp/main.ts' };
+  return (await build({ ...options, entryPoints: { ...entryPoints, browser: 'lib/agent/browser/driver.ts' } }))
     .outputFiles;
 }
 

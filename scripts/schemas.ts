@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
 import { configSchema } from '../lib/config/config-schema.ts';
+import { roleSchema } from '../lib/config/roles/role-schema.ts';
 import { hiveSchema, tasksSchema } from '../lib/config/task-files.ts';
-import { roleSchema } from '../lib/roles/role-schema.ts';
-import { durationPattern } from '../lib/text/duration.ts';
+import { durationPattern } from '../lib/util/duration.ts';
 
 const sources = { config: configSchema, tasks: tasksSchema, hive: hiveSchema, role: roleSchema };
 

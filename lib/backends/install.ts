@@ -1,10 +1,10 @@
 import { mkdirSync, renameSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { MuError } from '../os/errors.ts';
-import { remove, unlessMissing, writeJson } from '../os/files.ts';
-import { findProgram } from '../os/find-program.ts';
-import { withLock } from '../os/lock.ts';
+import { MuError } from '../util/errors.ts';
+import { remove, unlessMissing, writeJson } from '../util/files.ts';
+import { findProgram } from '../util/find-program.ts';
+import { withLock } from '../util/lock.ts';
 import { adapterFolder, findNode } from './locate.ts';
 import { presetOf, presets } from './preset.ts';
 import { type BackendContext, installCommand } from './resolve.ts';

@@ -1,11 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { closeSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Environment } from '../os/environment.ts';
-import { MuError } from '../os/errors.ts';
-import { stampOf } from '../os/files.ts';
-import { findProgram, findPrograms } from '../os/find-program.ts';
-import { isOlder } from '../text/version.ts';
+import type { Environment } from '../util/environment.ts';
+import { MuError } from '../util/errors.ts';
+import { stampOf } from '../util/files.ts';
+import { findProgram, findPrograms } from '../util/find-program.ts';
+import { isOlder } from '../util/version.ts';
 import type { Preset } from './preset.ts';
 
 export function adapterFolder(home: string, name: string): string {

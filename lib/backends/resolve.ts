@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import type { Environment } from '../os/environment.ts';
-import { MuError } from '../os/errors.ts';
-import { findProgram } from '../os/find-program.ts';
+import type { Environment } from '../util/environment.ts';
+import { MuError } from '../util/errors.ts';
+import { findProgram } from '../util/find-program.ts';
 import { adapterFolder, commandFor, findPresetProgram } from './locate.ts';
 import { type Preset, presetOf, presets } from './preset.ts';
 

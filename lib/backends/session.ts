@@ -1,7 +1,7 @@
-import type { Environment } from '../os/environment.ts';
+import type { Role, Thinking } from '../config/roles/role.ts';
 import type { PermissionAnswer, PermissionMode, PermissionRequest } from '../permissions/request.ts';
-import type { Role, Thinking } from '../roles/role.ts';
-import type { FileEdit } from '../text/edit-lines.ts';
+import type { FileEdit } from '../util/edit-lines.ts';
+import type { Environment } from '../util/environment.ts';
 
 export interface ToolEvent {
   type: 'tool';

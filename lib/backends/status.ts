@@ -1,10 +1,10 @@
 import { mkdirSync, mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { MuError, messageOf } from '../os/errors.ts';
-import { remove } from '../os/files.ts';
-import { markVariable, newMark } from '../os/process-mark.ts';
-import { endTree } from '../os/process-tree.ts';
+import { MuError, messageOf } from '../util/errors.ts';
+import { remove } from '../util/files.ts';
+import { markVariable, newMark } from '../util/process-mark.ts';
+import { endTree } from '../util/process-tree.ts';
 import { startAcp } from './acp/start.ts';
 import { presetOf } from './preset.ts';
 import { type AcpBackend, type BackendContext, installCommand, resolveBackend } from './resolve.ts';

@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option, type ParseOptionsResult } from 'commander';
-import { onClosedPipe } from '../os/closed-pipe.ts';
-import { messageOf } from '../os/errors.ts';
-import { splitId } from '../text/ids.ts';
+import { onClosedPipe } from '../util/closed-pipe.ts';
+import { messageOf } from '../util/errors.ts';
+import { splitId } from '../util/ids.ts';
 
 /** It gets the arguments as one list, and may give an exit code. */
 type Handler = (words: string[], options: never) => unknown;

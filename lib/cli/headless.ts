@@ -1,18 +1,19 @@
 // `mu -p`: one user turn, and all the turns that its sub-agents' reports cause.
-import { followChat } from '../chat/follow.ts';
-import type { ChatClient } from '../client/chat.ts';
-import { viewWithReport } from '../client/results.ts';
-import type { Target } from '../client/targets.ts';
+
+import type { ChatClient } from '../api/chat.ts';
+import { viewWithReport } from '../api/results.ts';
+import type { Target } from '../api/targets.ts';
 import { isFinished } from '../store/agent.ts';
 import { mustReadAgent, readReport } from '../store/agents.ts';
 import { primaryOf, readFamily } from '../store/chat.ts';
 import { readReview } from '../store/review.ts';
 import { mustReadRun } from '../store/runs.ts';
 import { transcriptReader } from '../store/transcript.ts';
-import { oneLine, plain } from '../text/plain.ts';
-import { subagentLine } from '../ui/agent-text.ts';
-import { describeReview } from '../ui/review-text.ts';
-import { unpainted } from '../ui/style.ts';
+import { followChat } from '../tui/chat/follow.ts';
+import { subagentLine } from '../tui/widgets/agent-text.ts';
+import { describeReview } from '../tui/widgets/review-text.ts';
+import { unpainted } from '../tui/widgets/style.ts';
+import { oneLine, plain } from '../util/plain.ts';
 import { interrupted } from './outcome.ts';
 import { print, remark, toJson } from './output.ts';
 import { Progress } from './progress.ts';

@@ -1,7 +1,7 @@
 import { createReadStream, fstatSync, realpathSync, statSync } from 'node:fs';
 import limits from '../../config/limits.json' with { type: 'json' };
-import { remote } from '../client/remote-caller.ts';
-import { hasCode, MuError, messageOf } from '../os/errors.ts';
+import { remote } from '../api/remote-caller.ts';
+import { hasCode, MuError, messageOf } from '../util/errors.ts';
 import { remark } from './output.ts';
 
 let stdinTaken = false;

@@ -1,12 +1,12 @@
 // `mu`: the chat, from taking the terminal to giving it back.
 
-import { followChat } from '../chat/follow.ts';
-import { AlternateScreen, InlineScreen } from '../chat/screens.ts';
-import { ChatSession } from '../chat/session.ts';
-import type { ChatClient } from '../client/chat.ts';
-import { currentAgents } from '../client/targets.ts';
+import type { ChatClient } from '../api/chat.ts';
+import { currentAgents } from '../api/targets.ts';
 import { hasUnappliedPatch } from '../store/patches.ts';
-import { counted, listed } from '../text/plain.ts';
+import { followChat } from '../tui/chat/follow.ts';
+import { AlternateScreen, InlineScreen } from '../tui/chat/screens.ts';
+import { ChatSession } from '../tui/chat/session.ts';
+import { counted, listed } from '../util/plain.ts';
 import { remark } from './output.ts';
 import { Ending } from './screen.ts';
 

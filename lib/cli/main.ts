@@ -1,7 +1,7 @@
 import { CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { hasCode, MuError, messageOf, toMuError } from '../os/errors.ts';
 import { home } from '../store/paths.ts';
+import { hasCode, MuError, messageOf, toMuError } from '../util/errors.ts';
 import { hasInterruptedApply } from '../workspace/apply/journal.ts';
 import { type Definition, define, MuCommand } from './define.ts';
 import { boardCommands } from './definitions/board.ts';

@@ -1,10 +1,10 @@
 // Commander's complaints, as one sentence with the cause and the next step.
 
 import type { Command, CommanderError } from 'commander';
-import { MuError } from '../os/errors.ts';
 import { home } from '../store/paths.ts';
-import { oneLine } from '../text/plain.ts';
-import { suggest } from '../text/suggest.ts';
+import { MuError } from '../util/errors.ts';
+import { oneLine } from '../util/plain.ts';
+import { suggest } from '../util/suggest.ts';
 import type { Definition } from './define.ts';
 import { holdsIds } from './define.ts';
 

@@ -1,20 +1,20 @@
 // Waiting for work, and printing what came of it.
 
 import { relative, resolve } from 'node:path';
-import { endWork } from '../client/control.ts';
-import { remote } from '../client/remote-caller.ts';
-import { viewHive, viewWithReport } from '../client/results.ts';
-import type { Target } from '../client/targets.ts';
-import type { Waiting } from '../client/wait.ts';
-import { cwdOrRoot, isInside } from '../os/files.ts';
+import { endWork } from '../api/control.ts';
+import { remote } from '../api/remote-caller.ts';
+import { viewHive, viewWithReport } from '../api/results.ts';
+import type { Target } from '../api/targets.ts';
+import type { Waiting } from '../api/wait.ts';
 import { readReview } from '../store/review.ts';
 import type { RunRecord } from '../store/run.ts';
-import { isSerious } from '../text/findings.ts';
-import { counted } from '../text/plain.ts';
-import { batchSummary, sideBySide } from '../ui/agent-tables.ts';
-import { describeAgent } from '../ui/agent-text.ts';
-import { describeHive } from '../ui/board-text.ts';
-import { describeReview } from '../ui/review-text.ts';
+import { batchSummary, sideBySide } from '../tui/widgets/agent-tables.ts';
+import { describeAgent } from '../tui/widgets/agent-text.ts';
+import { describeHive } from '../tui/widgets/board-text.ts';
+import { describeReview } from '../tui/widgets/review-text.ts';
+import { cwdOrRoot, isInside } from '../util/files.ts';
+import { isSerious } from '../util/findings.ts';
+import { counted } from '../util/plain.ts';
 import { hiveSucceeded } from '../workflows/board-rules.ts';
 import { type CommonOptions, emit, paint, remark } from './output.ts';
 
@@ -59,7 +59,7 @@ export function printResults(targets: Target[], options: CommonOptions): number 
 }
 
 export async function waitWithProgress(targets: Target[], waiting: Waiting): Promise<void> {
-  const [{ waitFor }, { Progress }] = await Promise.all([import('../client/wait.ts'), import('./progress.ts')]);
+  const [{ waitFor }, { Progress }] = await Promise.all([import('../api/wait.ts'), import('./progress.ts')]);
   const progress = new Progress(targets);
   try {
     await waitFor(targets, { ...waiting, onChange: (events) => progress.update(events) });
@@ -79,7 +79,7 @@ export async function seeThrough(start: () => Promise<Target>): Promise<{ target
   process.once('SIGINT', cancel);
   try {
     // These load while the supervisor works.
-    const [target] = await Promise.all([started, import('../client/wait.ts'), import('./progress.ts')]);
+    const [target] = await Promise.all([started, import('../api/wait.ts'), import('./progress.ts')]);
     remote.caller?.started(target.whole ? target.run.id : String(target.agents[0]?.id));
     await waitWithProgress([target], {});
     return { target, wasInterrupted };

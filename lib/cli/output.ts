@@ -1,7 +1,7 @@
-import type { MuError } from '../os/errors.ts';
-import { withShownIdFields, withShownIds } from '../text/ids.ts';
-import { plain } from '../text/plain.ts';
-import { type Paint, paintFor } from '../ui/style.ts';
+import { type Paint, paintFor } from '../tui/widgets/style.ts';
+import type { MuError } from '../util/errors.ts';
+import { withShownIdFields, withShownIds } from '../util/ids.ts';
+import { plain } from '../util/plain.ts';
 
 export interface CommonOptions {
   json?: boolean;

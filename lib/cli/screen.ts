@@ -1,5 +1,5 @@
 // What the commands that take over a terminal share.
-import { keepSmall } from '../os/footprint.ts';
+import { keepSmall } from '../util/footprint.ts';
 import type { CommonOptions } from './output.ts';
 
 export function isInteractive({ json }: CommonOptions): boolean {

@@ -1,7 +1,7 @@
 import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { ReadStream } from 'node:tty';
-import { remote } from '../client/remote-caller.ts';
-import { hasCode } from '../os/errors.ts';
+import { remote } from '../api/remote-caller.ts';
+import { hasCode } from '../util/errors.ts';
 
 /** Through /dev/tty, a person can answer even while stdin is a pipe. */
 export function hasTerminal(): boolean {

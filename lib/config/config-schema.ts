@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { permissionModes } from '../permissions/request.ts';
-import * as field from '../yaml/fields.ts';
+import * as field from './yaml/fields.ts';
 
 const { amount, count, deadline, duration, flag, listOf, mapOf, model, oneOf, section, text } = field;
 

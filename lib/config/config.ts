@@ -1,12 +1,12 @@
 import { isAbsolute, join } from 'node:path';
 import defaults from '../../config/defaults.json' with { type: 'json' };
-import { messageOf } from '../os/errors.ts';
-import { readText } from '../os/files.ts';
 import type { PermissionMode } from '../permissions/request.ts';
-import { durationPattern, parseDuration } from '../text/duration.ts';
-import { FileError, parseYamlFile } from '../yaml/yaml-file.ts';
+import { durationPattern, parseDuration } from '../util/duration.ts';
+import { messageOf } from '../util/errors.ts';
+import { readText } from '../util/files.ts';
 import { configSchema } from './config-schema.ts';
 import { expandPath, mainCheckoutOf, realPath } from './project-paths.ts';
+import { FileError, parseYamlFile } from './yaml/yaml-file.ts';
 
 /** With neither `acp` nor `exec`, it adds `env` to the preset of that name. */
 export interface BackendConfig {

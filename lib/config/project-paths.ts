@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { readText, unlessMissing } from '../os/files.ts';
+import { readText, unlessMissing } from '../util/files.ts';
 
 /** A path from the configuration: `~` is the user's home, and a relative one starts at `base`. */
 export function expandPath(base: string, path: string): string {

@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
-import { type Thinking, thinkingLevels } from '../roles/role.ts';
-import { parseDuration } from '../text/duration.ts';
-import { deadline, model, oneOf, section, text } from '../yaml/fields.ts';
-import { parseYamlFile } from '../yaml/yaml-file.ts';
+import { parseDuration } from '../util/duration.ts';
+import { type Thinking, thinkingLevels } from './roles/role.ts';
+import { deadline, model, oneOf, section, text } from './yaml/fields.ts';
+import { parseYamlFile } from './yaml/yaml-file.ts';
 
 interface AgentInput {
   role?: string;

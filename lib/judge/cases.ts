@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { MuError } from '../os/errors.ts';
+import { MuError } from '../util/errors.ts';
 import type { Case, Decision, Decisions } from './decisions.ts';
 
 export type LabelledCase = Case & { id: string | number | null; expect?: Record<string, string | boolean> };

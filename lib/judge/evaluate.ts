@@ -1,4 +1,4 @@
-import { MuError } from '../os/errors.ts';
+import { MuError } from '../util/errors.ts';
 import type { LabelledCase } from './cases.ts';
 import type { Decision, Judge, Ruling } from './decisions.ts';
 import { readOnlyRoles } from './embedded/routing.ts';

@@ -1,5 +1,5 @@
-import type { Environment } from '../os/environment.ts';
-import { MuError } from '../os/errors.ts';
+import type { Environment } from '../util/environment.ts';
+import { MuError } from '../util/errors.ts';
 import type { Judge } from './decisions.ts';
 import { ruleEmbedded } from './embedded/rule.ts';
 

@@ -1,6 +1,6 @@
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import { messageOf } from '../os/errors.ts';
+import { messageOf } from '../util/errors.ts';
 
 /** Passes messages between stdio and the tool server, for a backend that has no HTTP. */
 export async function bridge(url: string, token: string): Promise<void> {

@@ -1,6 +1,6 @@
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { serveLoopback } from '../os/loopback.ts';
+import { serveLoopback } from '../util/loopback.ts';
 
 /** Serves tools over Streamable HTTP on loopback. It keeps no sessions: each request gets a server of its own. */
 export function serveHttp(createTools: () => McpServer): Promise<{ url: string; token: string }> {

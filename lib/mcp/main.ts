@@ -1,8 +1,8 @@
 // The process that serves mu's tools to one agent. It prints where it listens, and ends when its stdin does.
 
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import { keepSmall } from '../os/footprint.ts';
 import type { ToolSet } from '../store/agent.ts';
+import { keepSmall } from '../util/footprint.ts';
 import { bridge } from './bridge.ts';
 import { serveHttp } from './http.ts';
 import { reviewServer, reviewServerName } from './review-tools.ts';

@@ -1,6 +1,6 @@
 // Codex drops the middle of a result over 40,000 bytes of JSON. Claude and opencode show only the start of one over
 // 50,000 bytes, and opencode of one over 2,000 lines.
-import { MuError } from '../os/errors.ts';
+import { MuError } from '../util/errors.ts';
 
 const pageBytes = 32_000;
 const pageLines = 1900;

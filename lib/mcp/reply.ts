@@ -1,5 +1,5 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { messageOf } from '../os/errors.ts';
+import { messageOf } from '../util/errors.ts';
 
 /** A tool's answer. An error is one that the model can read and act on. */
 export async function reply(work: () => Promise<string | object>): Promise<CallToolResult> {

@@ -1,8 +1,8 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { z } from 'zod';
 import manifest from '../../package.json' with { type: 'json' };
-import { checkBrief } from '../client/control.ts';
-import { ask } from '../client/supervisor.ts';
+import { checkBrief } from '../api/control.ts';
+import { ask } from '../api/supervisor.ts';
 import { specialists } from '../workflows/review-briefs.ts';
 import { reply } from './reply.ts';
 

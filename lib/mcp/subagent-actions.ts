@@ -2,15 +2,15 @@
 
 import { addAbortListener } from 'node:events';
 import { join } from 'node:path';
-import { applyWork } from '../client/apply.ts';
-import { startUnder } from '../client/chat.ts';
-import { ask } from '../client/supervisor.ts';
-import { agentsWithPatches, findTarget, type Target } from '../client/targets.ts';
+import { applyWork } from '../api/apply.ts';
+import { startUnder } from '../api/chat.ts';
+import { ask } from '../api/supervisor.ts';
+import { agentsWithPatches, findTarget, type Target } from '../api/targets.ts';
 import type { TaskInput } from '../config/task-files.ts';
-import { MuError } from '../os/errors.ts';
 import type { PermissionRequest } from '../permissions/request.ts';
 import { agentPaths } from '../store/paths.ts';
 import { mustReadRun } from '../store/runs.ts';
+import { MuError } from '../util/errors.ts';
 import { fileList } from '../workflows/envelopes.ts';
 import { readDiffUpTo } from '../workspace/patch/patch-files.ts';
 

@@ -1,10 +1,10 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { z } from 'zod';
 import manifest from '../../package.json' with { type: 'json' };
-import { startUnder } from '../client/chat.ts';
-import { checkBrief } from '../client/control.ts';
-import { ask } from '../client/supervisor.ts';
-import type { Target } from '../client/targets.ts';
+import { startUnder } from '../api/chat.ts';
+import { checkBrief } from '../api/control.ts';
+import { ask } from '../api/supervisor.ts';
+import type { Target } from '../api/targets.ts';
 import { newKey } from '../store/mail.ts';
 import { descriptions } from './descriptions.ts';
 import { paged } from './pages.ts';

@@ -1,6 +1,6 @@
 import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { listFolder, unlessMissing } from '../os/files.ts';
+import { listFolder, unlessMissing } from '../util/files.ts';
 import { matchesWildcard } from './wildcard.ts';
 
 const maxMatches = 5000;

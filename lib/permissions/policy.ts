@@ -1,7 +1,7 @@
 import { isAbsolute, join, relative } from 'node:path';
-import { messageOf } from '../os/errors.ts';
-import { isInside } from '../os/files.ts';
-import type { Tool } from '../roles/role.ts';
+import type { Tool } from '../config/roles/role.ts';
+import { messageOf } from '../util/errors.ts';
+import { isInside } from '../util/files.ts';
 import { type Effect, isKnown, UNKNOWN } from './effects.ts';
 import { destinationOf, withMatches } from './paths.ts';
 import type { PermissionMode, PermissionRequest } from './request.ts';

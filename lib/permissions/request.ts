@@ -1,4 +1,4 @@
-import type { FileEdit } from '../text/edit-lines.ts';
+import type { FileEdit } from '../util/edit-lines.ts';
 
 export const permissionModes = ['ask', 'auto', 'yolo'] as const;
 export type PermissionMode = (typeof permissionModes)[number];

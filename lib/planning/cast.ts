@@ -1,12 +1,12 @@
+import { findChromium } from '../agent/browser/program.ts';
 import { backendNames, defaultBackend, reportsCost } from '../backends/resolve.ts';
+import { findRole } from '../config/roles/load.ts';
+import type { Role, Thinking } from '../config/roles/role.ts';
 import type { TaskInput } from '../config/task-files.ts';
 import type { Difficulty } from '../judge/decisions.ts';
-import { MuError, messageOf, toMuError } from '../os/errors.ts';
-import { findRole } from '../roles/load.ts';
-import type { Role, Thinking } from '../roles/role.ts';
-import { findChromium } from '../runner/browser/program.ts';
 import type { AgentSpec, Route } from '../store/agent.ts';
 import { home } from '../store/paths.ts';
+import { MuError, messageOf, toMuError } from '../util/errors.ts';
 import { resolveRoute, type Situation } from './situation.ts';
 
 /** What a task or a bee states for itself. */

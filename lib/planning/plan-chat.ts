@@ -1,8 +1,8 @@
 import { backendNames } from '../backends/resolve.ts';
-import { MuError } from '../os/errors.ts';
-import type { Role } from '../roles/role.ts';
+import type { Role } from '../config/roles/role.ts';
 import type { AgentSpec } from '../store/agent.ts';
-import { oneLine } from '../text/plain.ts';
+import { MuError } from '../util/errors.ts';
+import { oneLine } from '../util/plain.ts';
 import { composeBrief, paragraphs } from '../workflows/brief.ts';
 import type { ChatPlan } from '../workflows/chat.ts';
 import { debriefRequest } from '../workflows/envelopes.ts';

@@ -1,12 +1,12 @@
 import limits from '../../config/limits.json' with { type: 'json' };
+import { isPartOfReview, loadRoles } from '../config/roles/load.ts';
 import type { TaskInput } from '../config/task-files.ts';
 import type { Ruling } from '../judge/decisions.ts';
-import { MuError } from '../os/errors.ts';
-import { isPartOfReview, loadRoles } from '../roles/load.ts';
 import { ledgerLine } from '../store/board.ts';
 import { home } from '../store/paths.ts';
-import { clip, oneLine } from '../text/plain.ts';
-import { redact } from '../text/redact.ts';
+import { MuError } from '../util/errors.ts';
+import { clip, oneLine } from '../util/plain.ts';
+import { redact } from '../util/redact.ts';
 import { paragraphs } from '../workflows/brief.ts';
 import type { DelegationPlan } from '../workflows/delegation.ts';
 import { debriefRequest } from '../workflows/envelopes.ts';

@@ -1,7 +1,7 @@
 import type { BeeInput } from '../config/task-files.ts';
-import { MuError } from '../os/errors.ts';
 import type { AgentSpec } from '../store/agent.ts';
-import { oneLine } from '../text/plain.ts';
+import { MuError } from '../util/errors.ts';
+import { oneLine } from '../util/plain.ts';
 import { beeSpec, type HivePlan } from '../workflows/hive.ts';
 import { cast, roleNamed, type Wishes, withOptions, withoutEdits } from './cast.ts';
 import type { Situation } from './situation.ts';

@@ -1,10 +1,10 @@
-import { MuError } from '../os/errors.ts';
 import type { AgentSpec } from '../store/agent.ts';
 import { readSpec } from '../store/agents.ts';
 import { agentPaths, home } from '../store/paths.ts';
 import { mustReadRun } from '../store/runs.ts';
-import { clip } from '../text/plain.ts';
-import { redact } from '../text/redact.ts';
+import { MuError } from '../util/errors.ts';
+import { clip } from '../util/plain.ts';
+import { redact } from '../util/redact.ts';
 import { paragraphs } from '../workflows/brief.ts';
 import { type ReviewPlan, specialists } from '../workflows/review-briefs.ts';
 import { changedFiles } from '../workspace/patch/patch.ts';

@@ -1,12 +1,12 @@
+import type { Thinking } from '../config/roles/role.ts';
 import type { BeeInput, TaskInput } from '../config/task-files.ts';
-import type { Environment } from '../os/environment.ts';
 import type { PermissionMode } from '../permissions/request.ts';
-import type { Thinking } from '../roles/role.ts';
 import type { Isolation } from '../store/agent.ts';
 import type { Turn } from '../store/chat.ts';
 import type { AgentRef } from '../store/paths.ts';
 import type { Tier } from '../store/review.ts';
 import type { RunRecord } from '../store/run.ts';
+import type { Environment } from '../util/environment.ts';
 import type { Background } from '../workflows/brief.ts';
 
 /** The options of the commands that start work. Paths are real and absolute, and durations are milliseconds. */

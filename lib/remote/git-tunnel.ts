@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import type { Duplex, Readable, Writable } from 'node:stream';
-import { MuError } from '../os/errors.ts';
-import { oneLine } from '../text/plain.ts';
+import { MuError } from '../util/errors.ts';
+import { oneLine } from '../util/plain.ts';
 import type { GitPlace } from '../workspace/git.ts';
 
 /** Runs one end of a push, which speaks on its stdin and stdout or, as `git push fd::3` does, on descriptor 3. */

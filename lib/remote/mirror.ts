@@ -2,11 +2,11 @@
 
 import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
-import { remove } from '../os/files.ts';
-import { type Unlock, withLock } from '../os/lock.ts';
 import { makeFolders } from '../store/paths.ts';
 import { mirrorLock, mirrorRoot } from '../store/remote-paths.ts';
 import { prepareHome } from '../store/runs.ts';
+import { remove } from '../util/files.ts';
+import { type Unlock, withLock } from '../util/lock.ts';
 import { git, mirrorGit } from '../workspace/git.ts';
 import { createGitDir } from '../workspace/store.ts';
 import { tunnelGit } from './git-tunnel.ts';

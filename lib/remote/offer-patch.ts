@@ -2,13 +2,13 @@
 
 import { createReadStream } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Taken } from '../client/apply.ts';
-import { listFolder, remove, writeJson } from '../os/files.ts';
+import type { Taken } from '../api/apply.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import { agentIdsOf } from '../store/agents.ts';
 import { agentPaths } from '../store/paths.ts';
 import { isMirror } from '../store/remote-paths.ts';
 import type { RunRecord } from '../store/run.ts';
+import { listFolder, remove, writeJson } from '../util/files.ts';
 import { type Change, readChanges } from '../workspace/patch/changes.ts';
 import { type Applied, appliedFile, readPatch } from '../workspace/patch/patch-files.ts';
 import { type CallerCalls, type Link, untilClosed } from './protocol.ts';

@@ -1,8 +1,8 @@
 // One ssh connection carries a whole command: calls both ways as JSON lines, and named streams of bytes among them.
 import type { Socket } from 'node:net';
 import { Duplex, PassThrough, type Readable, Writable } from 'node:stream';
-import type { Taken } from '../client/apply.ts';
-import { Channel, ChannelClosed } from '../os/channel.ts';
+import type { Taken } from '../api/apply.ts';
+import { Channel, ChannelClosed } from '../util/channel.ts';
 import type { Change } from '../workspace/patch/changes.ts';
 import type { StoredPatch } from '../workspace/patch/patch-files.ts';
 

@@ -3,13 +3,13 @@
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { currentEnvironment } from '../os/environment.ts';
-import { MuError } from '../os/errors.ts';
-import { listFolder, readText, replaceFile } from '../os/files.ts';
 import { connectToSupervisor } from '../store/daemons.ts';
 import { home, homePaths, makeFolders } from '../store/paths.ts';
 import { mirrorName, originsFolder } from '../store/remote-paths.ts';
-import { dayMs } from '../text/duration.ts';
+import { dayMs } from '../util/duration.ts';
+import { currentEnvironment } from '../util/environment.ts';
+import { MuError } from '../util/errors.ts';
+import { listFolder, readText, replaceFile } from '../util/files.ts';
 import { git, privateGit, withVariables } from '../workspace/git.ts';
 import { findRepository, type Workspace } from '../workspace/repository.ts';
 import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';

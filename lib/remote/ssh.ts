@@ -2,10 +2,10 @@
 
 import { type ChildProcessWithoutNullStreams, spawn, spawnSync } from 'node:child_process';
 import manifest from '../../package.json' with { type: 'json' };
-import { MuError } from '../os/errors.ts';
-import { runProgram } from '../os/run.ts';
-import { within } from '../os/timer.ts';
-import { oneLine } from '../text/plain.ts';
+import { MuError } from '../util/errors.ts';
+import { oneLine } from '../util/plain.ts';
+import { runProgram } from '../util/run.ts';
+import { within } from '../util/timer.ts';
 import { greeting } from './protocol.ts';
 
 /** The same in every login shell. A mail indexer is also called `mu`, so `mu-hive` is tried first. */

@@ -1,6 +1,6 @@
 import type { Backend } from '../backends/resolve.ts';
+import type { Role, Thinking } from '../config/roles/role.ts';
 import type { Difficulty } from '../judge/decisions.ts';
-import type { Role, Thinking } from '../roles/role.ts';
 import type { PatchFile } from '../workspace/patch/patch-files.ts';
 import type { Worktree } from '../workspace/pool/slots.ts';
 import type { Repository } from '../workspace/repository.ts';

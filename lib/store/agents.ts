@@ -1,6 +1,6 @@
 import { readlinkSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, readText, replaceFile, unlessMissing } from '../os/files.ts';
+import { listFolder, readText, replaceFile, unlessMissing } from '../util/files.ts';
 import { type AgentRecord, type AgentSpec, queuedRecord } from './agent.ts';
 import { mustReadStored, readStored, writeStored } from './format.ts';
 import { type AgentRef, agentPaths, homePaths, makeFolders, runPaths } from './paths.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Case, Decision, NoteKind, Ruling } from '../judge/decisions.ts';
-import { appendLines, LogReader } from '../os/json-lines.ts';
-import type { MarkedKind } from '../text/marked-lines.ts';
+import { appendLines, LogReader } from '../util/json-lines.ts';
+import type { MarkedKind } from '../util/marked-lines.ts';
 import { runPaths } from './paths.ts';
 
 /** Something offered to the board. */

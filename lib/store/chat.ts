@@ -1,4 +1,4 @@
-import { appendLines, readLines } from '../os/json-lines.ts';
+import { appendLines, readLines } from '../util/json-lines.ts';
 import type { AgentRecord } from './agent.ts';
 import { agentsOf } from './agents.ts';
 import { type AgentRef, runPaths } from './paths.ts';

@@ -4,11 +4,11 @@ import { spawn } from 'node:child_process';
 import { closeSync, openSync, writeSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
-import { MuError } from '../os/errors.ts';
-import { listFolder } from '../os/files.ts';
-import { packageRoot } from '../os/package-root.ts';
-import { connectTo, whenClosed } from '../os/socket.ts';
-import { within } from '../os/timer.ts';
+import { MuError } from '../util/errors.ts';
+import { listFolder } from '../util/files.ts';
+import { packageRoot } from '../util/package-root.ts';
+import { connectTo, whenClosed } from '../util/socket.ts';
+import { within } from '../util/timer.ts';
 import { home, homePaths } from './paths.ts';
 import { liveRunIds, prepareHome } from './runs.ts';
 

@@ -1,7 +1,7 @@
 // State changes, questions and notes of all runs, in one log that the supervisor writes.
 import { renameSync, statSync } from 'node:fs';
 import limits from '../../config/limits.json' with { type: 'json' };
-import { appendLines, LogReader } from '../os/json-lines.ts';
+import { appendLines, LogReader } from '../util/json-lines.ts';
 import type { AgentRecord } from './agent.ts';
 import type { Note } from './board.ts';
 import { homePaths } from './paths.ts';

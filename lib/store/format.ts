@@ -1,5 +1,5 @@
-import { MuError, messageOf } from '../os/errors.ts';
-import { readJson, writeJson } from '../os/files.ts';
+import { MuError, messageOf } from '../util/errors.ts';
+import { readJson, writeJson } from '../util/files.ts';
 
 /** Raise it, with a migration in `readStored`, when a stored file changes its meaning. */
 export const format = 1;

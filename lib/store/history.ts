@@ -1,5 +1,5 @@
 // What the user has typed into a repository's chats.
-import { appendLines, readLines } from '../os/json-lines.ts';
+import { appendLines, readLines } from '../util/json-lines.ts';
 import { projectPaths } from './paths.ts';
 
 const recentBytes = 1 << 18;

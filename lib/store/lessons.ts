@@ -1,4 +1,4 @@
-import { withLock } from '../os/lock.ts';
+import { withLock } from '../util/lock.ts';
 import { readStored, writeStored } from './format.ts';
 import { projectPaths } from './paths.ts';
 

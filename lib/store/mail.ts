@@ -2,8 +2,8 @@
 import { closeSync, constants, fstatSync, openSync, readSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import limits from '../../config/limits.json' with { type: 'json' };
-import { listFolder, remove, replaceFile, writeJson } from '../os/files.ts';
-import { appendLines, LogReader } from '../os/json-lines.ts';
+import { listFolder, remove, replaceFile, writeJson } from '../util/files.ts';
+import { appendLines, LogReader } from '../util/json-lines.ts';
 import type { AgentRecord } from './agent.ts';
 import type { Note, Post } from './board.ts';
 import { type AgentRef, agentPaths, runnerPaths } from './paths.ts';

@@ -1,8 +1,8 @@
 import { mkdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
-import { unlessMissing } from '../os/files.ts';
-import { shortHash } from '../text/short-hash.ts';
+import { unlessMissing } from '../util/files.ts';
+import { shortHash } from '../util/short-hash.ts';
 
 let realHome: string | undefined;
 

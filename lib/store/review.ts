@@ -1,4 +1,4 @@
-import type { Finding } from '../text/findings.ts';
+import type { Finding } from '../util/findings.ts';
 import { readResult } from './runs.ts';
 
 export type Tier = 'quick' | 'extended';

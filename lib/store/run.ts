@@ -1,6 +1,6 @@
 import type { Config } from '../config/config.ts';
-import type { Environment } from '../os/environment.ts';
 import type { PermissionMode } from '../permissions/request.ts';
+import type { Environment } from '../util/environment.ts';
 import type { Repository } from '../workspace/repository.ts';
 import type { Snapshot } from '../workspace/snapshot/snapshot.ts';
 import type { Route } from './agent.ts';

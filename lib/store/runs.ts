@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, remove, replaceFile } from '../os/files.ts';
-import { appendLines, readLines } from '../os/json-lines.ts';
+import { listFolder, remove, replaceFile } from '../util/files.ts';
+import { appendLines, readLines } from '../util/json-lines.ts';
 import { agentIdsOf } from './agents.ts';
 import { mustReadStored, readStored, writeStored } from './format.ts';
 import { home, homePaths, makeFolders, projectPaths, runPaths } from './paths.ts';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import limits from '../../config/limits.json' with { type: 'json' };
 import type { BackendEvent } from '../backends/session.ts';
-import { appendLines, LogReader } from '../os/json-lines.ts';
+import { appendLines, LogReader } from '../util/json-lines.ts';
 import { type AgentRecord, isFinished } from './agent.ts';
 import { type AgentRef, agentPaths } from './paths.ts';
 

@@ -1,5 +1,5 @@
-import { Timer } from '../os/timer.ts';
 import { isActive } from '../store/agent.ts';
+import { Timer } from '../util/timer.ts';
 import type { LiveRun } from './live-run.ts';
 import type { RunnerLink } from './runner-link.ts';
 import type { Spares } from './spares.ts';

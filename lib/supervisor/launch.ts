@@ -1,5 +1,5 @@
 // Hands queued agents to runners.
-import { recipeFor } from '../runner/recipe.ts';
+import { recipeFor } from '../agent/recipe.ts';
 import { type AgentRecord, type Outcome, queuedRecord } from '../store/agent.ts';
 import { readBrief, readSpec, writeBrief, writeSpec } from '../store/agents.ts';
 import { primaryId } from '../store/chat.ts';

@@ -1,12 +1,12 @@
-import { type Watch, watchFolders } from '../os/watch.ts';
-import { WorkQueue } from '../os/work-queue.ts';
 import { type AgentRecord, isActive, isBee, isFinished, isVerifier } from '../store/agent.ts';
 import { readSpec } from '../store/agents.ts';
 import { addToBoard, addToLedger, Board, type BoardEntry, boardReader, type Note, type Post } from '../store/board.ts';
 import { addEvent } from '../store/events.ts';
 import { inboxReader, outboxKeys, readFromOutbox, removeFromOutbox } from '../store/mail.ts';
 import { agentPaths } from '../store/paths.ts';
-import { redact } from '../text/redact.ts';
+import { redact } from '../util/redact.ts';
+import { type Watch, watchFolders } from '../util/watch.ts';
+import { WorkQueue } from '../util/work-queue.ts';
 import type { Listener } from '../workflows/board-rules.ts';
 import { weighPost } from '../workflows/weigh-post.ts';
 import type { LiveRun } from './live-run.ts';

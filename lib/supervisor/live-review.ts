@@ -1,5 +1,5 @@
-import { MuError } from '../os/errors.ts';
 import type { AgentRecord } from '../store/agent.ts';
+import { MuError } from '../util/errors.ts';
 import { type ReviewPlan, reviewBrief, specialistTask } from '../workflows/review-briefs.ts';
 import type { Action } from '../workflows/workflow.ts';
 import { LiveRun } from './live-run.ts';

@@ -1,12 +1,12 @@
-import { Channel, ChannelClosed, type ParamsOf, type ResultOf } from '../os/channel.ts';
-import { readText } from '../os/files.ts';
-import { newMark } from '../os/process-mark.ts';
-import { signalAll } from '../os/process-tree.ts';
-import { connectTo } from '../os/socket.ts';
-import { Timer, within } from '../os/timer.ts';
-import type { KeeperMethods, RunnerMethods } from '../runner/runner.ts';
+import type { KeeperMethods, RunnerMethods } from '../agent/runner.ts';
 import { startDaemon } from '../store/daemons.ts';
 import { makeFolders, runnerPaths } from '../store/paths.ts';
+import { Channel, ChannelClosed, type ParamsOf, type ResultOf } from '../util/channel.ts';
+import { readText } from '../util/files.ts';
+import { newMark } from '../util/process-mark.ts';
+import { signalAll } from '../util/process-tree.ts';
+import { connectTo } from '../util/socket.ts';
+import { Timer, within } from '../util/timer.ts';
 
 /** How long a runner may be silent while it owes something, and then how long it has to answer a ping. */
 const silenceMs = 20_000;

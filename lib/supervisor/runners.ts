@@ -1,10 +1,10 @@
-import { currentEnvironment } from '../os/environment.ts';
-import { endTree } from '../os/process-tree.ts';
-import { Timer } from '../os/timer.ts';
-import type { KeeperMethods } from '../runner/runner.ts';
+import type { KeeperMethods } from '../agent/runner.ts';
 import { type AgentRecord, isActive } from '../store/agent.ts';
 import { mustReadAgent } from '../store/agents.ts';
 import { runnerNames } from '../store/daemons.ts';
+import { currentEnvironment } from '../util/environment.ts';
+import { endTree } from '../util/process-tree.ts';
+import { Timer } from '../util/timer.ts';
 import { advise } from './advice.ts';
 import type { LiveRun } from './live-run.ts';
 import { RunnerLink } from './runner-link.ts';

@@ -1,17 +1,17 @@
 // Clearing up after a runner that has ended, whether it left in order or died.
 
-import type { Environment } from '../os/environment.ts';
-import { messageOf } from '../os/errors.ts';
-import { remove } from '../os/files.ts';
-import { IgnoredEdits } from '../runner/ignored-edits.ts';
-import { keepLeftOut } from '../runner/left-out.ts';
-import { Report } from '../runner/report.ts';
-import { saveWork, unsaved } from '../runner/save.ts';
+import { IgnoredEdits } from '../agent/ignored-edits.ts';
+import { keepLeftOut } from '../agent/left-out.ts';
+import { Report } from '../agent/report.ts';
+import { saveWork, unsaved } from '../agent/save.ts';
 import { type AgentRecord, finishing, type Outcome } from '../store/agent.ts';
 import { readReport, readSpec, writeReport } from '../store/agents.ts';
 import { readOwnReport } from '../store/mail.ts';
 import { home, runnerPaths } from '../store/paths.ts';
 import { transcriptReader } from '../store/transcript.ts';
+import type { Environment } from '../util/environment.ts';
+import { messageOf } from '../util/errors.ts';
+import { remove } from '../util/files.ts';
 import { listClaims, releaseWorktree } from '../workspace/pool/pool.ts';
 
 /** Saves the edits and words of an agent whose runner died, and gives its last record. Its tree must have ended. */

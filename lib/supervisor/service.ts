@@ -1,9 +1,6 @@
 // What the surfaces ask of the supervisor.
 
 import { loadConfig } from '../config/config.ts';
-import type { Environment } from '../os/environment.ts';
-import { MuError } from '../os/errors.ts';
-import { remove } from '../os/files.ts';
 import type { PermissionAnswer } from '../permissions/request.ts';
 import type { StartRequest } from '../planning/request.ts';
 import { secretsFor } from '../planning/situation.ts';
@@ -13,6 +10,9 @@ import type { Note, Post } from '../store/board.ts';
 import { inboxReader } from '../store/mail.ts';
 import { isPatchApplied } from '../store/patches.ts';
 import { type AgentRef, agentPaths, home } from '../store/paths.ts';
+import type { Environment } from '../util/environment.ts';
+import { MuError } from '../util/errors.ts';
+import { remove } from '../util/files.ts';
 import type { DelegationPlan } from '../workflows/delegation.ts';
 import { isQueued } from '../workflows/workflow.ts';
 import { releaseWorktree } from '../workspace/pool/pool.ts';

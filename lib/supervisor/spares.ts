@@ -1,5 +1,5 @@
-import { Timer } from '../os/timer.ts';
-import { type Recipe, spareKey } from '../runner/recipe.ts';
+import { type Recipe, spareKey } from '../agent/recipe.ts';
+import { Timer } from '../util/timer.ts';
 import type { Snapshot } from '../workspace/snapshot/snapshot.ts';
 import type { RunnerLink } from './runner-link.ts';
 

@@ -1,10 +1,10 @@
-import { MuError } from '../os/errors.ts';
+import { recipeFor } from '../agent/recipe.ts';
 import { planRun } from '../planning/plan-run.ts';
 import type { StartRequest } from '../planning/request.ts';
 import { assess, secretsFor } from '../planning/situation.ts';
-import { recipeFor } from '../runner/recipe.ts';
 import { addToLedger } from '../store/board.ts';
 import { createRun, nextNumber, recentRunsOf } from '../store/runs.ts';
+import { MuError } from '../util/errors.ts';
 import type { Expected } from './spares.ts';
 import type { Supervisor } from './supervisor.ts';
 

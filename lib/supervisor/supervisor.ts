@@ -1,12 +1,12 @@
-import { MuError } from '../os/errors.ts';
-import { Timer } from '../os/timer.ts';
+import { type Recipe, recipeFor } from '../agent/recipe.ts';
 import type { StartRequest } from '../planning/request.ts';
-import { type Recipe, recipeFor } from '../runner/recipe.ts';
 import { isFinished } from '../store/agent.ts';
 import { readSpec } from '../store/agents.ts';
 import { catchUpEvents } from '../store/events.ts';
 import type { RunRecord, Secrets } from '../store/run.ts';
 import { isStored, liveRunIds, mustReadRun, readRun, removeRun, unmarkLive } from '../store/runs.ts';
+import { MuError } from '../util/errors.ts';
+import { Timer } from '../util/timer.ts';
 import { Capacity } from './capacity.ts';
 import { LiveChat } from './chat/live-chat.ts';
 import { LiveReview } from './live-review.ts';

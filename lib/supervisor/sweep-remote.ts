@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, remove } from '../os/files.ts';
-import { tryLock } from '../os/lock.ts';
 import { fetchedRuns, mirrorLock, mirrorRoot, mirrorsFolder } from '../store/remote-paths.ts';
 import { liveRunIds, readRun, recentRunsOf } from '../store/runs.ts';
+import { listFolder, remove } from '../util/files.ts';
+import { tryLock } from '../util/lock.ts';
 import { git, mirrorGit } from '../workspace/git.ts';
 
 /** A mirror goes with its last run, and until then sheds earlier pushes. Fetched patches go by age. */

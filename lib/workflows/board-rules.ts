@@ -1,7 +1,7 @@
 // What holds on a board whichever judge decides.
 import type { Outcome } from '../store/agent.ts';
 import type { Board, Note, Post } from '../store/board.ts';
-import { parseHolds } from '../text/marked-lines.ts';
+import { parseHolds } from '../util/marked-lines.ts';
 
 export interface Listener {
   id: number;

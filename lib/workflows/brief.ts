@@ -1,5 +1,5 @@
 import type { AgentSpec } from '../store/agent.ts';
-import { envelope } from '../text/envelope.ts';
+import { envelope } from '../util/envelope.ts';
 
 /** What every brief of a run carries. */
 export interface Background {

@@ -1,5 +1,5 @@
 import { type AgentSpec, isActive, isFinished } from '../store/agent.ts';
-import { envelope } from '../text/envelope.ts';
+import { envelope } from '../util/envelope.ts';
 import { type Background, composeBrief, paragraphs } from './brief.ts';
 import { type Action, blocksBackend, endAll, isQueued, type RunState, type Workflow } from './workflow.ts';
 

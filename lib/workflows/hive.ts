@@ -1,5 +1,5 @@
 import { type AgentRecord, type AgentSpec, isBee, isFinished, isVerifier } from '../store/agent.ts';
-import { parseAngle } from '../text/marked-lines.ts';
+import { parseAngle } from '../util/marked-lines.ts';
 import { type Background, composeBrief } from './brief.ts';
 import {
   type Angle,

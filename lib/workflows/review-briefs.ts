@@ -1,7 +1,7 @@
 import type { AgentSpec } from '../store/agent.ts';
 import { runPaths } from '../store/paths.ts';
-import { envelope } from '../text/envelope.ts';
-import { defuse, type Finding, formatFinding } from '../text/findings.ts';
+import { envelope } from '../util/envelope.ts';
+import { defuse, type Finding, formatFinding } from '../util/findings.ts';
 import type { PatchFile } from '../workspace/patch/patch-files.ts';
 import { type Background, composeBrief, paragraphs } from './brief.ts';
 import { fileList } from './envelopes.ts';

@@ -2,8 +2,8 @@
 import { posix } from 'node:path';
 import type { AgentRecord } from '../store/agent.ts';
 import type { ReviewVerdict } from '../store/review.ts';
-import { type Finding, parseFindings } from '../text/findings.ts';
-import { oneLine } from '../text/plain.ts';
+import { type Finding, parseFindings } from '../util/findings.ts';
+import { oneLine } from '../util/plain.ts';
 import type { ReviewPlan } from './review-briefs.ts';
 import type { RunState } from './workflow.ts';
 

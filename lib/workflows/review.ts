@@ -1,5 +1,5 @@
 import { type AgentRecord, type AgentSpec, isFinished } from '../store/agent.ts';
-import { parseLaunch } from '../text/findings.ts';
+import { parseLaunch } from '../util/findings.ts';
 import {
   leadTask,
   type ReviewPlan,

@@ -2,8 +2,8 @@
 import type { Case, Decision, Judge, NoteKind, Ruling } from '../judge/decisions.ts';
 import { isDuplicate, rankRelevant } from '../judge/similarity.ts';
 import { type Board, type BoardEntry, type LedgerLine, ledgerLine, type Note, type Post } from '../store/board.ts';
-import { parseHolds } from '../text/marked-lines.ts';
-import { clip } from '../text/plain.ts';
+import { parseHolds } from '../util/marked-lines.ts';
+import { clip } from '../util/plain.ts';
 import { concernedBy, deliveryRule, type Listener, publishingRule, settlement } from './board-rules.ts';
 
 interface Offer {

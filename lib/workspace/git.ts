@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { currentEnvironment, type Environment } from '../os/environment.ts';
-import { MuError } from '../os/errors.ts';
-import { runProgram } from '../os/run.ts';
+import { currentEnvironment, type Environment } from '../util/environment.ts';
+import { MuError } from '../util/errors.ts';
+import { runProgram } from '../util/run.ts';
 
 /** Where and how git runs. */
 export interface GitPlace {

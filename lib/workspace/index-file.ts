@@ -1,6 +1,6 @@
 import { existsSync, linkSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { unlessMissing } from '../os/files.ts';
+import { unlessMissing } from '../util/files.ts';
 import { type GitPlace, git, withIndex } from './git.ts';
 import { type GitPath, inspector, isStorable, joinRecords, splitRecords } from './paths.ts';
 import type { Workspace } from './repository.ts';

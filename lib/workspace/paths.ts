@@ -1,5 +1,5 @@
 import { type BigIntStats, lstatSync } from 'node:fs';
-import { unlessMissing } from '../os/files.ts';
+import { unlessMissing } from '../util/files.ts';
 
 /** A relative path with one character per byte, because a file's name need not be UTF-8. */
 export type GitPath = string;

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Environment } from '../os/environment.ts';
-import { MuError, messageOf } from '../os/errors.ts';
-import { findProgram } from '../os/find-program.ts';
-import { isOlder } from '../text/version.ts';
+import type { Environment } from '../util/environment.ts';
+import { MuError, messageOf } from '../util/errors.ts';
+import { findProgram } from '../util/find-program.ts';
+import { isOlder } from '../util/version.ts';
 import { git, userGit } from './git.ts';
 import { toText } from './paths.ts';
 import { projectRoot } from './project-root.ts';

@@ -3,7 +3,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { remove, replaceFile } from '../os/files.ts';
+import { remove, replaceFile } from '../util/files.ts';
 import { type GitPlace, privateGit } from './git.ts';
 import type { Workspace } from './repository.ts';
 

@@ -7,8 +7,8 @@ import { onTestFinished } from 'vitest';
 import { startAcp } from '../../lib/backends/acp/start.ts';
 import type { AcpBackend } from '../../lib/backends/resolve.ts';
 import type { BackendEvent, Launch, SessionListener } from '../../lib/backends/session.ts';
-import { remove } from '../../lib/os/files.ts';
 import type { PermissionRequest } from '../../lib/permissions/request.ts';
+import { remove } from '../../lib/util/files.ts';
 
 export function temporaryFolder(): string {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'mu-backend-')));

@@ -6,7 +6,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { execa } from 'execa';
 import { afterAll, expect, test } from 'vitest';
 import { type AcpBackend, resolveBackend } from '../../lib/backends/resolve.ts';
-import { shellQuote } from '../../lib/text/plain.ts';
+import { shellQuote } from '../../lib/util/plain.ts';
 import { realBackends } from '../real/support/agents.ts';
 import { installAcpx } from '../real/support/install.ts';
 import { realSandbox } from '../real/support/real-sandbox.ts';

@@ -5,7 +5,7 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'vitest';
-import { readJson, writeJson } from '../../lib/os/files.ts';
+import { readJson, writeJson } from '../../lib/util/files.ts';
 import { doing, sandbox } from '../support/sandbox.ts';
 import { tmuxIn } from '../support/tmux.ts';
 import { cpuMs, median, ms, row, rssMb } from './measure.ts';

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { widthOf, withoutPaint } from '../../lib/ui/cells.ts';
-import { markdownRows, parseMarkdown } from '../../lib/ui/markdown.ts';
-import { MarkdownStream } from '../../lib/ui/markdown-stream.ts';
-import { painted, unpainted } from '../../lib/ui/style.ts';
+import { widthOf, withoutPaint } from '../../lib/tui/widgets/cells.ts';
+import { markdownRows, parseMarkdown } from '../../lib/tui/widgets/markdown.ts';
+import { MarkdownStream } from '../../lib/tui/widgets/markdown-stream.ts';
+import { painted, unpainted } from '../../lib/tui/widgets/style.ts';
 
 const whole = (source: string, width = 40): string[] => markdownRows(parseMarkdown(source), width, unpainted);
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { format } from '../../lib/store/format.ts';
-import { shortHash } from '../../lib/text/short-hash.ts';
+import { shortHash } from '../../lib/util/short-hash.ts';
 import { checkout, sandbox } from '../support/sandbox.ts';
 
 const fixtures = join(checkout, 'test/fixtures');

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { describeConfig, loadConfig } from '../../lib/config/config.ts';
-import { formatDuration, parseDuration } from '../../lib/text/duration.ts';
-import { suggest } from '../../lib/text/suggest.ts';
+import { formatDuration, parseDuration } from '../../lib/util/duration.ts';
+import { suggest } from '../../lib/util/suggest.ts';
 import { folderWith } from './scratch.ts';
 
 const homeWith = (text: string | Uint8Array) => folderWith({ 'config.yaml': text });

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { join, resolve } from 'node:path';
 import xterm from '@xterm/headless';
-import { escapeXml } from '../../lib/ui/hive-svg.ts';
+import { escapeXml } from '../../lib/tui/widgets/hive-svg.ts';
 
 const [cellWidth, cellHeight, margin] = [9, 18, 16];
 const [ink, paper] = ['#d7dae0', '#16181d'];

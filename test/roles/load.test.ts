@@ -1,8 +1,8 @@
 import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { roleFileToEdit } from '../../lib/roles/edit.ts';
-import { findRole, loadRoles, userRolesFolder } from '../../lib/roles/load.ts';
+import { roleFileToEdit } from '../../lib/config/roles/edit.ts';
+import { findRole, loadRoles, userRolesFolder } from '../../lib/config/roles/load.ts';
 import { folderWith } from '../config/scratch.ts';
 
 const homeWith = (files: Record<string, string>) =>

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { maxRoleBytes, parseRole, readRoleFile } from '../../lib/roles/parse.ts';
+import { maxRoleBytes, parseRole, readRoleFile } from '../../lib/config/roles/parse.ts';
 import { folderWith } from '../config/scratch.ts';
 
 const role = (head: string) => parseRole(`---\n${head}\n---\nYou help.\n`, '/roles/helper.md');

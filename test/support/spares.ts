@@ -1,9 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { Channel } from '../../lib/os/channel.ts';
-import { connectTo } from '../../lib/os/socket.ts';
 import type { Service } from '../../lib/supervisor/service.ts';
+import { Channel } from '../../lib/util/channel.ts';
+import { connectTo } from '../../lib/util/socket.ts';
 import { processesWith } from './sandbox.ts';
 
 const recordOf = (box, id) => JSON.parse(box.read(join(box.home, `agents/${id}/state.json`)));

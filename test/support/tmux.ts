@@ -4,8 +4,8 @@ import { EventEmitter, once } from 'node:events';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { findProgram } from '../../lib/os/find-program.ts';
-import { shellQuote } from '../../lib/text/plain.ts';
+import { findProgram } from '../../lib/util/find-program.ts';
+import { shellQuote } from '../../lib/util/plain.ts';
 import { launcher } from './sandbox.ts';
 
 const patienceMs = 30_000;

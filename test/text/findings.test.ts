@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { defuse, parseFindings } from '../../lib/text/findings.ts';
+import { defuse, parseFindings } from '../../lib/util/findings.ts';
 
 const findings = [
   ['src/a.ts:12: P1 it leaks', 'src/a.ts'],

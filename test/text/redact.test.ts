@@ -1,6 +1,6 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { redact } from '../../lib/text/redact.ts';
+import { redact } from '../../lib/util/redact.ts';
 
 // Made up as the test runs, so that no scanner finds a credential in this file.
 const filler = (length: number, letters = 'aB3dE6gH9jK2mN5pQ8') => letters.repeat(length).slice(0, length);

@@ -2,16 +2,16 @@ import xterm from '@xterm/headless';
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { describe, expect, test } from 'vitest';
-import { hiveView } from '../../lib/dashboard/hive-view.ts';
-import { dashboardLines, tabs } from '../../lib/dashboard/layout.ts';
 import { Board } from '../../lib/store/board.ts';
-import { LiveRegion } from '../../lib/terminal/live-region.ts';
-import { fit, withoutPaint, wrap } from '../../lib/ui/cells.ts';
-import { hiveMap, smallHiveMap } from '../../lib/ui/hive-map.ts';
-import { cleared, edit, editorRows, newEditor, textOf } from '../../lib/ui/line-editor.ts';
-import { painted, unpainted } from '../../lib/ui/style.ts';
-import { trafficOf } from '../../lib/ui/traffic.ts';
-import { workflowRows } from '../../lib/ui/workflow-rows.ts';
+import { hiveView } from '../../lib/tui/dashboard/hive-view.ts';
+import { dashboardLines, tabs } from '../../lib/tui/dashboard/layout.ts';
+import { LiveRegion } from '../../lib/tui/terminal/live-region.ts';
+import { fit, withoutPaint, wrap } from '../../lib/tui/widgets/cells.ts';
+import { hiveMap, smallHiveMap } from '../../lib/tui/widgets/hive-map.ts';
+import { cleared, edit, editorRows, newEditor, textOf } from '../../lib/tui/widgets/line-editor.ts';
+import { painted, unpainted } from '../../lib/tui/widgets/style.ts';
+import { trafficOf } from '../../lib/tui/widgets/traffic.ts';
+import { workflowRows } from '../../lib/tui/widgets/workflow-rows.ts';
 
 const agent = (id, state, more = {}): any => ({
   ...{ id, state, run: 'r1', part: `task:${id}`, label: `a${id}`, role: 'worker', backend: 'scripted', model: null },

@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { stripVTControlCharacters } from 'node:util';
 import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
-import type { Environment } from '../../os/environment.ts';
-import { hasCode } from '../../os/errors.ts';
-import { within } from '../../os/timer.ts';
+import type { Environment } from '../../util/environment.ts';
+import { hasCode } from '../../util/errors.ts';
+import { within } from '../../util/timer.ts';
 import { linesOf } from './lines.ts';
 
 const maxMessageBytes = 16 * 2 ** 20;

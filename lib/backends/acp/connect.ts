@@ -1,5 +1,5 @@
 import { client } from '@agentclientprotocol/sdk';
-import { within } from '../../os/timer.ts';
+import { within } from '../../util/timer.ts';
 import { presetOf } from '../preset.ts';
 import { BackendError, type BackendEvent, type Session, type SessionListener } from '../session.ts';
 import type { Child } from './child.ts';

@@ -2,8 +2,8 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
-import type { Environment } from '../../os/environment.ts';
-import { listFolder } from '../../os/files.ts';
+import type { Environment } from '../../util/environment.ts';
+import { listFolder } from '../../util/files.ts';
 import type { Behaviour, Fact } from '../preset.ts';
 import type { Launch, McpServer } from '../session.ts';
 import { projectFolders, readInstructions } from './project-files.ts';

@@ -1,5 +1,5 @@
 import { RequestError } from '@agentclientprotocol/sdk';
-import { messageOf } from '../../os/errors.ts';
+import { messageOf } from '../../util/errors.ts';
 import { presetOf } from '../preset.ts';
 import { BackendError, type Failure } from '../session.ts';
 import type { Child } from './child.ts';

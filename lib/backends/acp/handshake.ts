@@ -1,6 +1,6 @@
 import { type InitializeRequest, type InitializeResponse, PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
 import manifest from '../../../package.json' with { type: 'json' };
-import { isOlder } from '../../text/version.ts';
+import { isOlder } from '../../util/version.ts';
 import { presetOf } from '../preset.ts';
 import { installCommand } from '../resolve.ts';
 import { BackendError } from '../session.ts';

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readFileSync, realpathSync, watch } from 'node:fs';
 import { join } from 'node:path';
-import { replaceFile } from '../../os/files.ts';
+import { replaceFile } from '../../util/files.ts';
 import type { HomeOverlay } from '../preset.ts';
 import type { Launch } from '../session.ts';
 import { userPath } from './facts.ts';

@@ -6,7 +6,7 @@ import type {
   SessionConfigOption,
 } from '@agentclientprotocol/sdk';
 import { RequestError } from '@agentclientprotocol/sdk';
-import { type Thinking, thinkingLevels } from '../../roles/role.ts';
+import { type Thinking, thinkingLevels } from '../../config/roles/role.ts';
 import type { Behaviour } from '../preset.ts';
 import { BackendError, type Launch, type McpServer } from '../session.ts';
 import { loginFailure } from './failures.ts';

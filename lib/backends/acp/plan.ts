@@ -2,9 +2,9 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import stripJsonComments from 'strip-json-comments';
-import type { Environment } from '../../os/environment.ts';
-import { messageOf } from '../../os/errors.ts';
-import { listFolder, readText } from '../../os/files.ts';
+import type { Environment } from '../../util/environment.ts';
+import { messageOf } from '../../util/errors.ts';
+import { listFolder, readText } from '../../util/files.ts';
 import type { Behaviour, HomeOverlay, Layer } from '../preset.ts';
 import { BackendError, type Launch, type McpServer } from '../session.ts';
 import { holds, launchValues, serverValues, userPath } from './facts.ts';

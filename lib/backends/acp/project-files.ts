@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { isInside, readText, unlessMissing } from '../../os/files.ts';
+import { isInside, readText, unlessMissing } from '../../util/files.ts';
 
 const maxInstructionBytes = 256 * 1024;
 

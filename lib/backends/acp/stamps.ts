@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, stampOf } from '../../os/files.ts';
+import { listFolder, stampOf } from '../../util/files.ts';
 import type { Launch } from '../session.ts';
 import { expandPath } from './facts.ts';
 

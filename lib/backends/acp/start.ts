@@ -1,4 +1,4 @@
-import { messageOf } from '../../os/errors.ts';
+import { messageOf } from '../../util/errors.ts';
 import type { AcpBackend } from '../resolve.ts';
 import type { Launch, SessionListener } from '../session.ts';
 import type { AcpProcess } from './connect.ts';

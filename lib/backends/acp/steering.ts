@@ -1,7 +1,7 @@
 import { addAbortListener } from 'node:events';
 import type { ClientContext } from '@agentclientprotocol/sdk';
-import { messageOf } from '../../os/errors.ts';
 import type { PermissionAnswer, PermissionRequest } from '../../permissions/request.ts';
+import { messageOf } from '../../util/errors.ts';
 import type { SessionListener } from '../session.ts';
 import { textAt } from './template.ts';
 

@@ -1,5 +1,5 @@
 import type { ContentBlock, ContentChunk, SessionUpdate } from '@agentclientprotocol/sdk';
-import { oneLine } from '../../text/plain.ts';
+import { oneLine } from '../../util/plain.ts';
 import type { Behaviour, Signal } from '../preset.ts';
 import type { BackendEvent } from '../session.ts';
 import { fillText, valueAt } from './template.ts';

@@ -1,5 +1,5 @@
 import { type IPty, spawn } from 'node-pty';
-import { plain } from '../../text/plain.ts';
+import { plain } from '../../util/plain.ts';
 import type { Launch, Session, SessionListener, TurnEnd } from '../session.ts';
 import { readOutput } from './read-output.ts';
 import { Screen, type Size } from './screen.ts';

@@ -1,11 +1,11 @@
-import type { ApplyRequest } from '../../client/apply.ts';
-import { type Application, applyWork } from '../../client/apply.ts';
-import { settle } from '../../client/supervisor.ts';
-import { findTarget, type Target } from '../../client/targets.ts';
-import { MuError } from '../../os/errors.ts';
+import type { ApplyRequest } from '../../api/apply.ts';
+import { type Application, applyWork } from '../../api/apply.ts';
+import { settle } from '../../api/supervisor.ts';
+import { findTarget, type Target } from '../../api/targets.ts';
 import { isFinished } from '../../store/agent.ts';
-import { stateText } from '../../ui/agent-text.ts';
-import { applicationText } from '../../ui/apply-text.ts';
+import { stateText } from '../../tui/widgets/agent-text.ts';
+import { applicationText } from '../../tui/widgets/apply-text.ts';
+import { MuError } from '../../util/errors.ts';
 import { type CommonOptions, emit, remark } from '../output.ts';
 
 /** For `--apply`. What was applied before a conflict is told at once, since the error takes the place of the result. */

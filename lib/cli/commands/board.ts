@@ -1,11 +1,11 @@
-import { callingAgent } from '../../client/caller.ts';
-import { settle } from '../../client/supervisor.ts';
-import { findRunId } from '../../client/targets.ts';
-import { MuError } from '../../os/errors.ts';
+import { callingAgent } from '../../api/caller.ts';
+import { settle } from '../../api/supervisor.ts';
+import { findRunId } from '../../api/targets.ts';
 import { Board, boardReader, isBoardClosed, ledgerReader, type Note } from '../../store/board.ts';
 import { inboxReader, readMark, writeMark } from '../../store/mail.ts';
 import { agentPaths, runPaths } from '../../store/paths.ts';
-import { ledgerText, noteText } from '../../ui/board-text.ts';
+import { ledgerText, noteText } from '../../tui/widgets/board-text.ts';
+import { MuError } from '../../util/errors.ts';
 import { type CommonOptions, emit, paint, remark } from '../output.ts';
 
 type Options = CommonOptions & { follow?: boolean };
@@ -14,7 +14,7 @@ type Options = CommonOptions & { follow?: boolean };
 async function printAndFollow(run: string, folder: string, options: Options, printNews: () => void): Promise<void> {
   if (!options.follow) return printNews();
   await settle();
-  const { follow } = await import('../../client/wait.ts');
+  const { follow } = await import('../../api/wait.ts');
   await follow([...new Set([folder, runPaths(run).board])], () => {
     // Asked first, so that nothing which came before the end is missed.
     const closed = isBoardClosed(run);

@@ -1,6 +1,6 @@
-import { ChatClient } from '../../client/chat.ts';
-import { checkBrief } from '../../client/control.ts';
-import { MuError } from '../../os/errors.ts';
+import { ChatClient } from '../../api/chat.ts';
+import { checkBrief } from '../../api/control.ts';
+import { MuError } from '../../util/errors.ts';
 import { type OutputFormat, runHeadless } from '../headless.ts';
 import { warnOfUnreadPipe, wordsOrStdin } from '../input.ts';
 import { isInteractive } from '../screen.ts';

@@ -3,11 +3,11 @@
 
 import { homedir } from 'node:os';
 import type { Command, Option } from 'commander';
-import { listAgents } from '../../client/targets.ts';
-import { readText } from '../../os/files.ts';
+import { listAgents } from '../../api/targets.ts';
 import { type AgentRecord, isFinished } from '../../store/agent.ts';
 import { home } from '../../store/paths.ts';
-import { oneLine } from '../../text/plain.ts';
+import { readText } from '../../util/files.ts';
+import { oneLine } from '../../util/plain.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import { argumentAt } from '../define.ts';
 import { print } from '../output.ts';
@@ -32,7 +32,7 @@ function idsOf(fits: (agent: AgentRecord) => boolean): () => Candidate[] {
 const config = async () => (await import('../../config/config.ts')).loadConfig(home(), projectRoot(process.cwd()));
 
 async function roles(): Promise<Candidate[]> {
-  const [{ loadRoles }, { roles }] = await Promise.all([import('../../roles/load.ts'), config()]);
+  const [{ loadRoles }, { roles }] = await Promise.all([import('../../config/roles/load.ts'), config()]);
   return loadRoles(home(), roles.paths).roles.map(({ name, description }) => [name, description]);
 }
 

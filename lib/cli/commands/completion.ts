@@ -1,5 +1,5 @@
 // The scripts hold no commands or options. They ask `mu complete`, so they never go stale.
-import { MuError } from '../../os/errors.ts';
+import { MuError } from '../../util/errors.ts';
 import { type CommonOptions, emit } from '../output.ts';
 
 export const scripts: Record<string, string> = {

@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import { configFile, describeConfig } from '../../config/config.ts';
 import { home } from '../../store/paths.ts';
-import { plain } from '../../text/plain.ts';
+import { plain } from '../../util/plain.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import { type CommonOptions, emit } from '../output.ts';
 

@@ -2,11 +2,11 @@ import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { refuseAgents } from '../../client/caller.ts';
-import { MuError } from '../../os/errors.ts';
-import { remove } from '../../os/files.ts';
-import { packageRoot } from '../../os/package-root.ts';
-import { shellQuote } from '../../text/plain.ts';
+import { refuseAgents } from '../../api/caller.ts';
+import { MuError } from '../../util/errors.ts';
+import { remove } from '../../util/files.ts';
+import { packageRoot } from '../../util/package-root.ts';
+import { shellQuote } from '../../util/plain.ts';
 import { interrupted } from '../outcome.ts';
 import { type CommonOptions, paint, print, remark } from '../output.ts';
 

@@ -1,15 +1,15 @@
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { settle } from '../../client/supervisor.ts';
-import { agentsWithPatches, findTarget } from '../../client/targets.ts';
-import { MuError } from '../../os/errors.ts';
-import { LineSplitter } from '../../os/lines.ts';
+import { settle } from '../../api/supervisor.ts';
+import { agentsWithPatches, findTarget } from '../../api/targets.ts';
 import { isActive } from '../../store/agent.ts';
 import { agentPaths } from '../../store/paths.ts';
-import { showId } from '../../text/ids.ts';
-import { counted, oneLine } from '../../text/plain.ts';
-import { fileLines, lineCounts, stateText } from '../../ui/agent-text.ts';
-import { diffLine } from '../../ui/diff-text.ts';
+import { fileLines, lineCounts, stateText } from '../../tui/widgets/agent-text.ts';
+import { diffLine } from '../../tui/widgets/diff-text.ts';
+import { MuError } from '../../util/errors.ts';
+import { showId } from '../../util/ids.ts';
+import { LineSplitter } from '../../util/lines.ts';
+import { counted, oneLine } from '../../util/plain.ts';
 import { readDiff } from '../../workspace/patch/patch-files.ts';
 import { type CommonOptions, emit, paint, print, remark } from '../output.ts';
 

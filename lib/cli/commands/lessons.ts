@@ -1,6 +1,6 @@
-import { addLesson, removeLesson } from '../../client/lessons.ts';
+import { addLesson, removeLesson } from '../../api/lessons.ts';
 import { readLessons } from '../../store/lessons.ts';
-import { plain } from '../../text/plain.ts';
+import { plain } from '../../util/plain.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import { wordsOrStdin } from '../input.ts';
 import { type CommonOptions, emit, remark } from '../output.ts';

@@ -1,12 +1,12 @@
-import { callingAgent } from '../../client/caller.ts';
-import { viewAgent, viewWithReport } from '../../client/results.ts';
-import { settle } from '../../client/supervisor.ts';
-import { currentAgents, findTarget, listAgents, listAllAgents, recentAgents } from '../../client/targets.ts';
+import { callingAgent } from '../../api/caller.ts';
+import { viewAgent, viewWithReport } from '../../api/results.ts';
+import { settle } from '../../api/supervisor.ts';
+import { currentAgents, findTarget, listAgents, listAllAgents, recentAgents } from '../../api/targets.ts';
 import { isFinished } from '../../store/agent.ts';
 import { liveRunIds, readRun } from '../../store/runs.ts';
-import { listing } from '../../ui/agent-tables.ts';
-import { describeAgent, stateCounts, stateTones } from '../../ui/agent-text.ts';
-import { unpainted } from '../../ui/style.ts';
+import { listing } from '../../tui/widgets/agent-tables.ts';
+import { describeAgent, stateCounts, stateTones } from '../../tui/widgets/agent-text.ts';
+import { unpainted } from '../../tui/widgets/style.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import { type CommonOptions, emit, paint, remark } from '../output.ts';
 

@@ -1,7 +1,6 @@
-import { settle } from '../../client/supervisor.ts';
-import { findTarget } from '../../client/targets.ts';
-import { follow, isDone, refresh } from '../../client/wait.ts';
-import type { LogReader } from '../../os/json-lines.ts';
+import { settle } from '../../api/supervisor.ts';
+import { findTarget } from '../../api/targets.ts';
+import { follow, isDone, refresh } from '../../api/wait.ts';
 import type { AgentRecord } from '../../store/agent.ts';
 import { readAgent } from '../../store/agents.ts';
 import { primaryOf } from '../../store/chat.ts';
@@ -9,11 +8,12 @@ import { eventReader, type RunEvent } from '../../store/events.ts';
 import { agentPaths, homePaths, runPaths } from '../../store/paths.ts';
 import { prepareHome } from '../../store/runs.ts';
 import { type TranscriptEntry, transcriptReader } from '../../store/transcript.ts';
-import { showId } from '../../text/ids.ts';
-import { oneLine } from '../../text/plain.ts';
-import { stateText, stateTones } from '../../ui/agent-text.ts';
-import { noteText } from '../../ui/board-text.ts';
-import { TranscriptText } from '../../ui/transcript-text.ts';
+import { stateText, stateTones } from '../../tui/widgets/agent-text.ts';
+import { noteText } from '../../tui/widgets/board-text.ts';
+import { TranscriptText } from '../../tui/widgets/transcript-text.ts';
+import { showId } from '../../util/ids.ts';
+import type { LogReader } from '../../util/json-lines.ts';
+import { oneLine } from '../../util/plain.ts';
 import { type CommonOptions, emit, paint, toJson } from '../output.ts';
 
 type Options = CommonOptions & { follow?: boolean };

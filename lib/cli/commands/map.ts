@@ -1,13 +1,13 @@
-import { settle } from '../../client/supervisor.ts';
-import { findRunId, findTarget } from '../../client/targets.ts';
-import { boardLine } from '../../dashboard/hive-view.ts';
+import { settle } from '../../api/supervisor.ts';
+import { findRunId, findTarget } from '../../api/targets.ts';
 import { Board } from '../../store/board.ts';
-import { showId } from '../../text/ids.ts';
-import { oneLine } from '../../text/plain.ts';
-import { wrap } from '../../ui/cells.ts';
-import { hiveMap, mapLegend } from '../../ui/hive-map.ts';
-import { hiveSvg } from '../../ui/hive-svg.ts';
-import { trafficOf } from '../../ui/traffic.ts';
+import { boardLine } from '../../tui/dashboard/hive-view.ts';
+import { wrap } from '../../tui/widgets/cells.ts';
+import { hiveMap, mapLegend } from '../../tui/widgets/hive-map.ts';
+import { hiveSvg } from '../../tui/widgets/hive-svg.ts';
+import { trafficOf } from '../../tui/widgets/traffic.ts';
+import { showId } from '../../util/ids.ts';
+import { oneLine } from '../../util/plain.ts';
 import { type CommonOptions, emit, paint } from '../output.ts';
 
 /** So late that nothing flashes in what is printed. */

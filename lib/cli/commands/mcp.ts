@@ -1,13 +1,13 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import manifest from '../../../package.json' with { type: 'json' };
-import { callingAgent } from '../../client/caller.ts';
-import { ChatClient } from '../../client/chat.ts';
+import { callingAgent } from '../../api/caller.ts';
+import { ChatClient } from '../../api/chat.ts';
 import { loadConfig } from '../../config/config.ts';
 import { serverName, subagentServer } from '../../mcp/subagent-tools.ts';
-import { currentEnvironment } from '../../os/environment.ts';
 import { home } from '../../store/paths.ts';
-import { openPanes } from '../../tmux/panes.ts';
+import { openPanes } from '../../tui/tmux/panes.ts';
+import { currentEnvironment } from '../../util/environment.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import { type StartFlags, startOptions } from './start.ts';
 

@@ -1,10 +1,10 @@
 import limits from '../../../config/limits.json' with { type: 'json' };
-import { callingAgent } from '../../client/caller.ts';
-import { postNotes } from '../../client/notes.ts';
-import { MuError, toMuError } from '../../os/errors.ts';
-import { LineSplitter } from '../../os/lines.ts';
-import { showId } from '../../text/ids.ts';
-import type { MarkedKind } from '../../text/marked-lines.ts';
+import { callingAgent } from '../../api/caller.ts';
+import { postNotes } from '../../api/notes.ts';
+import { MuError, toMuError } from '../../util/errors.ts';
+import { showId } from '../../util/ids.ts';
+import { LineSplitter } from '../../util/lines.ts';
+import type { MarkedKind } from '../../util/marked-lines.ts';
 import { stdin } from '../input.ts';
 import { type CommonOptions, emit, tellError } from '../output.ts';
 
@@ -17,7 +17,7 @@ export async function post(
     throw new MuError('usage', "An agent posts to its own run's board; leave out --run.");
   }
   // Found once, so that a long pipe stays with its run when a newer one starts.
-  const run = caller ? '' : (await import('../../client/targets.ts')).findRunId(options.run);
+  const run = caller ? '' : (await import('../../api/targets.ts')).findRunId(options.run);
   const send = async (texts: string[]): Promise<void> => {
     const notes = texts.length > 0 ? await postNotes(run, texts, options.kind) : [];
     emit(options, notes, () => notes.map(({ id }) => `Note ${id} is on the board of ${showId(run)}.`));

@@ -1,15 +1,15 @@
 import { spawnSync } from 'node:child_process';
 import { loadConfig } from '../../config/config.ts';
-import { MuError, toMuError } from '../../os/errors.ts';
-import { readText, remove } from '../../os/files.ts';
-import { roleFileToEdit } from '../../roles/edit.ts';
-import { findRole, loadRoles } from '../../roles/load.ts';
-import { readRoleFile } from '../../roles/parse.ts';
-import type { Role } from '../../roles/role.ts';
+import { roleFileToEdit } from '../../config/roles/edit.ts';
+import { findRole, loadRoles } from '../../config/roles/load.ts';
+import { readRoleFile } from '../../config/roles/parse.ts';
+import type { Role } from '../../config/roles/role.ts';
 import { home } from '../../store/paths.ts';
 import { prepareHome } from '../../store/runs.ts';
-import { oneLine, plain } from '../../text/plain.ts';
-import { table } from '../../ui/style.ts';
+import { table } from '../../tui/widgets/style.ts';
+import { MuError, toMuError } from '../../util/errors.ts';
+import { readText, remove } from '../../util/files.ts';
+import { oneLine, plain } from '../../util/plain.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import { type CommonOptions, emit, paint, remark, tellError } from '../output.ts';
 

@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
-import { resumeAgent, retryRun, startWork } from '../../client/control.ts';
-import { viewWithReport } from '../../client/results.ts';
-import { settle } from '../../client/supervisor.ts';
-import { findOneAgent, findRunId, findTarget, type Target } from '../../client/targets.ts';
+import { resumeAgent, retryRun, startWork } from '../../api/control.ts';
+import { viewWithReport } from '../../api/results.ts';
+import { settle } from '../../api/supervisor.ts';
+import { findOneAgent, findRunId, findTarget, type Target } from '../../api/targets.ts';
 import type { BeeInput, TaskInput } from '../../config/task-files.ts';
-import { currentEnvironment } from '../../os/environment.ts';
-import { MuError } from '../../os/errors.ts';
 import { defaultBees, type StartOptions, type Work } from '../../planning/request.ts';
 import { readSpec } from '../../store/agents.ts';
-import { showId } from '../../text/ids.ts';
-import { oneLine } from '../../text/plain.ts';
+import { currentEnvironment } from '../../util/environment.ts';
+import { MuError } from '../../util/errors.ts';
+import { showId } from '../../util/ids.ts';
+import { oneLine } from '../../util/plain.ts';
 import { readInput, realFolder, warnOfUnreadPipe, wordsOrStdin } from '../input.ts';
 import { interrupted, printResults, seeThrough } from '../outcome.ts';
 import { type CommonOptions, emit, remark } from '../output.ts';
@@ -78,7 +78,7 @@ export async function launch(begin: () => Promise<Target>, flags: WaitFlags): Pr
     const target = await begin();
     if (!flags.json) warnOfWorkInPlace(target, flags);
     if (flags.panes !== false && process.env.TMUX)
-      void import('../../tmux/panes.ts').then(({ openPanes }) => openPanes(target.run.id, currentEnvironment()));
+      void import('../../tui/tmux/panes.ts').then(({ openPanes }) => openPanes(target.run.id, currentEnvironment()));
     return target;
   };
   if (flags.detach) {

@@ -1,13 +1,13 @@
-import { answerQuestion, denial, dropResult, endWork, sendMessage } from '../../client/control.ts';
-import { viewAgent } from '../../client/results.ts';
-import { settle } from '../../client/supervisor.ts';
-import { findTarget } from '../../client/targets.ts';
+import { answerQuestion, denial, dropResult, endWork, sendMessage } from '../../api/control.ts';
+import { viewAgent } from '../../api/results.ts';
+import { settle } from '../../api/supervisor.ts';
+import { findTarget } from '../../api/targets.ts';
 import type { PermissionAnswer } from '../../permissions/request.ts';
 import { type AgentRecord, isFinished } from '../../store/agent.ts';
 import { mustReadAgent } from '../../store/agents.ts';
-import { showId } from '../../text/ids.ts';
-import { oneLine } from '../../text/plain.ts';
-import { stateText } from '../../ui/agent-text.ts';
+import { stateText } from '../../tui/widgets/agent-text.ts';
+import { showId } from '../../util/ids.ts';
+import { oneLine } from '../../util/plain.ts';
 import { wordsOrStdin } from '../input.ts';
 import { type CommonOptions, emit } from '../output.ts';
 

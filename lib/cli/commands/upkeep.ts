@@ -1,9 +1,9 @@
-import { ask, supervisorStatus } from '../../client/supervisor.ts';
-import { whenClosed } from '../../os/socket.ts';
-import { within } from '../../os/timer.ts';
+import { ask, supervisorStatus } from '../../api/supervisor.ts';
 import { connectIfRunning } from '../../store/daemons.ts';
-import { showId } from '../../text/ids.ts';
-import { counted } from '../../text/plain.ts';
+import { showId } from '../../util/ids.ts';
+import { counted } from '../../util/plain.ts';
+import { whenClosed } from '../../util/socket.ts';
+import { within } from '../../util/timer.ts';
 import { type CommonOptions, emit } from '../output.ts';
 
 export async function gc(

@@ -1,10 +1,10 @@
-import { settle } from '../../client/supervisor.ts';
-import { findRunId, findTarget } from '../../client/targets.ts';
-import { isDone, refresh } from '../../client/wait.ts';
-import { MuError } from '../../os/errors.ts';
-import { Timer } from '../../os/timer.ts';
+import { settle } from '../../api/supervisor.ts';
+import { findRunId, findTarget } from '../../api/targets.ts';
+import { isDone, refresh } from '../../api/wait.ts';
 import { isFinished } from '../../store/agent.ts';
-import { formatDuration } from '../../text/duration.ts';
+import { formatDuration } from '../../util/duration.ts';
+import { MuError } from '../../util/errors.ts';
+import { Timer } from '../../util/timer.ts';
 import { interrupted, printResults, waitWithProgress } from '../outcome.ts';
 import { type CommonOptions, remark } from '../output.ts';
 

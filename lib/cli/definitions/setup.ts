@@ -1,4 +1,4 @@
-import { parseDuration } from '../../text/duration.ts';
+import { parseDuration } from '../../util/duration.ts';
 import { type Definition, flag, onFlag } from '../define.ts';
 
 const roles = () => import('../commands/roles.ts');

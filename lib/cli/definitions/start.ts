@@ -1,7 +1,7 @@
 import type { Option } from 'commander';
+import { thinkingLevels } from '../../config/roles/role.ts';
 import { permissionModes } from '../../permissions/request.ts';
-import { thinkingLevels } from '../../roles/role.ts';
-import { parseDuration } from '../../text/duration.ts';
+import { parseDuration } from '../../util/duration.ts';
 import { collect, count, type Definition, dollars, flag, nonEmpty, once, onFlag, repeatable } from '../define.ts';
 
 export const waitFlags = (): Option[] => [

@@ -1,5 +1,5 @@
 import type { Option } from 'commander';
-import { parseDuration } from '../../text/duration.ts';
+import { parseDuration } from '../../util/duration.ts';
 import { type Definition, flag, onFlag } from '../define.ts';
 
 const paneFlag = (): Option =>

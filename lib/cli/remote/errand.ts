@@ -1,8 +1,5 @@
 // One command on one host: this terminal, stdin and checkout serve it until it ends.
 import { once } from 'node:events';
-import { ChannelClosed } from '../../os/channel.ts';
-import { MuError } from '../../os/errors.ts';
-import { within } from '../../os/timer.ts';
 import {
   type CallerCalls,
   type Forwarded,
@@ -15,7 +12,10 @@ import {
 import type { Parcel } from '../../remote/push.ts';
 import { connect } from '../../remote/ssh.ts';
 import { mirrorName } from '../../store/remote-paths.ts';
-import { plain } from '../../text/plain.ts';
+import { ChannelClosed } from '../../util/channel.ts';
+import { MuError } from '../../util/errors.ts';
+import { plain } from '../../util/plain.ts';
+import { within } from '../../util/timer.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import { interrupted } from '../outcome.ts';
 import { askLine, hasTerminal } from '../terminal-questions.ts';

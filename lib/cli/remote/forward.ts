@@ -1,11 +1,11 @@
 // Sends a parsed command to the hosts that its `--on` or its ids name. It knows no command's behaviour.
 
 import type { Command } from 'commander';
-import { refuseAgents } from '../../client/caller.ts';
-import { MuError, toMuError } from '../../os/errors.ts';
+import { refuseAgents } from '../../api/caller.ts';
 import { checkHost, runOnTerminal } from '../../remote/ssh.ts';
 import { mirrorName } from '../../store/remote-paths.ts';
-import { splitId } from '../../text/ids.ts';
+import { MuError, toMuError } from '../../util/errors.ts';
+import { splitId } from '../../util/ids.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import { argumentAt, holdsIds } from '../define.ts';
 import { readInput, realFolder } from '../input.ts';

@@ -1,9 +1,7 @@
 // The host's side of a forwarded command. It runs as it would here, with the caller's streams in place of its own.
 import { existsSync } from 'node:fs';
 import { finished } from 'node:stream/promises';
-import { remote } from '../../client/remote-caller.ts';
-import { MuError, toMuError } from '../../os/errors.ts';
-import type { Unlock } from '../../os/lock.ts';
+import { remote } from '../../api/remote-caller.ts';
 import {
   type CallerCalls,
   type Forwarded,
@@ -14,7 +12,9 @@ import {
   untilClosed,
 } from '../../remote/protocol.ts';
 import { mirrorRoot } from '../../store/remote-paths.ts';
-import { prefixIds, withShownIds } from '../../text/ids.ts';
+import { MuError, toMuError } from '../../util/errors.ts';
+import { prefixIds, withShownIds } from '../../util/ids.ts';
+import type { Unlock } from '../../util/lock.ts';
 import type { Definition } from '../define.ts';
 import { interrupted } from '../outcome.ts';
 

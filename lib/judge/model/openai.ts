@@ -1,5 +1,5 @@
 import wording from '../../../config/judge/questions.json';
-import { MuError } from '../../os/errors.ts';
+import { MuError } from '../../util/errors.ts';
 import { type Ask, requireKey } from './endpoint.ts';
 
 export const ask: Ask = async ({ state, questions }, { settings, env, signal }) => {

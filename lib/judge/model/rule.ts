@@ -1,6 +1,6 @@
-import type { Environment } from '../../os/environment.ts';
-import { messageOf } from '../../os/errors.ts';
-import { redact } from '../../text/redact.ts';
+import type { Environment } from '../../util/environment.ts';
+import { messageOf } from '../../util/errors.ts';
+import { redact } from '../../util/redact.ts';
 import type { Case, Decision, Ruling } from '../decisions.ts';
 import { isAlwaysDelivered } from '../embedded/deliver.ts';
 import { millisecondsSince } from '../embedded/opinion.ts';

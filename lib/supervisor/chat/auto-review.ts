@@ -1,10 +1,10 @@
 // `review.auto`: each user turn is compared with the workspace as it began, and reviewed once.
 import { loadConfig } from '../../config/config.ts';
-import { toMuError } from '../../os/errors.ts';
 import { inheritedOptions } from '../../planning/request.ts';
 import { home } from '../../store/paths.ts';
-import { clip } from '../../text/plain.ts';
-import { redact } from '../../text/redact.ts';
+import { toMuError } from '../../util/errors.ts';
+import { clip } from '../../util/plain.ts';
+import { redact } from '../../util/redact.ts';
 import { paragraphs } from '../../workflows/brief.ts';
 import { takeSnapshot } from '../../workspace/snapshot/snapshot.ts';
 import type { Host } from '../live-run.ts';

@@ -1,17 +1,17 @@
 // What a chat's terminal and its tools ask of the supervisor.
 
 import { loadConfig } from '../../config/config.ts';
-import type { Environment } from '../../os/environment.ts';
-import { MuError } from '../../os/errors.ts';
+import { toolNames } from '../../config/roles/role.ts';
 import { alwaysKey, decide } from '../../permissions/policy.ts';
 import type { PermissionAnswer, PermissionMode, PermissionRequest } from '../../permissions/request.ts';
 import { secretsFor } from '../../planning/situation.ts';
-import { toolNames } from '../../roles/role.ts';
 import { isFinished } from '../../store/agent.ts';
 import { primaryId } from '../../store/chat.ts';
 import { newKey } from '../../store/mail.ts';
 import { home } from '../../store/paths.ts';
-import { dayMs } from '../../text/duration.ts';
+import { dayMs } from '../../util/duration.ts';
+import type { Environment } from '../../util/environment.ts';
+import { MuError } from '../../util/errors.ts';
 import { paragraphs } from '../../workflows/brief.ts';
 import { isWorking, type Result, resultsOf } from '../../workflows/chat.ts';
 import { unverified } from '../../workflows/envelopes.ts';

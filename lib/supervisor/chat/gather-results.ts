@@ -1,5 +1,5 @@
 // Reads from the files what the envelopes for a primary agent are made of.
-import { isInside } from '../../os/files.ts';
+
 import { type AgentRecord, isBee } from '../../store/agent.ts';
 import { agentsOf, readReport, readSpec } from '../../store/agents.ts';
 import { Board } from '../../store/board.ts';
@@ -9,6 +9,7 @@ import { readReview } from '../../store/review.ts';
 import type { RunRecord } from '../../store/run.ts';
 import { liveRunIds, readResult, recentRunsOf } from '../../store/runs.ts';
 import { transcriptReader } from '../../store/transcript.ts';
+import { isInside } from '../../util/files.ts';
 import type { Result } from '../../workflows/chat.ts';
 import { activityOf, heldResult, hiveResult, reviewResult, subagentResult } from '../../workflows/envelopes.ts';
 import type { HiveAnswer } from '../../workflows/hive.ts';

@@ -1,6 +1,4 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { within } from '../../os/timer.ts';
-import { WorkQueue } from '../../os/work-queue.ts';
 import { type AgentRecord, beginning, isActive, isFinished } from '../../store/agent.ts';
 import { readAgent } from '../../store/agents.ts';
 import {
@@ -15,8 +13,10 @@ import {
 } from '../../store/chat.ts';
 import { inboxReader, type Message, newKey } from '../../store/mail.ts';
 import type { RunRecord, Secrets } from '../../store/run.ts';
-import { oneLine } from '../../text/plain.ts';
-import { redact } from '../../text/redact.ts';
+import { oneLine } from '../../util/plain.ts';
+import { redact } from '../../util/redact.ts';
+import { within } from '../../util/timer.ts';
+import { WorkQueue } from '../../util/work-queue.ts';
 import { paragraphs } from '../../workflows/brief.ts';
 import { type ChatPlan, type ChatState, type Result, resultsOf, worksForPrimary } from '../../workflows/chat.ts';
 import { progressBlock, stillWaiting, unverified } from '../../workflows/envelopes.ts';

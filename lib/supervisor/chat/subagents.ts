@@ -1,14 +1,14 @@
 // A chat's own pool of sub-agents, which work in the shared workspace.
 import { realpathSync, statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import { MuError } from '../../os/errors.ts';
-import { isInside } from '../../os/files.ts';
+import { recipeFor } from '../../agent/recipe.ts';
 import { cast } from '../../planning/cast.ts';
 import { castSubagent, planSubagent, subagentModel } from '../../planning/plan-chat.ts';
 import { inheritedOptions } from '../../planning/request.ts';
 import { assess, type Situation } from '../../planning/situation.ts';
-import { recipeFor } from '../../runner/recipe.ts';
 import { type AgentRecord, type AgentSpec, isFinished } from '../../store/agent.ts';
+import { MuError } from '../../util/errors.ts';
+import { isInside } from '../../util/files.ts';
 import { paragraphs } from '../../workflows/brief.ts';
 import { debriefRequest } from '../../workflows/envelopes.ts';
 import type { Supervisor } from '../supervisor.ts';

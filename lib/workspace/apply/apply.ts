@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import { remove } from '../../os/files.ts';
+import { remove } from '../../util/files.ts';
 import { privateGit } from '../git.ts';
 import { changesBetween, newChangesFolder, readChanges, reversed, writeChanges } from '../patch/changes.ts';
 import { appliedFile, isApplied, readApplied, requirePatch } from '../patch/patch-files.ts';

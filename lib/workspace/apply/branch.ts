@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { MuError } from '../../os/errors.ts';
+import { MuError } from '../../util/errors.ts';
 import { type GitPlace, git, withVariables } from '../git.ts';
 import { readChanges } from '../patch/changes.ts';
 import { requirePatch } from '../patch/patch-files.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { listFolder } from '../../os/files.ts';
-import { shortHash } from '../../text/short-hash.ts';
+import { listFolder } from '../../util/files.ts';
+import { shortHash } from '../../util/short-hash.ts';
 
 export const journalFile = (home: string, root: string): string => join(home, 'applying', `${shortHash(root)}.json`);
 

@@ -2,8 +2,8 @@
 
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { MuError } from '../../os/errors.ts';
-import { listed } from '../../text/plain.ts';
+import { MuError } from '../../util/errors.ts';
+import { listed } from '../../util/plain.ts';
 import { type GitPlace, git, privateGit, withIndex } from '../git.ts';
 import { type Entries, readEntries, recordFiles, setEntries } from '../index-file.ts';
 import type { Change } from '../patch/changes.ts';

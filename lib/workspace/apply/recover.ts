@@ -1,8 +1,8 @@
 import { cpSync, mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { messageOf } from '../../os/errors.ts';
-import { readJson, remove } from '../../os/files.ts';
-import { tryLock } from '../../os/lock.ts';
+import { messageOf } from '../../util/errors.ts';
+import { readJson, remove } from '../../util/files.ts';
+import { tryLock } from '../../util/lock.ts';
 import { type Applied, readApplied } from '../patch/patch-files.ts';
 import { toGitPath, toText } from '../paths.ts';
 import { applyLock, listJournals } from './journal.ts';

@@ -10,7 +10,7 @@ import {
   unlinkSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { hasCode } from '../../os/errors.ts';
+import { hasCode } from '../../util/errors.ts';
 import { type GitPath, inspector, isStorable, onDisk, parentsOf, statOf, toGitPath } from '../paths.ts';
 import { conflictError } from './merge.ts';
 

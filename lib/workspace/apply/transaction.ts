@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { MuError, messageOf } from '../../os/errors.ts';
-import { remove, writeJson } from '../../os/files.ts';
-import { withLock } from '../../os/lock.ts';
+import { MuError, messageOf } from '../../util/errors.ts';
+import { remove, writeJson } from '../../util/files.ts';
+import { withLock } from '../../util/lock.ts';
 import { together } from '../git.ts';
 import type { Change } from '../patch/changes.ts';
 import { type Applied, appliedFile, removeUnusedChanges } from '../patch/patch-files.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { MuError } from '../../os/errors.ts';
+import { MuError } from '../../util/errors.ts';
 import { readChanges } from '../patch/changes.ts';
 import { laterSteps, readApplied } from '../patch/patch-files.ts';
 import type { Workspace } from '../repository.ts';

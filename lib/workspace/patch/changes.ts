@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeJson } from '../../os/files.ts';
+import { writeJson } from '../../util/files.ts';
 import { type GitPlace, git } from '../git.ts';
 import type { Entry } from '../index-file.ts';
 import type { GitPath } from '../paths.ts';

@@ -6,8 +6,8 @@
 import { createReadStream, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { MuError } from '../../os/errors.ts';
-import { listFolder, readJson, remove, writeJson } from '../../os/files.ts';
+import { MuError } from '../../util/errors.ts';
+import { listFolder, readJson, remove, writeJson } from '../../util/files.ts';
 
 export interface PatchFile {
   path: string;

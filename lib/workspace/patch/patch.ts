@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { remove, writeJson } from '../../os/files.ts';
-import { withLock } from '../../os/lock.ts';
+import { remove, writeJson } from '../../util/files.ts';
+import { withLock } from '../../util/lock.ts';
 import { applyLock } from '../apply/journal.ts';
 import { git, together } from '../git.ts';
 import { splitRecords, toText } from '../paths.ts';

@@ -1,7 +1,7 @@
 // The agent's own `.git`. It reads the user's history through alternates, and shares no refs, stash, hooks or remotes.
 import { cpSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { readText, unlessMissing } from '../../os/files.ts';
+import { readText, unlessMissing } from '../../util/files.ts';
 import { git, privateGit, together, userGit } from '../git.ts';
 import { listFiles } from '../index-file.ts';
 import { joinRecords, toGitPath, toText } from '../paths.ts';

@@ -2,7 +2,7 @@
 
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, readJson } from '../../os/files.ts';
+import { listFolder, readJson } from '../../util/files.ts';
 import { type GitPlace, git, privateGit } from '../git.ts';
 import { listFiles } from '../index-file.ts';
 import { type GitPath, inspector, isSafePath, onDisk, toGitPath, toText } from '../paths.ts';

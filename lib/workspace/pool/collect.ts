@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import settings from '../../../config/workspace.json' with { type: 'json' };
-import { MuError, messageOf } from '../../os/errors.ts';
-import { readJson, writeJson } from '../../os/files.ts';
+import { MuError, messageOf } from '../../util/errors.ts';
+import { readJson, writeJson } from '../../util/files.ts';
 import { type GitPlace, git, run, together, withIndex } from '../git.ts';
 import { editIndex, listFiles, listModified, recordFiles, setEntries, withRetries, writeTree } from '../index-file.ts';
 import { type GitPath, inspector, isWithin, joinRecords, splitRecords, toGitPath, toText } from '../paths.ts';

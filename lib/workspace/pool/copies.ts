@@ -15,7 +15,7 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import settings from '../../../config/workspace.json' with { type: 'json' };
-import { isInside, listFolder, readText, remove, stampOf } from '../../os/files.ts';
+import { isInside, listFolder, readText, remove, stampOf } from '../../util/files.ts';
 import { run, together, userGit } from '../git.ts';
 import { listFiles } from '../index-file.ts';
 import { isWithin, parentsOf, splitRecords, toText } from '../paths.ts';

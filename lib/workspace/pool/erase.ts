@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import type { Environment } from '../../os/environment.ts';
+import type { Environment } from '../../util/environment.ts';
 import { run } from '../git.ts';
 
 /** Deletes what an agent made, without blocking. Tools such as Go leave folders that are read-only. */

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, readJson, remove, writeJson } from '../../os/files.ts';
+import { listFolder, readJson, remove, writeJson } from '../../util/files.ts';
 import { git, together, withIndex } from '../git.ts';
 import { editIndex, listFiles } from '../index-file.ts';
 import { exactPattern, type GitPath, isWithin, onDisk, parentsOf, statOf, toGitPath, toText } from '../paths.ts';

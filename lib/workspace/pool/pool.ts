@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { isInside, remove, writeJson } from '../../os/files.ts';
+import { isInside, remove, writeJson } from '../../util/files.ts';
 import type { Workspace } from '../repository.ts';
 import { repositoryFolder } from '../store.ts';
 import { erase } from './erase.ts';

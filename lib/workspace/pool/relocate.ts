@@ -3,8 +3,8 @@
 import { existsSync, lstatSync, readFileSync, readlinkSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import settings from '../../../config/workspace.json' with { type: 'json' };
-import type { Environment } from '../../os/environment.ts';
-import { isInside, listFolder, readText } from '../../os/files.ts';
+import type { Environment } from '../../util/environment.ts';
+import { isInside, listFolder, readText } from '../../util/files.ts';
 import { run } from '../git.ts';
 import { splitRecords, toGitPath, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';

@@ -2,8 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, renameSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { listFolder, readJson } from '../../os/files.ts';
-import { withLock } from '../../os/lock.ts';
+import { listFolder, readJson } from '../../util/files.ts';
+import { withLock } from '../../util/lock.ts';
 import type { Repository } from '../repository.ts';
 
 export interface Worktree {

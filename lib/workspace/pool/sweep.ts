@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { currentEnvironment, type Environment } from '../../os/environment.ts';
-import { listFolder, remove } from '../../os/files.ts';
-import { dayMs } from '../../text/duration.ts';
+import { dayMs } from '../../util/duration.ts';
+import { currentEnvironment, type Environment } from '../../util/environment.ts';
+import { listFolder, remove } from '../../util/files.ts';
 import { git, privateGit } from '../git.ts';
 import { erase } from './erase.ts';
 import { claimsIn, idleSlots, releasedAt, repositoriesIn, retire, withPool } from './slots.ts';

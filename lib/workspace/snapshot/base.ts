@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { MuError } from '../../os/errors.ts';
+import { MuError } from '../../util/errors.ts';
 import { type GitPlace, git, userGit, withIndex, withVariables } from '../git.ts';
 import { listFiles, recordFiles, writeTree } from '../index-file.ts';
 import { joinRecords, toGitPath, toText } from '../paths.ts';

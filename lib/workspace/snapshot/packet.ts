@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { chmodSync, cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MuError } from '../../os/errors.ts';
+import { MuError } from '../../util/errors.ts';
 import { type GitPlace, git, together, userGit, withIndex } from '../git.ts';
 import { recordFiles, setEntries, writeTree } from '../index-file.ts';
 import { readChanges } from '../patch/changes.ts';

@@ -1,6 +1,6 @@
 import { join, relative } from 'node:path';
 import settings from '../../../config/workspace.json' with { type: 'json' };
-import { isInside, remove } from '../../os/files.ts';
+import { isInside, remove } from '../../util/files.ts';
 import { git, together, userGit } from '../git.ts';
 import { editIndex, listModified, recordFiles, setEntries, withRetries, writeTree } from '../index-file.ts';
 import { exactPattern, type GitPath, inspector, isStorable, splitRecords, toText } from '../paths.ts';

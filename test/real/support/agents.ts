@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { adapterFolder } from '../../../lib/backends/locate.ts';
-import type { Environment } from '../../../lib/os/environment.ts';
+import type { Environment } from '../../../lib/util/environment.ts';
 import { cleanPath } from '../../support/clean-path.js';
 import { cache, nodeFolder } from './install.ts';
 

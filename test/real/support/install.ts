@@ -5,10 +5,10 @@ import { execa } from 'execa';
 import { installAdapter } from '../../../lib/backends/install.ts';
 import { adapterFolder, findNode } from '../../../lib/backends/locate.ts';
 import { presets } from '../../../lib/backends/preset.ts';
-import { currentEnvironment } from '../../../lib/os/environment.ts';
-import { readJson, remove } from '../../../lib/os/files.ts';
-import { findProgram } from '../../../lib/os/find-program.ts';
-import { packageRoot } from '../../../lib/os/package-root.ts';
+import { currentEnvironment } from '../../../lib/util/environment.ts';
+import { readJson, remove } from '../../../lib/util/files.ts';
+import { findProgram } from '../../../lib/util/find-program.ts';
+import { packageRoot } from '../../../lib/util/package-root.ts';
 
 export const cache = join(packageRoot, '.cache');
 /** Holds only `node`, so that no agent installed beside it can be picked up. */

@@ -1,0 +1,148 @@
+import type { AcpProcess } from '../backends/acp/connect.ts';
+import type { Size } from '../backends/pty/screen.ts';
+import type { Launch, McpServer, Session, SessionListener } from '../backends/session.ts';
+import type { Mask } from '../sandbox/bubblewrap.ts';
+import type { AgentRecord } from '../store/agent.ts';
+import { agentPaths } from '../store/paths.ts';
+import { remove } from '../util/files.ts';
+import { endTree, listTree, type Member, signalAll } from '../util/process-tree.ts';
+import { within } from '../util/timer.ts';
+import { findChromium } from './browser/program.ts';
+import { prepareMasks } from './place/masks.ts';
+import type { Workplace } from './place/workplace.ts';
+import type { Recipe } from './recipe.ts';
+import { startToolServer } from './tool-server.ts';
+
+const deaf: SessionListener = {
+  onEvent: () => {},
+  onPermission: async () => ({ allow: false, why: 'There is no task yet.' }),
+};
+
+// A runner needs only some of these, and each takes megabytes.
+const loadAcp = () => import('../backends/acp/start.ts');
+const loadPty = () => import('../backends/pty/command-session.ts');
+const loadBrowser = () => import('./browser/endpoint.ts');
+
+export const loadBackend = ({ backend }: Recipe): Promise<unknown> => (backend.kind === 'acp' ? loadAcp() : loadPty());
+
+/** A spare that takes longer than this to open its session is taken for stuck. */
+const spareOpensInMs = 15_000;
+
+/** The processes of one agent: its backend, and whatever that starts. */
+export class BackendProcess {
+  place: Workplace;
+  #listener = deaf;
+  readonly #relay: SessionListener = {
+    onEvent: (event) => this.#listener.onEvent(event),
+    onPermission: (request, signal) => this.#listener.onPermission(request, signal),
+  };
+  #servers: Promise<McpServer[]> | undefined;
+  #acp: Promise<AcpProcess> | undefined;
+  #own = new Set<number>();
+  #stage: 'waiting' | 'assigned' | 'ended' = 'waiting';
+  /** Whether its process was started before the task that it is to open was known. */
+  #isAhead = false;
+  #warmingUp: Promise<void> | undefined;
+
+  constructor(place: Workplace) {
+    this.place = place;
+  }
+
+  async #launch(masks: Mask[]): Promise<Launch> {
+    const { role, tools, cwd, env } = this.place.recipe;
+    const chromium = role.tools.includes('browser') && findChromium(env);
+    this.#servers ??= Promise.all([
+      ...(tools ? [startToolServer(tools.set, tools.run, cwd, env)] : []),
+      ...(chromium
+        ? [loadBrowser().then(({ serveBrowser }) => serveBrowser(this.place, chromium, this.#relay.onPermission))]
+        : []),
+    ]);
+    return this.place.launch(await this.#servers, masks);
+  }
+
+  /** Starts an ACP backend without opening its session, which is when it looks at the files. */
+  warm(masks: Mask[] = []): Promise<AcpProcess> | undefined {
+    const { backend } = this.place.recipe;
+    if (backend.kind !== 'acp' || this.#acp) return this.#acp;
+    this.#acp = Promise.all([this.#launch(masks), loadAcp()]).then(([launch, { startAcp }]) =>
+      startAcp(backend, launch, this.#relay),
+    );
+    // Whoever opens it gets the error.
+    this.#acp.catch(() => {});
+    return this.#acp;
+  }
+
+  /** Makes it a spare. Its worktree must have been filled. */
+  async standBy(): Promise<void> {
+    if (this.#stage === 'ended') return;
+    this.#isAhead = true;
+    const acp = await this.warm();
+    if (this.#stage === 'waiting') this.#warmingUp = acp?.warmUp().catch(() => {});
+    await this.#warmingUp;
+  }
+
+  /** Resolves when its files may be changed: a warm-up must not meet any that it was not checked against. */
+  async takeUp(recipe: Recipe): Promise<this> {
+    this.#stage = 'assigned';
+    this.#isAhead ||= JSON.stringify(recipe) !== JSON.stringify(this.place.recipe);
+    this.place = this.place.withRecipe(recipe);
+    await this.#warmingUp;
+    return this;
+  }
+
+  /** A process that is stale, dead, stuck or fails is replaced, so that the task gets all that a cold start would. */
+  async #openAcp(earlier: string | null): Promise<Session> {
+    const masks = await prepareMasks(this.place);
+    if (this.#isAhead || masks.length > 0) {
+      const [acp, launch] = [await this.#acp?.catch(() => undefined), await this.#launch(masks)];
+      // A process that started before the files were final has no mounts over them.
+      const fits = masks.length === 0 && acp?.retask(launch);
+      const session =
+        fits &&
+        acp &&
+        (await within(
+          spareOpensInMs,
+          acp.open(earlier).catch(() => undefined),
+        ));
+      if (session) return session;
+      await acp?.kill();
+      if (this.#stage === 'ended') throw new Error('It was ended before it had started.');
+      remove(launch.scratch);
+      this.#acp = undefined;
+    }
+    return (await (this.warm(masks) as Promise<AcpProcess>)).open(earlier);
+  }
+
+  async open(agent: AgentRecord, listener: SessionListener, size: Size): Promise<Session> {
+    this.#listener = listener;
+    const { place } = this;
+    const { backend } = place.recipe;
+    if (backend.kind === 'exec') {
+      const { CommandSession } = await loadPty();
+      const { brief, ownReport } = agentPaths(agent);
+      const ids = { MU_BRIEF: brief, MU_REPORT: ownReport, MU_AGENT: String(agent.id), MU_RUN: agent.run };
+      // In a pty, `git log` would wait for a key that nobody presses.
+      const env = { ...place.env, PAGER: 'cat', GIT_PAGER: 'cat', ...backend.env, ...ids };
+      const wrap = (argv: string[]): string[] => place.wrap(argv, agent);
+      const terminate = (): void => signalAll(listTree(place.runner), 'SIGTERM');
+      return new CommandSession(backend.command, { cwd: place.cwd, env, wrap, size, terminate }, listener);
+    }
+    const session = await this.#openAcp(agent.session);
+    this.#own = new Set(listTree(place.runner).map(({ pid }) => pid));
+    return session;
+  }
+
+  /** Ends what the agent has left running, but not the backend itself. */
+  endLeftovers(): Promise<void> {
+    const { backend } = this.place.recipe;
+    const helpers = backend.kind === 'acp' ? backend.keepProcesses.map((pattern) => new RegExp(pattern)) : [];
+    const isOwn = ({ pid, command }: Member): boolean => this.#own.has(pid) || helpers.some((one) => one.test(command));
+    return endTree(this.place.runner, isOwn);
+  }
+
+  endAll(): Promise<void> {
+    this.#stage = 'ended';
+    this.#acp?.then((acp) => acp.close()).catch(() => {});
+    return endTree(this.place.runner);
+  }
+}

@@ -1,0 +1,71 @@
+import { processKind } from '../backends/acp/facts.ts';
+import { presetOf } from '../backends/preset.ts';
+import type { AgentSpec, ToolSet } from '../store/agent.ts';
+import { runPaths } from '../store/paths.ts';
+import type { RunRecord, Secrets, Settings } from '../store/run.ts';
+import { type Environment, withoutVariables } from '../util/environment.ts';
+
+/** All that decides how an agent starts. It holds secrets. */
+export interface Recipe
+  extends Pick<
+      AgentSpec,
+      'backend' | 'role' | 'model' | 'preferredModel' | 'thinking' | 'cwd' | 'repository' | 'isolation'
+    >,
+    Pick<Settings, 'permissions' | 'trusted' | 'bubblewrap' | 'additionalDirectories' | 'setup'> {
+  env: Environment;
+  tools: { set: ToolSet; run: string } | null;
+  /** The folder that a review's agents may read. */
+  packet: string | null;
+}
+
+/** These differ between two commands in one shell, or two panes, and mean nothing to an agent. */
+const passing = ['_', 'SHLVL', 'OLDPWD', 'PWD', 'TMUX_PANE', 'COLUMNS', 'LINES', 'WINDOWID', 'SSH_TTY', 'GPG_TTY'];
+
+export function recipeFor(run: RunRecord, spec: AgentSpec, secrets: Secrets): Recipe {
+  const { role, model, preferredModel, thinking, cwd, repository, isolation } = spec;
+  const { permissions, trusted, bubblewrap, additionalDirectories, setup } = run.settings;
+  const sorted = Object.entries(withoutVariables(secrets.env, passing)).sort(([a], [b]) => (a < b ? -1 : 1));
+  return {
+    backend: { ...spec.backend, env: secrets.backendEnv[spec.backend.name] ?? {} },
+    role,
+    model,
+    preferredModel,
+    thinking,
+    cwd,
+    repository,
+    isolation,
+    // A backend that is started in yolo may never ask, and a chat's mode can be tightened later.
+    permissions: permissions === 'yolo' && (run.chat || run.parent) ? 'auto' : permissions,
+    tools: spec.tools && { set: spec.tools, run: run.id },
+    packet: run.kind === 'review' ? runPaths(run.id).packet : null,
+    trusted,
+    bubblewrap,
+    additionalDirectories,
+    setup,
+    env: Object.fromEntries(sorted),
+  };
+}
+
+/**
+ * Whether the backend may start before its files are final. A setup command may install what it needs. One with no
+ * preset starts in its directory, where it may read a trusted project's settings, or have a subdirectory replaced.
+ */
+function startsAhead({ backend, trusted, setup, repository, isolation }: Recipe): boolean {
+  const inPlace = isolation === 'shared';
+  if (backend.kind !== 'acp' || (setup && !inPlace)) return false;
+  return presetOf(backend.name) !== undefined || (!trusted && (inPlace || !repository?.subdirectory));
+}
+
+/** Whether it may even start before its worktree is first filled, when a subdirectory is not there yet. */
+export function startsEarly(recipe: Recipe): boolean {
+  return startsAhead(recipe) && (recipe.isolation === 'shared' || !recipe.repository?.subdirectory);
+}
+
+/** Equal for recipes that one spare can serve; null where only a bare runner can wait. The rest is set on opening. */
+export function spareKey(recipe: Recipe): string | null {
+  if (!startsAhead(recipe)) return null;
+  const { role, model, preferredModel, thinking, ...fixed } = recipe;
+  const hasReadOnlyMount = role.readOnly && recipe.isolation === 'shared';
+  const kind = processKind(presetOf(recipe.backend.name) ?? {}, recipe);
+  return JSON.stringify([fixed, hasReadOnlyMount, role.tools.includes('browser'), kind]);
+}

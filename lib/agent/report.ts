@@ -1,0 +1,66 @@
+import limits from '../../config/limits.json' with { type: 'json' };
+import type { TranscriptEvent } from '../store/transcript.ts';
+import { plain } from '../util/plain.ts';
+
+/** How much of a command's output stands as its report. */
+export const outputLinesReported = 200;
+
+function grown(text: string, more: string): string {
+  return (text.length > 2 * limits.reportCharacters ? text.slice(-limits.reportCharacters) : text) + more;
+}
+
+const paragraphAfter = (text: string, more: string): string => grown(text.trimEnd(), `\n\n${more.trim()}`).trim();
+
+/** Follows a transcript, and knows which of an agent's words are its report: those after its last tool call. */
+export class Report {
+  /** What may have been its answer when a message came. A reply adds to that, and never replaces it. */
+  #kept = '';
+  #current = '';
+  #interrupted = false;
+  #earlier = '';
+  #output = '';
+  readonly #runningTools = new Set<string>();
+
+  observe(event: TranscriptEvent): void {
+    if (event.type === 'text') this.#current = grown(this.#current, event.text);
+    else if (event.type === 'output') this.#output = grown(this.#output, event.text);
+    else if (event.type === 'heard') this.#interrupted ||= this.#runningTools.size === 0;
+    else if (event.type === 'tool') {
+      if (!this.#runningTools.has(event.id)) this.#endPassage(this.#interrupted);
+      if (event.status === 'running') this.#runningTools.add(event.id);
+      else this.#runningTools.delete(event.id);
+    }
+  }
+
+  /** Before a new task in the same session. */
+  forget(): void {
+    this.#kept = this.#current = this.#earlier = '';
+  }
+
+  /** Before another turn. Its answer adds to the report, or replaces it. */
+  nextTurn(adds: boolean): void {
+    if (!adds) this.#kept = '';
+    this.#endPassage(adds);
+    this.#runningTools.clear();
+  }
+
+  #endPassage(keep: boolean): void {
+    if (this.#current.trim()) {
+      this.#earlier = paragraphAfter(this.#earlier, this.#current);
+      if (keep) this.#kept = paragraphAfter(this.#kept, this.#current);
+    }
+    this.#current = '';
+    this.#interrupted = false;
+  }
+
+  /** The answer of a turn that ended well. */
+  get answer(): string {
+    return paragraphAfter(this.#kept, this.#current).slice(-limits.reportCharacters) || this.soFar;
+  }
+
+  /** All that it has said, for an agent that was cut off. */
+  get soFar(): string {
+    const output = plain(this.#output).trimEnd().split('\n').slice(-outputLinesReported).join('\n');
+    return (output || paragraphAfter(this.#earlier, this.#current)).slice(-limits.reportCharacters);
+  }
+}

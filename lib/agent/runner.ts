@@ -1,0 +1,199 @@
+import type { Size } from '../backends/pty/screen.ts';
+import type { PermissionAnswer, PermissionRequest } from '../permissions/request.ts';
+import { type AgentRecord, isFinished, type Outcome } from '../store/agent.ts';
+import { mustReadAgent, readSpec } from '../store/agents.ts';
+import { primaryId } from '../store/chat.ts';
+import type { AgentRef } from '../store/paths.ts';
+import type { Secrets } from '../store/run.ts';
+import { mustReadRun } from '../store/runs.ts';
+import type { Channel } from '../util/channel.ts';
+import { MuError, messageOf } from '../util/errors.ts';
+import { within } from '../util/timer.ts';
+import { changedFiles } from '../workspace/patch/patch.ts';
+import type { PatchFile } from '../workspace/patch/patch-files.ts';
+import type { Inspection } from '../workspace/pool/fill.ts';
+import { releaseWorktree } from '../workspace/pool/pool.ts';
+import type { Snapshot } from '../workspace/snapshot/snapshot.ts';
+import { BackendProcess, loadBackend } from './backend-process.ts';
+import { Journal } from './journal.ts';
+import { Life } from './life.ts';
+import { Workplace } from './place/workplace.ts';
+import { Primary } from './primary.ts';
+import { type Recipe, recipeFor, spareKey, startsEarly } from './recipe.ts';
+import { currentTree } from './save.ts';
+import { SpareFiles } from './spare-files.ts';
+import type { Tenant } from './tenant.ts';
+import { type ViewerMethods, Viewers } from './viewers.ts';
+
+/** What a runner calls on its supervisor. */
+export interface KeeperMethods {
+  changed(record: AgentRecord): void;
+  advise(record: AgentRecord): Promise<string | null>;
+}
+
+export type Peer = Channel<KeeperMethods & ViewerMethods>;
+
+const killed: Outcome = { state: 'cancelled', reason: 'killed', detail: null };
+
+/** Owns one agent, or waits as a spare for one. */
+export class Runner {
+  readonly #name: string;
+  readonly #viewers = new Viewers();
+  #supervisor: Peer | undefined;
+  #onAdopted: (() => void) | undefined;
+  #backend: Promise<BackendProcess> | undefined;
+  #files: SpareFiles | undefined;
+  #assignment: { journal: Journal; secrets: Secrets; life: Promise<Tenant | undefined> } | undefined;
+  #cleared: Promise<void> | undefined;
+
+  constructor(name: string) {
+    this.#name = name;
+  }
+
+  get record(): AgentRecord | undefined {
+    return this.#assignment?.journal.record;
+  }
+
+  get isAdopted(): boolean {
+    return this.#supervisor !== undefined && !this.#supervisor.socket.destroyed;
+  }
+
+  /** The methods that a supervisor, or an attached terminal, calls. */
+  methodsFor(peer: () => Peer) {
+    const withLife = async <T>(use: (life: Tenant) => T): Promise<T | undefined> => {
+      const life = await this.#assignment?.life;
+      return life && use(life);
+    };
+    return {
+      /** Hands a new supervisor what no file holds. */
+      adopt: (_: null): { record: AgentRecord; secrets: Secrets } | null => {
+        this.#supervisor = peer();
+        this.#onAdopted?.();
+        return this.#assignment ? { record: this.#assignment.journal.record, secrets: this.#assignment.secrets } : null;
+      },
+      warm: (order: { recipe: Recipe; snapshot: Snapshot | null }): Promise<void> => this.#warm(order),
+      /** Its task is being planned, so its backend can start beside the snapshot. */
+      expect: (recipe: Recipe): void => {
+        this.#backend ??= this.#claim(recipe);
+        // Whoever is assigned to it gets the error.
+        this.#backend.catch(() => {});
+      },
+      inspect: (recipe: Recipe | null): void => this.#files?.inspectFor(recipe),
+      assign: ({ agent, secrets }: { agent: AgentRef; secrets: Secrets }): void => this.#assign(agent, secrets),
+      mail: (_: null): Promise<unknown> => withLife((life) => life.hearMail()),
+      windDown: (outcome: Outcome): Promise<unknown> => withLife((life) => life.windDown(outcome)),
+      kill: (_: null): Promise<unknown> => withLife((life) => life.kill(killed)),
+      answer: ({ question, answer }: { question: string; answer: PermissionAnswer }): Promise<boolean | undefined> =>
+        withLife((life) => life.questions.answer(question, answer)),
+      resume: (prompt: string): Promise<unknown> =>
+        withLife((life) => {
+          if (!(life instanceof Life && this.record?.retained))
+            throw new MuError('failure', 'That agent is no longer retained; delegate anew.');
+          life.resume(prompt);
+        }),
+      interrupt: (_: null): Promise<unknown> => withLife((life) => life instanceof Primary && life.interrupt()),
+      ask: async (request: PermissionRequest): Promise<PermissionAnswer | undefined> =>
+        withLife((life) => life.questions.ask(request, new AbortController().signal)),
+      progress: (_: null): Promise<PatchFile[] | null> => this.#progress(),
+      attach: (size: Size): Promise<void> => {
+        this.#viewers.resize(size);
+        return this.#viewers.attach(peer());
+      },
+      resize: (size: Size): void => this.#viewers.resize(size),
+      type: (keys: string): void => this.#viewers.type(keys),
+      ping: (_: null): true => true,
+      release: (_: null): Promise<never> => this.leave(),
+    };
+  }
+
+  async #warm({ recipe, snapshot }: { recipe: Recipe; snapshot: Snapshot | null }): Promise<void> {
+    if (spareKey(recipe)) this.#backend = this.#claim(recipe);
+    this.#files = SpareFiles.fill(this.#name, recipe, snapshot);
+    const [backend] = await Promise.all([this.#backend, this.#files?.filled, loadBackend(recipe)]);
+    await backend?.standBy();
+    this.#files?.settle();
+  }
+
+  async #claim(recipe: Recipe): Promise<BackendProcess> {
+    const backend = new BackendProcess(await Workplace.claim(this.#name, recipe));
+    if (startsEarly(recipe)) backend.warm();
+    return backend;
+  }
+
+  #assign(agent: AgentRef, secrets: Secrets): void {
+    const [run, spec] = [mustReadRun(agent.run), readSpec(agent)];
+    const journal = new Journal(mustReadAgent(agent), (record) => this.#onWrite(record));
+    const recipe = recipeFor(run, spec, secrets);
+    this.#backend = (this.#backend ?? this.#claim(recipe)).then((backend) => backend.takeUp(recipe));
+    const begin = (backend: BackendProcess, inspection?: Inspection): Tenant => {
+      journal.update({ cwd: backend.place.cwd, worktree: backend.place.worktree });
+      const life = new (agent.id === primaryId ? Primary : Life)({
+        run,
+        spec,
+        journal,
+        backend,
+        viewers: this.#viewers,
+        inspection,
+        advise: () => this.#advise(),
+      });
+      life.start();
+      return life;
+    };
+    const fail = (error: unknown): undefined =>
+      void journal.finish({ state: 'failed', reason: 'crashed', detail: messageOf(error) }, { pid: null });
+    this.#assignment = {
+      journal,
+      secrets,
+      life: Promise.all([this.#backend, this.#files?.handOver()]).then(
+        ([backend, files]) => begin(backend, files?.inspection),
+        fail,
+      ),
+    };
+  }
+
+  /** What the agent has changed so far. */
+  async #progress(): Promise<PatchFile[] | null> {
+    const workspace = (await this.#backend)?.place.workspace;
+    const { record } = this;
+    if (!workspace || !record?.from) return null;
+    return record.checked
+      ? (record.patch?.files ?? [])
+      : changedFiles(workspace, record.from, await currentTree(workspace, record));
+  }
+
+  #onWrite(record: AgentRecord): void {
+    this.#supervisor?.notify('changed', record);
+  }
+
+  /** Advice never holds up a result for long. */
+  async #advise(): Promise<string | null> {
+    if (!this.isAdopted) await within(5000, new Promise<void>((resolve) => (this.#onAdopted = resolve)));
+    return (this.record && (await this.#supervisor?.call('advise', this.record, 60_000).catch(() => null))) ?? null;
+  }
+
+  async whenFinished(): Promise<void> {
+    await (await this.#assignment?.life)?.done;
+  }
+
+  /** Ends the agent if it still works, gives its worktree back, and exits. */
+  async leave(): Promise<never> {
+    this.#cleared ??= this.#clear();
+    // What fails here, as on a full disk, the supervisor makes up for once this process has gone.
+    await this.#cleared.catch(console.error);
+    process.exit(0);
+  }
+
+  async #clear(): Promise<void> {
+    const life = await this.#assignment?.life;
+    if (this.record && !isFinished(this.record)) life?.kill(killed);
+    await life?.done;
+    if (this.record?.pid) this.#assignment?.journal.update({ retained: false, pid: null });
+    await this.#files?.handOver();
+    const backend = await this.#backend?.catch(() => undefined);
+    await backend?.endAll();
+    const { workspace, worktree } = backend?.place ?? {};
+    if (workspace && worktree && !this.record?.unsaved) await releaseWorktree(workspace, worktree);
+  }
+}
+
+export type RunnerMethods = ReturnType<Runner['methodsFor']>;

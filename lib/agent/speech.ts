@@ -1,0 +1,84 @@
+import limits from '../../config/limits.json' with { type: 'json' };
+import type { BackendEvent } from '../backends/session.ts';
+import type { Post } from '../store/board.ts';
+import { LineSplitter } from '../util/lines.ts';
+import { parseHolds, parseMarked } from '../util/marked-lines.ts';
+import { clip, plain } from '../util/plain.ts';
+
+/** Less than this is not a sentence. */
+const fewestWords = 4;
+/** So that a flood of words cannot fill the outbox or the ledger. */
+const postsPerKind = 200;
+const silentCallsBeforeNudge = 4;
+
+type Offer = Omit<Post, 'key'>;
+
+/** Cuts what a bee says into posts: each marked line by itself, and the rest by paragraph (a command's by line). */
+export class Speech {
+  readonly #offer: (post: Offer) => void;
+  readonly #nudge: () => void;
+  readonly #lines = new LineSplitter(limits.noteBytes);
+  readonly #offered = new Set<string>();
+  readonly #counts = { marked: 0, unmarked: 0 };
+  readonly #silentCalls = new Set<string>();
+  /** To repeat what it was told, as a command that prints its brief does, is to say nothing. */
+  readonly #told = new Set<string>();
+  #passage: Offer | undefined;
+  #inCode = false;
+
+  constructor(offer: (post: Offer) => void, nudge: () => void) {
+    this.#offer = offer;
+    this.#nudge = nudge;
+  }
+
+  observe(event: BackendEvent): void {
+    if (event.type === 'text' || event.type === 'output') {
+      if (event.text.trim()) this.#silentCalls.clear();
+      for (const line of this.#lines.push(event.text)) this.#hearLine(line, event.type === 'output');
+    } else if (event.type === 'tool' && !this.#silentCalls.has(event.id)) {
+      this.flush();
+      if (this.#silentCalls.add(event.id).size === silentCallsBeforeNudge) this.#nudge();
+    }
+  }
+
+  wasTold(text: string): void {
+    for (const line of text.split('\n')) this.#told.add(plain(line).trim());
+  }
+
+  /** The bee has stopped speaking for now. */
+  flush(): void {
+    for (const line of this.#lines.flush()) this.#hearLine(line, false);
+    this.#endPassage();
+    this.#inCode = false;
+  }
+
+  #hearLine(raw: string, standsAlone: boolean): void {
+    const said = plain(raw).trim();
+    const line = this.#told.has(said) || said.includes('<hive_note') ? '' : said;
+    const marked = parseMarked(line);
+    const holds = parseHolds(line);
+    if (said.startsWith('```')) this.#inCode = !this.#inCode;
+    if (marked || holds) {
+      this.#endPassage();
+      this.#passage = { kind: marked?.kind ?? null, text: marked?.text ?? line, said: true };
+      // What a bare mark means, and why a note holds, is on the lines below.
+      if (marked?.text || holds?.why) this.#endPassage();
+    } else if (line && !this.#inCode && !line.startsWith('```')) {
+      this.#passage ??= { kind: null, text: '', said: true };
+      this.#passage.text = clip(`${this.#passage.text}\n${line}`.trim(), limits.noteBytes / 4);
+      if (standsAlone) this.#endPassage();
+    } else if (this.#passage?.text) this.#endPassage();
+  }
+
+  #endPassage(): void {
+    const post = this.#passage;
+    this.#passage = undefined;
+    if (!post?.text) return;
+    const marked = post.kind !== null || parseHolds(post.text) !== undefined;
+    const identity = `${post.kind} ${post.text}`;
+    if (this.#offered.has(identity) || (!marked && post.text.split(/\s+/).length < fewestWords)) return;
+    if (++this.#counts[marked ? 'marked' : 'unmarked'] > postsPerKind) return;
+    this.#offered.add(identity);
+    this.#offer({ ...post, text: clip(post.text, limits.noteBytes / 4) });
+  }
+}

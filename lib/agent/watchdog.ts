@@ -1,0 +1,111 @@
+import type { BackendEvent } from '../backends/session.ts';
+import type { Outcome } from '../store/agent.ts';
+import { formatDuration } from '../util/duration.ts';
+import { Timer } from '../util/timer.ts';
+
+export interface Limits {
+  timeoutMs: number;
+  modelStallMs: number;
+  toolStallMs: number;
+  maxTokens: number | null;
+}
+
+type Owing = 'start' | 'turn' | 'command';
+
+/** However short the model's limit is, a backend needs seconds to load. */
+const shortestStartMs = 5000;
+
+/** Watches one stretch of work for its time limit, its token budget and silence. A limit of 0 is none. */
+export class Watchdog {
+  readonly #limits: Limits;
+  readonly #bark: (outcome: Outcome) => void;
+  readonly #timer = new Timer();
+  readonly #tools = new Map<string, string>();
+  #deadline = 0;
+  #heardAt = 0;
+  #pausedAt: number | undefined;
+  #tokensBefore = 0;
+  #owing: Owing | undefined;
+  #watching = false;
+
+  constructor(limits: Limits, bark: (outcome: Outcome) => void) {
+    this.#limits = limits;
+    this.#bark = bark;
+  }
+
+  // `performance.now` stands still while the machine sleeps, so a closed laptop is no stall.
+  start(tokensBefore: number): void {
+    this.#watching = true;
+    this.#tokensBefore = tokensBefore;
+    this.#pausedAt = undefined;
+    this.#deadline = performance.now() + (this.#limits.timeoutMs || Number.POSITIVE_INFINITY);
+    this.#look();
+  }
+
+  stop(): void {
+    this.#watching = false;
+    this.#timer.clear();
+  }
+
+  /** Silence counts only while the backend owes an answer. A command is one long tool call. */
+  async during<T>(owing: Owing, work: () => Promise<T>): Promise<T> {
+    this.#tools.clear();
+    if (owing === 'command') this.#tools.set('', 'The command');
+    this.#owing = owing;
+    this.hear();
+    this.#look();
+    try {
+      return await work();
+    } finally {
+      this.#owing = undefined;
+    }
+  }
+
+  hear(): void {
+    this.#heardAt = performance.now();
+  }
+
+  observe(event: BackendEvent): void {
+    // A backend that retries is still without an answer.
+    if (event.type !== 'retry') this.hear();
+    if (event.type === 'tool') {
+      if (event.status === 'running') this.#tools.set(event.id, `The tool call "${event.title}"`);
+      else this.#tools.delete(event.id);
+      this.#look();
+    }
+    const { maxTokens } = this.#limits;
+    if (this.#watching && event.type === 'usage' && maxTokens && (event.tokens ?? 0) - this.#tokensBefore > maxTokens) {
+      this.#bark({ state: 'failed', reason: 'budget', detail: `It used more than its ${maxTokens} tokens.` });
+    }
+  }
+
+  /** Time spent waiting for a person counts toward nothing. */
+  pause(): void {
+    this.#pausedAt ??= performance.now();
+    this.#timer.clear();
+  }
+
+  resume(): void {
+    this.#deadline += performance.now() - (this.#pausedAt ?? performance.now());
+    this.#pausedAt = undefined;
+    this.hear();
+    this.#look();
+  }
+
+  #look(): void {
+    if (!this.#watching || this.#pausedAt !== undefined) return;
+    const [tool] = this.#tools.values();
+    const { toolStallMs, modelStallMs } = this.#limits;
+    const starting = this.#owing === 'start';
+    const stallMs = tool ? toolStallMs : starting ? Math.max(modelStallMs, shortestStartMs) : modelStallMs;
+    const stallsAt = this.#owing && stallMs ? this.#heardAt + stallMs : Number.POSITIVE_INFINITY;
+    const now = performance.now();
+    if (now >= this.#deadline) {
+      const detail = `Its ${formatDuration(this.#limits.timeoutMs)} were up.`;
+      this.#bark({ state: 'failed', reason: 'timeout', detail });
+    } else if (now >= stallsAt) {
+      const detail = `${tool ?? (starting ? 'The backend' : 'The model')} was silent for ${formatDuration(stallMs)}.`;
+      this.#bark({ state: 'failed', reason: 'stalled', detail });
+    } else this.#timer.set(Math.min(this.#deadline, stallsAt) - now, () => this.#look());
+  }
+}

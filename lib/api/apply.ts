@@ -1,0 +1,148 @@
+import { existsSync } from 'node:fs';
+import { type AgentRecord, isFinished } from '../store/agent.ts';
+import { readSpec } from '../store/agents.ts';
+import { chainFolders } from '../store/patches.ts';
+import { agentPaths, home } from '../store/paths.ts';
+import { isMirror } from '../store/remote-paths.ts';
+import type { RunRecord } from '../store/run.ts';
+import { currentEnvironment } from '../util/environment.ts';
+import { MuError } from '../util/errors.ts';
+import { cwdOrRoot } from '../util/files.ts';
+import { showId } from '../util/ids.ts';
+import { listed, oneLine } from '../util/plain.ts';
+import { applyPatch } from '../workspace/apply/apply.ts';
+import type { ApplyResult, Rehearsal } from '../workspace/apply/transaction.ts';
+import { noteBranch, readPatch } from '../workspace/patch/patch-files.ts';
+import { findRepository, type Workspace } from '../workspace/repository.ts';
+import { refuseAgents } from './caller.ts';
+import { remote } from './remote-caller.ts';
+import { agentsWithPatches, type Target } from './targets.ts';
+
+export interface ApplyRequest {
+  dryRun?: boolean;
+  rehearsal?: Rehearsal;
+  undo?: boolean;
+  markers?: boolean;
+  /** Whether nobody has seen the result yet. */
+  unseen?: boolean;
+  branch?: string;
+}
+
+export interface Application {
+  id: number;
+  /** `already`: nothing was left to do. `empty`: it has no patch. `in-place`: its edits never were a patch. */
+  outcome: 'applied' | 'marked' | 'undone' | 'branched' | 'already' | 'empty' | 'in-place';
+  dryRun: boolean;
+  root: string | null;
+  files: string[];
+  conflicts: string[];
+  unmarked?: ApplyResult['unmarked'];
+  branch?: string;
+  commit?: string | null;
+}
+
+async function workspaceOf({ repository, project }: RunRecord): Promise<Workspace> {
+  if (isMirror(project))
+    throw new MuError('failure', 'This work came over ssh; apply it where it was started, with `mu apply HOST:ID`.');
+  const env = currentEnvironment();
+  const present = repository && existsSync(repository.root) && (await findRepository(repository.root, env));
+  if (present && present.root === repository.root) return { repository: present, home: home(), env };
+  // A linked worktree may be removed before its patches are applied.
+  const here = await findRepository(cwdOrRoot(), env);
+  if (here && here.commonDir === repository?.commonDir) return { repository: here, home: home(), env };
+  throw new MuError(
+    'failure',
+    `The repository at ${project} is gone; if it has moved, run \`mu diff ID | git apply\` at its top.`,
+  );
+}
+
+async function applyOne(run: RunRecord, agent: AgentRecord, request: ApplyRequest): Promise<Application> {
+  const { id } = agent;
+  const { dryRun = false, undo, branch } = request;
+  const base = { id, dryRun, root: run.repository?.root ?? null, files: [], conflicts: [] };
+  if (!isFinished(agent))
+    throw new MuError('failure', `Agent ${id} is still ${agent.state}; \`mu wait ${id}\` waits for it.`);
+  if (agent.unsaved) throw new MuError('failure', `Agent ${id}: ${agent.detail}`);
+  if (agent.dropped && !undo)
+    throw new MuError('failure', `The result of agent ${id} was dropped; delegate its task again.`);
+  if (agent.isolation === 'shared' && undo) {
+    throw new MuError(
+      'failure',
+      `Agent ${id} edited in place, so there is no apply to undo; \`mu diff ${id}\` shows what changed.`,
+    );
+  }
+  if (agent.isolation === 'shared' && branch === undefined) return { ...base, outcome: 'in-place' };
+  if (!undo && (branch === undefined ? !readPatch(agentPaths(agent).patch) : !agent.patch))
+    return { ...base, outcome: 'empty' };
+  const discards = request.unseen && agent.patch?.discards;
+  if (discards) {
+    const why = `The patch takes your uncommitted work out of ${listed(discards)}, so nothing was changed`;
+    throw new MuError('conflict', `${why}; if you want that, run \`mu apply ${showId(id)}\`.`, discards);
+  }
+  const { focus } = readSpec(agent);
+  const patch = { folder: agentPaths(agent).patch, chain: chainFolders(agent), focus };
+  const taken = remote.caller
+    ? await remote.caller.takePatch(run, agent, focus)
+    : await takePatch(await workspaceOf(run), patch, request);
+  if (branch !== undefined && !dryRun) noteBranch(patch.folder, branch);
+  return { ...base, ...taken };
+}
+
+export type Taken = Pick<Application, 'outcome' | 'files'> & Partial<Application>;
+
+/** Does with a patch folder what `request` says. `focus` is the agent's task. */
+export async function takePatch(
+  workspace: Workspace,
+  { folder, chain, focus }: { folder: string; chain: string[]; focus: string },
+  { dryRun, rehearsal, undo, markers, branch }: ApplyRequest,
+): Promise<Taken> {
+  const { root } = workspace.repository;
+  if (branch !== undefined) {
+    const { commitToBranch } = await import('../workspace/apply/branch.ts');
+    const subject = oneLine(focus.split('\n')[0] ?? '', 72);
+    const message = subject === focus.trim() ? subject : `${subject}\n\n${focus}`;
+    return {
+      ...(await commitToBranch(workspace, folder, { name: branch, message, dryRun })),
+      branch,
+      root,
+      outcome: 'branched',
+    };
+  }
+  if (!undo) return { ...(await applyPatch(workspace, folder, { chain, dryRun, rehearsal, markers })), root };
+  const undone = await (await import('../workspace/apply/undo.ts')).undoPatch(workspace, folder, {
+    chain,
+    dryRun,
+    rehearsal,
+  });
+  return { ...undone, root, outcome: undone.outcome === 'already' ? 'already' : 'undone' };
+}
+
+function agentsToApply(target: Target, { undo, branch }: ApplyRequest): AgentRecord[] {
+  const { run, agents, whole } = target;
+  if (!whole) return agents;
+  if (undo) return agents.filter((agent) => isFinished(agent) && agent.isolation === 'worktree').reverse();
+  if (run.comparison) throw new MuError('usage', `${run.id} compares models; apply the one agent that you choose.`);
+  const completed = agents.filter(({ state, dropped }) => state === 'completed' && !dropped);
+  if (branch === undefined) return completed;
+  const patched = agentsWithPatches({ ...target, agents: completed });
+  if (patched.length <= 1) return patched;
+  throw new MuError(
+    'usage',
+    `A branch holds one patch; name one of the agents ${patched.map(({ id }) => id).join(', ')}.`,
+  );
+}
+
+/** Applies an agent's patch, or each completed one of a run in order. It stops at a conflict. */
+export async function* applyWork(target: Target, request: ApplyRequest = {}): AsyncGenerator<Application> {
+  refuseAgents();
+  const agents = agentsToApply(target, request);
+  const { rehearsal = [] } = request;
+  for (const agent of agents) {
+    const application = await applyOne(target.run, agent, { ...request, rehearsal }).catch((error: unknown) => {
+      const isAmbiguous = agents.length > 1 && error instanceof MuError && error.code === 'conflict';
+      throw isAmbiguous ? new MuError('conflict', `Agent ${agent.id}: ${error.message}`, error.detail) : error;
+    });
+    yield application;
+    if (application.outcome === 'marked') return;
+  }
+}

@@ -1,0 +1,64 @@
+// Starting and steering work: what every surface calls.
+import limits from '../../config/limits.json' with { type: 'json' };
+import type { PermissionAnswer } from '../permissions/request.ts';
+import type { StartOptions, Work } from '../planning/request.ts';
+import type { AgentRecord } from '../store/agent.ts';
+import { newKey } from '../store/mail.ts';
+import type { AgentRef } from '../store/paths.ts';
+import { currentEnvironment } from '../util/environment.ts';
+import { MuError } from '../util/errors.ts';
+import { ask } from './supervisor.ts';
+import { findTarget, type Target } from './targets.ts';
+
+const refOf = ({ run, id }: AgentRef): AgentRef => ({ run, id });
+
+export function checkBrief(text: string, name: string, extraBytes = 0): void {
+  if (!text.trim()) throw new MuError('usage', `The ${name} is empty; say what is to be done.`);
+  if (Buffer.byteLength(text) + extraBytes <= limits.briefBytes) return;
+  throw new MuError(
+    'usage',
+    `The ${name} exceeds ${limits.briefBytes >> 20} MiB; name a file for the agent to read instead.`,
+  );
+}
+
+export async function startWork(work: Work, options: StartOptions): Promise<Target> {
+  const contextBytes = (options.context ?? []).reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
+  if (work.kind === 'hive') checkBrief(work.question, 'question', contextBytes);
+  if (work.kind === 'delegation')
+    for (const { instructions } of work.tasks) checkBrief(instructions, 'task', contextBytes);
+  const request = { key: newKey(), work, options, env: currentEnvironment() };
+  return findTarget(await ask('start', { request, repeated: false }, { request, repeated: true }));
+}
+
+export function endWork({ run, agents, whole }: Target, reason: 'stopped' | 'killed'): Promise<void> {
+  return ask('end', { run: run.id, agents: agents.map(({ id }) => id), whole, reason });
+}
+
+export function sendMessage(agent: AgentRef, text: string): Promise<void> {
+  checkBrief(text, 'message');
+  return ask('send', { agent: refOf(agent), key: newKey(), text });
+}
+
+export async function resumeAgent(agent: AgentRef, prompt: string, attended: boolean): Promise<Target> {
+  checkBrief(prompt, 'prompt');
+  await ask('resume', { agent: refOf(agent), prompt, attended });
+  return findTarget(String(agent.id));
+}
+
+/** Answers the question in this record, and no later one. Gives what was asked. */
+export function answerQuestion(agent: AgentRecord, answer: PermissionAnswer, always = false): Promise<string> {
+  return ask('answer', { agent: refOf(agent), question: agent.question?.id, answer, always });
+}
+
+export function denial(why?: string): PermissionAnswer {
+  return { allow: false, why: why?.trim() ? `The user refused: ${why}` : 'The user refused.' };
+}
+
+export async function retryRun(run: string, attended: boolean): Promise<Target> {
+  await ask('retry', { run, env: currentEnvironment(), attended });
+  return findTarget(run);
+}
+
+export function dropResult(agent: AgentRef): Promise<void> {
+  return ask('drop', refOf(agent));
+}

@@ -1,0 +1,52 @@
+import { connectIfRunning, connectToSupervisor, runnerNames } from '../store/daemons.ts';
+import { liveRunIds } from '../store/runs.ts';
+import type { Service } from '../supervisor/service.ts';
+import { Channel, ChannelClosed, type ParamsOf, type ResultOf } from '../util/channel.ts';
+import { dayMs } from '../util/duration.ts';
+import { callingAgent, refuseAgents } from './caller.ts';
+
+/** Sent twice, these could act twice. */
+const unrepeatable: (keyof Service)[] = ['resume', 'answer', 'retry', 'permit'];
+/** These wait for a person or an agent. */
+const unhurried: (keyof Service)[] = ['permit', 'awaitNews'];
+const attempts = 6;
+
+async function callOnce<K extends keyof Service>(
+  channel: Channel<Service>,
+  method: K,
+  params: ParamsOf<Service, K>,
+): Promise<ResultOf<Service, K>> {
+  try {
+    return await channel.call(method, params, unhurried.includes(method) ? dayMs : undefined);
+  } finally {
+    channel.close();
+  }
+}
+
+/** Calls the supervisor, starting it if need be, and again if it dies before it has answered. */
+export async function ask<K extends keyof Service>(
+  method: K,
+  params: ParamsOf<Service, K>,
+  paramsAgain: ParamsOf<Service, K> = params,
+): Promise<ResultOf<Service, K>> {
+  refuseAgents();
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await callOnce(new Channel(await connectToSupervisor()), method, attempt === 1 ? params : paramsAgain);
+    } catch (error) {
+      if (!(error instanceof ChannelClosed) || unrepeatable.includes(method) || attempt === attempts) throw error;
+    }
+  }
+}
+
+/** Gives `undefined` where there is neither a supervisor nor anything for one to do. */
+export async function supervisorStatus(): Promise<ResultOf<Service, 'status'> | undefined> {
+  const socket = await connectIfRunning();
+  socket?.destroy();
+  return socket || liveRunIds().length > 0 || runnerNames().length > 0 ? ask('status', null) : undefined;
+}
+
+/** Before the files are read: what a dead process has left is put right, so that no dead agent shows as running. */
+export async function settle(): Promise<void> {
+  if (!callingAgent() && liveRunIds().length > 0) await ask('status', null);
+}

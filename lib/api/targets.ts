@@ -1,0 +1,71 @@
+// From the ids that people type to runs and agents.
+
+import { type AgentRecord, isFinished } from '../store/agent.ts';
+import { agentsOf, findAgent } from '../store/agents.ts';
+import type { RunRecord } from '../store/run.ts';
+import { allRunIds, liveRunIds, mustReadRun, readRun, recentRunsOf } from '../store/runs.ts';
+import { MuError } from '../util/errors.ts';
+import { showId } from '../util/ids.ts';
+import { oneLine } from '../util/plain.ts';
+import { projectRoot } from '../workspace/project-root.ts';
+import { callingAgent } from './caller.ts';
+
+export const recentAgents = 20;
+
+/** A run as a whole, or one agent of it. */
+export interface Target {
+  run: RunRecord;
+  agents: AgentRecord[];
+  whole: boolean;
+}
+
+/** A run's agents, without those whose tasks were started again. */
+export function currentAgents(run: RunRecord): AgentRecord[] {
+  return agentsOf(run.id).filter(({ id }) => !run.retried.includes(id));
+}
+
+export function findTarget(id: string): Target {
+  const run = /^r\d+$/.test(id) ? readRun(id) : undefined;
+  if (run) return { run, agents: currentAgents(run), whole: true };
+  const agent = /^#?\d+$/.test(id) ? findAgent(Number(id.replace('#', ''))) : undefined;
+  if (agent) return { run: mustReadRun(agent.run), agents: [agent], whole: false };
+  throw new MuError('not-found', `There is no agent or run "${showId(oneLine(id, 40))}"; \`mu ls --all\` lists them.`);
+}
+
+/** For what only one agent can take. A run will do if only one of its agents `fits`. */
+export function findOneAgent(id: string, fits: (agent: AgentRecord) => boolean = () => true): AgentRecord {
+  const { agents } = findTarget(id);
+  const [agent, ...others] = agents.length === 1 ? agents : agents.filter(fits);
+  if (agent && others.length === 0) return agent;
+  throw new MuError('usage', `${id} has the agents ${agents.map((one) => one.id).join(', ')}; name one of them.`);
+}
+
+/** An omitted run is the caller's own, else the newest in this repository. */
+export function findRunId(id: string | undefined): string {
+  const caller = callingAgent();
+  if (caller?.id !== undefined && (id ?? caller.run) === caller.run) return caller.run;
+  if (id !== undefined) return findTarget(id).run.id;
+  const [newest] = recentRunsOf(projectRoot(process.cwd()), 1);
+  if (newest) return newest.id;
+  throw new MuError('not-found', 'This repository has no run yet; start one with `mu delegate` or `mu hive`.');
+}
+
+/** A repository's live agents and its most recent ones, oldest first. */
+export function listAgents(project: string): AgentRecord[] {
+  const live = liveRunIds().filter((id) => readRun(id)?.project === project);
+  const runs = new Set([...live, ...recentRunsOf(project, recentAgents).map(({ id }) => id)]);
+  const agents = [...runs].flatMap(agentsOf).sort((a, b) => a.id - b.id);
+  return agents.filter((agent, index) => !isFinished(agent) || agent.retained || index >= agents.length - recentAgents);
+}
+
+export function listAllAgents(): AgentRecord[] {
+  return allRunIds()
+    .flatMap(agentsOf)
+    .sort((a, b) => a.id - b.id);
+}
+
+/** A chain's last patch holds the others. */
+export function agentsWithPatches({ agents }: Target): AgentRecord[] {
+  const chained = agents.some(({ chain }) => chain);
+  return (chained ? agents.filter(({ to }) => to).slice(-1) : agents).filter(({ patch }) => patch);
+}

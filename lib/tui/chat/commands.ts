@@ -1,0 +1,150 @@
+// The slash commands. Each calls what its counterpart on the command line does.
+
+import { existsSync } from 'node:fs';
+import { type ChatClient, startUnder } from '../../api/chat.ts';
+import { addLesson } from '../../api/lessons.ts';
+import { startReviewUnder } from '../../api/review.ts';
+import { currentAgents, findTarget } from '../../api/targets.ts';
+import { permissionModes } from '../../permissions/request.ts';
+import { defaultBees } from '../../planning/request.ts';
+import { readLessons } from '../../store/lessons.ts';
+import { MuError } from '../../util/errors.ts';
+import { counted, oneLine, plain } from '../../util/plain.ts';
+import { suggest } from '../../util/suggest.ts';
+import { applicationText } from '../widgets/apply-text.ts';
+import { progressRows } from '../widgets/progress-rows.ts';
+import { table } from '../widgets/style.ts';
+import { paint } from './log.ts';
+import type { ChatModel } from './model.ts';
+
+export interface CommandHost {
+  client: ChatClient;
+  model: ChatModel;
+  showRoster(): void;
+  quit(): void;
+}
+
+interface Command {
+  name: string;
+  takes: string;
+  about: string;
+  /** Gives what to tell the user, if anything. */
+  run(text: string, host: CommandHost): Promise<string | undefined> | string | undefined;
+}
+
+const keys = [
+  ['Enter', 'send; during a turn, queue'],
+  ['Alt-Enter, Ctrl-J', 'new line'],
+  ['Up, Down', 'earlier inputs'],
+  ['Tab', 'complete a command'],
+  ['PgUp, PgDn', 'scroll, with --fullscreen'],
+  ['Ctrl-C', 'clear the input; else cancel the turn and its sub-agents; else quit'],
+];
+
+const nothing = (): undefined => undefined;
+const numbered = (texts: string[]): string => texts.map((text, index) => `${index + 1}. ${plain(text)}`).join('\n');
+
+const keyText = (key: string): string => (JSON.parse(key) as string[]).join(' ');
+
+async function swarm(order: string, { client, model }: CommandHost): Promise<string> {
+  if (!['', 'stop', 'kill'].includes(order))
+    throw new MuError('usage', `/swarm cannot "${oneLine(order, 40)}"; give stop, kill or nothing.`);
+  const working = counted(model.working.length, 'sub-agent');
+  if (model.working.length === 0) return 'No sub-agent is at work; /subagents lists the finished ones.';
+  if (order) await client.endSubagents(order === 'stop' ? 'stopped' : 'killed');
+  if (order)
+    return order === 'stop' ? `Asked ${working} to report now.` : `Ended ${working}; what was written is kept.`;
+  // The model follows only their states, so what they are doing is read now.
+  const shown = new Set(model.workflows.flatMap(({ agents }) => agents.map(({ id }) => id)));
+  const agents = model.workflows.flatMap(({ run }) => currentAgents(run)).filter(({ id }) => shown.has(id));
+  return progressRows(agents, agents.length, Date.now(), paint).join('\n');
+}
+
+function review(text: string, { client }: CommandHost): Promise<undefined> {
+  const [option = '', base] = /--base[\s=]+(\S+)/.exec(text) ?? [];
+  const words = text.replace(option, '').split(/\s+/).filter(Boolean);
+  const tier = (['quick', 'extended'] as const).find((one) => words.includes(one));
+  const [id, ...others] = words.filter((word) => word !== tier);
+  if (others.length > 0 || id?.startsWith('-'))
+    throw new MuError('usage', '/review takes an id or --base REF, and a tier, as in /review 3 extended.');
+  return startReviewUnder(client.run, { id, base, tier }).then(nothing);
+}
+
+async function apply(id: string): Promise<string> {
+  if (!id) throw new MuError('usage', '/apply takes the id of an agent or run; /subagents lists them.');
+  const { applyWork } = await import('../../api/apply.ts');
+  const told: string[] = [];
+  for await (const application of applyWork(findTarget(id))) told.push(applicationText(application));
+  return told.join('\n') || `${oneLine(id)} has no completed agent.`;
+}
+
+async function constraint(text: string, { client, model }: CommandHost): Promise<string> {
+  if (!text) return numbered(model.run.settings.constraints) || 'There is no constraint; /constraint TEXT sets one.';
+  await client.adjust({ constraint: text });
+  return 'Every agent of this chat now works under that constraint.';
+}
+
+async function lesson(text: string, { model: { run } }: CommandHost): Promise<string> {
+  if (!text) return numbered(readLessons(run.project)) || 'This repository has no lessons; /lesson TEXT stores one.';
+  return `Stored as lesson ${(await addLesson(run.project, text)).indexOf(text) + 1} of this repository.`;
+}
+
+async function permissions(text: string, { client, model }: CommandHost): Promise<string> {
+  const { permissions: now, allow } = model.run.settings;
+  const [modes, mode] = [permissionModes.join('|'), permissionModes.find((one) => one === text)];
+  const always = [...allow, ...new Set(model.runs.flatMap(({ run }) => run.allowed.map(keyText)))];
+  const allowed = always.map((one) => `\nAlways allowed: ${oneLine(one)}`).join('');
+  if (!text) return `The mode is ${paint('bold', now)}; /permissions ${modes} changes it.${allowed}`;
+  if (!mode) throw new MuError('usage', `There is no mode "${oneLine(text, 40)}"; choose from ${modes}.`);
+  await client.adjust({ permissions: mode });
+  return `The mode is now ${paint('bold', mode)}, for the primary and its sub-agents.`;
+}
+
+const command = (name: string, takes: string, about: string, run: Command['run']): Command => {
+  return { name, takes, about, run };
+};
+
+const commands: Command[] = [
+  command('/agents', 'TASK', 'hand a task to an agent in a worktree of its own', (instructions, { client }) =>
+    startUnder(client.run, { kind: 'delegation', tasks: [{ instructions }] }).then(nothing),
+  ),
+  command('/hive', 'QUESTION', 'put several agents on one hard question', (question, { client }) =>
+    startUnder(client.run, { kind: 'hive', question, bees: defaultBees }).then(nothing),
+  ),
+  command('/review', '[ID] [TIER]', 'review uncommitted work, a patch or --base REF: quick or extended', review),
+  command('/apply', 'ID', "merge a finished agent's patch into your files", apply),
+  command('/swarm', '[stop|kill]', 'show what each is doing, ask for reports now, or end all', swarm),
+  command('/subagents', '', 'open the roster', (_, host) => void host.showRoster()),
+  command('/constraint', '[TEXT]', 'set a rule for every agent, or list the rules', constraint),
+  command('/lesson', '[TEXT]', 'store a lesson for this repository, or list them', lesson),
+  command('/permissions', '[MODE]', 'show the mode, or set it: ask, auto or yolo', permissions),
+  command('/help', '', 'list commands and keys', () => [...commandLines(commands), '', ...columns(keys)].join('\n')),
+  command('/quit', '', 'end the chat and its sub-agents', (_, host) => void host.quit()),
+];
+
+const aliases: Record<string, string> = { '/': '/help', '/exit': '/quit' };
+
+const columns = (rows: string[][]): string[] => table(rows, (cell, _, column) => paint(column ? 'dim' : 'cyan', cell));
+
+export const commandLines = (some: Command[]): string[] =>
+  columns(some.map(({ name, takes, about }) => [`${name} ${takes}`, about]));
+
+/** Those that the input is the beginning of. */
+export const commandsLike = (text: string): Command[] => commands.filter(({ name }) => text && name.startsWith(text));
+
+/** A first word with a second slash or a dot in it, or one that is there on disk, is a path. */
+export function parseCommand(line: string): [string, string] | undefined {
+  const [, name, text = ''] = /^(\/[\w-]*)(?:\s+(.*))?$/s.exec(line) ?? [];
+  const isKnown = commands.some((one) => one.name === name);
+  return name && (isKnown || name === '/' || !existsSync(name)) ? [name, text] : undefined;
+}
+
+export async function runCommand([name, text]: [string, string], host: CommandHost): Promise<string | undefined> {
+  const found = commands.find((one) => one.name === (aliases[name] ?? name));
+  if (found) return found.run(text, host);
+  const meant = suggest(
+    name,
+    commands.map((one) => one.name),
+  );
+  throw new MuError('usage', `There is no command ${name}; ${meant ? `did you mean ${meant}?` : '/help lists them.'}`);
+}

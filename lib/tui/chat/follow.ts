@@ -1,0 +1,58 @@
+// A chat's run and the runs that it starts, as the chat and `mu -p` follow them.
+import { followRuns } from '../../api/live-runs.ts';
+import { type AgentView, viewAgent } from '../../api/results.ts';
+import { type AgentRecord, isActive } from '../../store/agent.ts';
+import type { RunWithAgents } from '../../store/chat.ts';
+import { type ReviewVerdict, readReview } from '../../store/review.ts';
+import type { RunRecord } from '../../store/run.ts';
+import { mustReadRun } from '../../store/runs.ts';
+import { currentEnvironment } from '../../util/environment.ts';
+import { openPanes } from '../tmux/panes.ts';
+
+/** A sub-agent's start or finish, or the end of a review. */
+export type Milestone = { at: number } & ({ agent: AgentView; kind: RunRecord['kind'] } | { review: ReviewVerdict });
+
+export interface ChatFollowing {
+  /** Earlier milestones are not told. */
+  since: number;
+  panes: boolean;
+  signal: AbortSignal;
+  onChange(runs: RunWithAgents[], milestones: Milestone[]): void;
+}
+
+/** A quick agent may be seen only once it has finished, and its start is told all the same. */
+function momentsOf({ activeSince, stretches, finishedAt }: AgentRecord): { start?: number; finish?: number } {
+  return { start: activeSince ?? stretches.at(-1)?.[0], finish: finishedAt ?? undefined };
+}
+
+export function followChat(run: string, { since, panes, signal, onChange }: ChatFollowing): Promise<void> {
+  const told = new Set<string>();
+  const isNew = (what: string, at: number): boolean =>
+    at >= since && !told.has(`${what} ${at}`) && Boolean(told.add(`${what} ${at}`));
+  const milestonesOf = (agent: AgentRecord, { kind }: RunRecord): Milestone[] =>
+    Object.entries(momentsOf(agent)).flatMap(([moment, at]) => {
+      if (at === undefined || !isNew(`${agent.id} ${moment}`, at)) return [];
+      if (moment === 'finish') return { at, kind, agent: viewAgent(agent) };
+      if (panes && isActive(agent)) void openPanes(agent.run, currentEnvironment());
+      return { at, kind, agent: { ...viewAgent(agent), state: 'running', reason: null } };
+    });
+  const verdictOf = ({ run: { id, kind, finishedAt: at, ending } }: RunWithAgents): Milestone[] =>
+    kind === 'review' && at && !ending && isNew(id, at) ? [{ at, review: readReview(id) }] : [];
+  return followRuns({
+    earlier: [run, ...(mustReadRun(run).chat?.children ?? [])],
+    wanted: ({ id, parent }) => id === run || parent === run,
+    // Live activity is not shown here, so only changes of state need to wake this process.
+    closely: () => false,
+    signal,
+    onChange(runs) {
+      const milestones = runs.flatMap((one) => [
+        ...one.agents.flatMap((agent) => milestonesOf(agent, one.run)),
+        ...verdictOf(one),
+      ]);
+      onChange(
+        runs,
+        milestones.sort((a, b) => a.at - b.at),
+      );
+    },
+  });
+}

@@ -1,0 +1,118 @@
+// A chat as it stands, read from its files. Both screens show this.
+
+import { type AgentRecord, isActive, isFinished } from '../../store/agent.ts';
+import { mustReadAgent } from '../../store/agents.ts';
+import { Board, type Note } from '../../store/board.ts';
+import type { RunWithAgents } from '../../store/chat.ts';
+import { primaryOf } from '../../store/chat.ts';
+import { inboxReader } from '../../store/mail.ts';
+import type { RunRecord } from '../../store/run.ts';
+import { mustReadRun } from '../../store/runs.ts';
+import { type TranscriptEntry, transcriptBytes, transcriptReader } from '../../store/transcript.ts';
+import type { LogReader } from '../../util/json-lines.ts';
+import type { Milestone } from './follow.ts';
+import { ChatLog, paint } from './log.ts';
+
+/** So much of a continued conversation is shown again. */
+const replayBytes = 1 << 20;
+
+function activityOf(entry: TranscriptEntry): string | undefined {
+  if (entry.type === 'tool') return entry.status === 'running' ? entry.title : '';
+  if (entry.type === 'thought') return 'thinking';
+  if (entry.type === 'retry') return entry.text;
+  return entry.type === 'text' || entry.type === 'heard' ? '' : undefined;
+}
+
+export class ChatModel {
+  readonly log = new ChatLog();
+  run: RunRecord;
+  primary: AgentRecord;
+  /** Messages that are in the primary's inbox, and those that wait here for its turn to end. */
+  readonly sent: string[];
+  readonly queued: string[] = [];
+  /** Since when the primary has had a message to answer. */
+  busySince: number | undefined;
+  /** What it is doing in this turn, apart from writing. */
+  activity = '';
+  /** Whether Ctrl-C was pressed, and the turn has not ended yet. */
+  cancelling = false;
+  /** The boards of the hives that are shown. */
+  notes = new Map<string, Note[]>();
+  runs: RunWithAgents[] = [];
+  #userTurnAt = 0;
+  readonly #transcript: LogReader<TranscriptEntry>;
+  /** Where the transcript's start is left out, so are the milestones of that time. */
+  #isCut: boolean;
+
+  constructor(run: string) {
+    this.run = mustReadRun(run);
+    this.primary = mustReadAgent(primaryOf(run));
+    this.#transcript = transcriptReader(this.primary, replayBytes);
+    this.#isCut = transcriptBytes(this.primary) > replayBytes;
+    const untaken = [...inboxReader(this.primary).read()].slice(this.primary.taken);
+    this.sent = untaken.flatMap((message) => (message.note || message.source ? [] : message.text));
+  }
+
+  /** Those at work, and those that have finished since the last user turn. */
+  get workflows(): RunWithAgents[] {
+    const isRecent = ({ finishedAt }: { finishedAt: number | null }): boolean =>
+      finishedAt === null || finishedAt > this.#userTurnAt;
+    const all = this.runs.map(({ run, agents }) =>
+      // The chat's own phase and title are the primary's, and say nothing of its sub-agents.
+      run.id === this.run.id
+        ? { run: { ...run, phase: '', title: '' }, agents: agents.filter(isRecent) }
+        : { run, agents },
+    );
+    return all.filter(({ run, agents }) => agents.length > 0 && (isRecent(run) || agents.some(isRecent)));
+  }
+
+  get working(): AgentRecord[] {
+    return this.runs.flatMap(({ agents }) => agents.filter((agent) => !isFinished(agent)));
+  }
+
+  /** Those with a question, the oldest agent first. */
+  get asking(): AgentRecord[] {
+    return [this.primary, ...this.working].filter(({ question }) => question);
+  }
+
+  /** A turn's review is a part of it, though the primary is free to take a message. */
+  get isInTurn(): boolean {
+    return this.busySince !== undefined || this.run.phase === 'reviewing';
+  }
+
+  get isMoving(): boolean {
+    const thinks = this.busySince !== undefined && !this.primary.question;
+    return thinks || this.working.some((agent) => isActive(agent) && !agent.question);
+  }
+
+  update(runs: RunWithAgents[], milestones: Milestone[]): void {
+    this.runs = runs;
+    const told = this.run.chat?.unreviewed?.at;
+    this.run = runs.find(({ run }) => run.id === this.run.id)?.run ?? this.run;
+    this.primary = mustReadAgent(this.primary);
+    const entries = [...this.#transcript.read()];
+    const from = this.#isCut ? (entries[0]?.at ?? 0) : 0;
+    if (this.#isCut) this.log.tell(paint('dim', '… the start of this conversation is left out'));
+    this.#isCut = false;
+    for (const news of [...milestones.filter(({ at }) => at >= from), ...entries].sort((a, b) => a.at - b.at))
+      if ('type' in news) this.#take(news);
+      else this.log.announce(news);
+    const { unreviewed } = this.run.chat ?? {};
+    if (unreviewed && unreviewed.at !== told) this.log.take({ type: 'notice', text: unreviewed.text });
+    const hives = this.workflows.filter(({ run }) => run.kind === 'hive');
+    this.notes = new Map(hives.map(({ run }) => [run.id, Board.read(run.id).notes]));
+  }
+
+  #take(entry: TranscriptEntry): void {
+    this.log.take(entry);
+    this.activity = activityOf(entry) ?? this.activity;
+    if (entry.type === 'heard') this.busySince ??= entry.at;
+    if (entry.type === 'heard' && entry.source === 'person') {
+      this.#userTurnAt = entry.at;
+      if (this.sent[0] === entry.text) this.sent.shift();
+    }
+    if (entry.type !== 'state' || !isFinished(entry)) return;
+    // A primary that has just started completes an empty turn, perhaps with a message on its way.
+    if (entry.state !== 'completed' || this.sent.length === 0) [this.busySince, this.cancelling] = [undefined, false];
+  }
+}

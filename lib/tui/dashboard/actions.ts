@@ -1,0 +1,65 @@
+// What the dashboard's keys do to the selected agent.
+import { answerQuestion, denial, endWork, resumeAgent, sendMessage } from '../../api/control.ts';
+import { findTarget } from '../../api/targets.ts';
+import { type AgentRecord, isFinished } from '../../store/agent.ts';
+import { currentEnvironment } from '../../util/environment.ts';
+import { oneLine } from '../../util/plain.ts';
+import { openPanes } from '../tmux/panes.ts';
+import { applicationText } from '../widgets/apply-text.ts';
+
+export interface Action {
+  /** Why it cannot be done to this agent. */
+  refusal(agent: AgentRecord): string | false;
+  /** What to ask first: for a line of text, or for y or n. */
+  asks?: { label(agent: AgentRecord): string; forText?: true };
+  /** Gives what to tell the user. */
+  perform(agent: AgentRecord, text: string): Promise<string>;
+}
+
+const unlessAsking = ({ id, question }: AgentRecord): string | false => !question && `#${id} has no open question.`;
+const unlessAtWork = (agent: AgentRecord): string | false => isFinished(agent) && `#${agent.id} has finished.`;
+
+const approve = (always: boolean): Action => ({
+  refusal: unlessAsking,
+  perform: async (agent) => `Approved ${oneLine(await answerQuestion(agent, { allow: true }, always))}`,
+});
+
+const end = (verb: string, reason: 'stopped' | 'killed'): Action => ({
+  refusal: unlessAtWork,
+  asks: { label: ({ id, label }) => `${verb} #${id} ${oneLine(label, 24)}?` },
+  async perform({ id }) {
+    await endWork(findTarget(String(id)), reason);
+    return reason === 'killed' ? `Killed #${id}; what it wrote is kept.` : `Asked #${id} for its report.`;
+  },
+});
+
+export const actions: Record<string, Action> = {
+  a: approve(false),
+  A: approve(true),
+  d: {
+    refusal: unlessAsking,
+    asks: { label: ({ id }) => `Deny #${id}, because:`, forText: true },
+    perform: async (agent, why) => `Denied ${oneLine(await answerQuestion(agent, denial(why)))}`,
+  },
+  s: {
+    refusal: (agent) => !agent.retained && unlessAtWork(agent),
+    asks: { label: (agent) => `${isFinished(agent) ? 'Resume' : 'Send to'} #${agent.id}:`, forText: true },
+    async perform(agent, text) {
+      if (!isFinished(agent)) return sendMessage(agent, text).then(() => `Sent to #${agent.id}.`);
+      await resumeAgent(agent, text, true);
+      void openPanes(agent.run, currentEnvironment());
+      return `Resumed #${agent.id}.`;
+    },
+  },
+  x: end('Stop', 'stopped'),
+  X: end('Kill', 'killed'),
+  p: {
+    refusal: ({ id, patch }) => !patch && `#${id} has no patch.`,
+    asks: { label: ({ id }) => `Apply the patch of #${id} to your files?` },
+    async perform({ id }) {
+      const { applyWork } = await import('../../api/apply.ts');
+      const { value } = await applyWork(findTarget(String(id))).next();
+      return applicationText(value);
+    },
+  },
+};

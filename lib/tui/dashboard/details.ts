@@ -1,0 +1,147 @@
+// What the dashboard reads of the selected agent. Only the rows in view are ever laid out.
+
+import { viewWithReport } from '../../api/results.ts';
+import { type AgentRecord, isFinished } from '../../store/agent.ts';
+import { Board, type BoardEntry, boardReader } from '../../store/board.ts';
+import type { RunWithAgents } from '../../store/chat.ts';
+import { agentPaths } from '../../store/paths.ts';
+import type { LogReader } from '../../util/json-lines.ts';
+import { readDiff } from '../../workspace/patch/patch-files.ts';
+import { describeAgent } from '../widgets/agent-text.ts';
+import { wrap } from '../widgets/cells.ts';
+import { diffLine } from '../widgets/diff-text.ts';
+import type { Paint } from '../widgets/style.ts';
+import { flashMs, type Traffic, trafficOf } from '../widgets/traffic.ts';
+import { TranscriptRows } from '../widgets/transcript-rows.ts';
+import { hiveView } from './hive-view.ts';
+import type { Tab } from './layout.ts';
+
+const diffCharacters = 4 << 20;
+const rowsFollowed = 2000;
+const floodBytes = 1 << 16;
+
+/** Remembers one value, for as long as its key stays the same. */
+function lastOf<T>(): (key: unknown[], make: () => T) => T {
+  let last: { key: unknown[]; value: T } | undefined;
+  return (key, make) => {
+    if (!last || key.some((part, index) => part !== last?.key[index])) last = { key, value: make() };
+    return last.value;
+  };
+}
+
+async function diffLines(agent: AgentRecord): Promise<string[]> {
+  let text = '';
+  for await (const chunk of readDiff(agentPaths(agent).patch).setEncoding('utf8')) {
+    text += chunk;
+    if (text.length > diffCharacters) return `${text}\n… \`mu diff ${agent.id}\` prints the rest.`.split('\n');
+  }
+  return text.trimEnd().split('\n');
+}
+
+export class Details {
+  /** How far the view is from its home: the top of a report or diff, the end of a transcript or board. */
+  #distance = 0;
+  #pageRows = 1;
+  #restarts = 0;
+  readonly #paint: Paint;
+  readonly #onLoad: () => void;
+  readonly #subject = lastOf<unknown>();
+  readonly #transcript = lastOf<TranscriptRows>();
+  readonly #diff = lastOf<{ lines: string[] }>();
+  readonly #report = lastOf<string[]>();
+  readonly #wrapped = lastOf<{ rows: string[]; taken: number }>();
+  readonly #board = lastOf<{ board: Board; reader: LogReader<BoardEntry> }>();
+  readonly #traffic = lastOf<Traffic>();
+  flashesUntil = 0;
+
+  constructor(paint: Paint, onLoad: () => void) {
+    this.#paint = paint;
+    this.#onLoad = onLoad;
+  }
+
+  /** Negative is up. */
+  turn(tab: Tab, pages: number): void {
+    const sign = tab === 'transcript' || tab === 'hive' ? -1 : 1;
+    this.#distance = Math.max(0, this.#distance + sign * pages * this.#pageRows);
+  }
+
+  /** For a change that no record shows, such as an applied patch. */
+  reread(): void {
+    this.#restarts++;
+  }
+
+  rows(tab: Tab, agent: AgentRecord, workflow: RunWithAgents, width: number, height: number, now: number): string[] {
+    this.#subject([tab, agent.id], () => {
+      this.#distance = 0;
+      this.reread();
+    });
+    this.#pageRows = tab === 'hive' ? 2 : Math.max(1, height - 1);
+    if (tab === 'hive') return this.hive(workflow, width, height, now, true);
+    if (tab === 'transcript') return this.#transcriptRows(agent, width, height);
+    if (tab === 'diff') return this.#fromTop(this.#diffOf(agent), (line) => diffLine(line, this.#paint), width, height);
+    const lines = this.#report([agent, this.#restarts], () =>
+      describeAgent(viewWithReport(agent), this.#paint).split('\n'),
+    );
+    return this.#fromTop(lines, (line) => line, width, height);
+  }
+
+  hive({ run, agents }: RunWithAgents, width: number, height: number, now: number, isTab = false): string[] {
+    const { board, reader } = this.#board([run.id], () => ({ board: new Board(), reader: boardReader(run.id) }));
+    for (const entry of reader.read()) board.add(entry);
+    const { members, links } = this.#traffic([board, board.notes.length, agents.length], () =>
+      trafficOf(agents, board.notes),
+    );
+    const fresh = members.map(({ name, agent }) => ({ name, agent: agents.find(({ id }) => id === agent?.id) }));
+    this.flashesUntil = Math.max(0, ...links.map(({ lastAt }) => lastAt + flashMs));
+    if (isTab) this.#distance = Math.max(0, Math.min(this.#distance, board.notes.length - 1));
+    return hiveView(
+      { traffic: { members: fresh, links }, board, skipped: isTab ? this.#distance : 0, listsBees: isTab },
+      width,
+      height,
+      now,
+      this.#paint,
+    );
+  }
+
+  #transcriptRows(agent: AgentRecord, width: number, height: number): string[] {
+    const open = (): TranscriptRows =>
+      this.#transcript([agent.id, width, this.#restarts], () => new TranscriptRows(agent, width, this.#paint));
+    // While following, what has scrolled away or would at once is dropped.
+    if (this.#distance === 0 && (open().rows.length > rowsFollowed || open().unreadBytes > floodBytes)) this.reread();
+    const transcript = open();
+    const added = transcript.pull();
+    if (this.#distance > 0) this.#distance += added;
+    transcript.reachBack(this.#distance + height);
+    const { rows, partial } = transcript;
+    this.#distance = Math.max(0, Math.min(this.#distance, rows.length + 1 - height));
+    if (this.#distance === 0) return [...rows.slice(-height), ...(partial ? [partial] : [])].slice(-height);
+    const end = rows.length - this.#distance;
+    return [
+      ...rows.slice(end + 1 - height, end),
+      this.#paint('inverse', ` ↓ ${this.#distance} more rows; End follows `),
+    ];
+  }
+
+  #diffOf(agent: AgentRecord): string[] {
+    const { id, patch, to, finishedAt } = agent;
+    return this.#diff([id, patch === null, to, finishedAt], () => {
+      if (!patch) return { lines: [isFinished(agent) ? 'It has no patch.' : 'Its patch is saved when it finishes.'] };
+      const diff = { lines: [''] };
+      diffLines(agent)
+        .catch((error: Error) => [error.message])
+        .then((lines) => {
+          diff.lines = lines;
+          this.#onLoad();
+        });
+      return diff;
+    }).lines;
+  }
+
+  #fromTop(lines: string[], format: (line: string) => string, width: number, height: number): string[] {
+    const wrapped = this.#wrapped([lines, width], () => ({ rows: [], taken: 0 }));
+    while (wrapped.rows.length < this.#distance + height && wrapped.taken < lines.length)
+      for (const row of wrap(format(lines[wrapped.taken++] ?? ''), width)) wrapped.rows.push(row);
+    this.#distance = Math.max(0, Math.min(this.#distance, wrapped.rows.length - height));
+    return wrapped.rows.slice(this.#distance, this.#distance + height);
+  }
+}

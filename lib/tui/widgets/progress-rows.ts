@@ -1,0 +1,34 @@
+import { type AgentRecord, elapsedMs, isActive, isFinished } from '../../store/agent.ts';
+import { primaryId } from '../../store/chat.ts';
+import { formatDuration } from '../../util/duration.ts';
+import { showId } from '../../util/ids.ts';
+import { oneLine } from '../../util/plain.ts';
+import { modelText, stateText, stateTones, usageText } from './agent-text.ts';
+import { dotted, type Paint, spinner } from './style.ts';
+
+const signs = { queued: '·', waiting: '?', completed: '✓', failed: '✗', cancelled: '✗' } as const;
+
+export function stateSign({ state }: Pick<AgentRecord, 'state'>, now: number): string {
+  return state === 'starting' || state === 'running' ? spinner(now) : signs[state];
+}
+
+function row(agent: AgentRecord, now: number, paint: Paint): string {
+  const { id, label, role, state, usage, activity } = agent;
+  const elapsed = elapsedMs(agent, now);
+  return dotted(
+    `${paint(stateTones[state], stateSign(agent, now))} ${paint('bold', `${id === primaryId ? '' : `#${showId(id)} `}${oneLine(label)}`)}`,
+    `${oneLine(role)} on ${modelText(agent)}`,
+    elapsed !== null && formatDuration(elapsed),
+    usageText(usage),
+    state === 'running' && activity ? paint('dim', activity) : paint(stateTones[state], stateText(agent)),
+  );
+}
+
+/** One row per agent. Where they do not fit, those at work are shown and the rest counted. */
+export function progressRows(agents: AgentRecord[], height: number, now: number, paint: Paint): string[] {
+  if (agents.length <= height) return agents.map((agent) => row(agent, now, paint));
+  const active = agents.filter(isActive);
+  const done = agents.filter(isFinished).length;
+  const counts = dotted(`${active.length} running`, `${agents.length - active.length - done} queued`, `${done} done`);
+  return [...active.slice(0, height - 1).map((agent) => row(agent, now, paint)), paint('dim', `  ${counts}`)];
+}

@@ -1,0 +1,22 @@
+import { MuError } from './errors.ts';
+
+export const dayMs = 86_400_000;
+const unitMs = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: dayMs };
+
+export const durationPattern = /^(0|(\d+(\.\d+)?(ms|s|m|h|d) ?)+)$/;
+
+/** Milliseconds. The result can exceed what `setTimeout` takes, which is under 25 days. */
+export function parseDuration(text: string): number {
+  if (!durationPattern.test(text.trim())) {
+    throw new MuError('usage', `"${text}" is not a duration; write a number with its unit, such as 90s, 10m or 1h.`);
+  }
+  const parts = [...text.matchAll(/([\d.]+)([a-z]+)/g)];
+  return Math.round(parts.reduce((ms, [, count, unit]) => ms + Number(count) * unitMs[unit as keyof typeof unitMs], 0));
+}
+
+export function formatDuration(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  if (seconds < 60) return `${seconds}s`;
+  const [count, large, small] = seconds < 3600 ? [seconds, 'm', 's'] : [Math.floor(seconds / 60), 'h', 'm'];
+  return `${Math.floor(count / 60)}${large}${String(count % 60).padStart(2, '0')}${small}`;
+}
