@@ -2,7 +2,9 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { editedEntries } from '../../lib/workspace/pool/copies.ts';
 import { relocateEnvironment } from '../../lib/workspace/pool/relocate.ts';
+import { slotOf } from '../../lib/workspace/pool/slots.ts';
 import { contents, project, write } from './fixture.ts';
 
 test('a pnpm-style workspace runs the code of the agent, and an install there leaves the user alone', async () => {
@@ -70,4 +72,16 @@ setup(name="app", package_dir={"": "src"}, packages=["app"], entry_points={"cons
   expect((await execa('app', { env, extendEnv: false })).stdout).toBe('agent');
   expect(sh('.venv/bin/app')).toBe('user\n');
   expect((await agent.save()).paths).toEqual(['src/app/__init__.py']);
+});
+
+test('the edits inside a copied folder are named at full depth', async () => {
+  const { root, ws, start } = await project({ '.gitignore': 'node_modules\n' });
+  write(root, Object.fromEntries(['same', 'written', 'gone'].map((name) => [`node_modules/dep/lib/${name}`, 'one'])));
+  const agent = await start();
+  const edited = () => editedEntries(ws, slotOf(agent.worktree), 'node_modules');
+  expect(await edited()).toEqual([]);
+  agent.sh('cd node_modules; echo two > dep/lib/written; rm dep/lib/gone; mkdir made; touch made/file');
+  expect(await edited()).toEqual(['dep/lib/gone', 'dep/lib/written', 'made', 'made/file']);
+  agent.sh('rm -r node_modules');
+  expect(await edited()).toEqual(['dep']);
 });

@@ -60,17 +60,23 @@ export async function findCopies(ws: Workspace, submodules: string[]): Promise<s
   return (await together(...['', ...submodules].map((folder) => findCopiesIn(ws, folder)))).flat();
 }
 
-/** The entries of `folder` in which anything was written, made, moved or removed since `stamp`. */
-async function touchedEntries(ws: Workspace, folder: string, stamp: string): Promise<string[]> {
+/** The paths in `folder`, itself included as '', whose inode has changed since `stamp` was written. */
+async function changedSince(ws: Workspace, folder: string, stamp: string): Promise<string[]> {
   const found = await run({ cwd: folder, env: ws.env }, 'find', ['.', '-cnewer', stamp, '-print0'], { answers: [1] });
-  return splitRecords(toText(found)).flatMap((path) => path.split('/')[1] ?? []);
+  return splitRecords(toText(found)).map((path) => path.slice('./'.length));
 }
 
+/** The names that only one of two folders has. */
+function unsharedNames(one: string, other: string): string[] {
+  const rest = new Set(listFolder(other));
+  return [...listFolder(one).filter((name) => !rest.delete(name)), ...rest];
+}
+
+/** The top-level entries of a copied folder in which the user or an agent has changed anything. */
 async function staleEntries(ws: Workspace, source: string, copy: string, stamp: string): Promise<string[]> {
-  const touched = await together(touchedEntries(ws, source, `${stamp}.began`), touchedEntries(ws, copy, stamp));
-  const copied = new Set(listFolder(copy));
-  const missing = listFolder(source).filter((name) => !copied.delete(name));
-  return [...new Set([...touched.flat(), ...missing, ...copied])];
+  const changed = await together(changedSince(ws, source, `${stamp}.began`), changedSince(ws, copy, stamp));
+  const entries = changed.flat().flatMap((path) => path.split('/')[0] || []);
+  return [...new Set([...entries, ...unsharedNames(source, copy)])];
 }
 
 /** An inode's number is not enough: a link that replaces the folder may be given the same one. */
@@ -79,13 +85,27 @@ function identityOf(folder: string): string {
   return stats?.isDirectory() ? `${stats.ino}@${stats.birthtimeMs}` : 'none';
 }
 
+const isRealFolder = (path: string): boolean => identityOf(path) !== 'none';
+
 const stampFile = (slot: Slot, path: string): string =>
   join(slot.stamps, createHash('sha256').update(path).digest('hex'));
 const versionOf = (file: string): string => stampOf(statSync(file));
 
-/** For the copy of a single file. */
+/** Whether the copy of a single file, such as `.env`, has been written since it was made. */
 export const isEditedCopy = (slot: Slot, path: string): boolean =>
   readText(stampFile(slot, path)) !== versionOf(join(slot.files, path));
+
+/** The paths in a copied folder, relative to it, that were written, made or removed since it was copied. */
+export async function editedEntries(ws: Workspace, slot: Slot, path: string): Promise<string[]> {
+  const [source, copy] = [join(ws.repository.root, path), join(slot.files, path)];
+  if (!isRealFolder(copy)) return listFolder(source);
+  const edited = (await changedSince(ws, copy, stampFile(slot, path))).flatMap((inner) =>
+    isRealFolder(join(copy, inner))
+      ? unsharedNames(join(source, inner), join(copy, inner)).map((name) => join(inner, name))
+      : inner,
+  );
+  return [...new Set(edited)].sort();
+}
 
 /** Brings one copy up to date. A change to `node_modules/.cache` costs a copy of that entry, not of the folder. */
 export async function refreshCopy(ws: Workspace, slot: Slot, path: string): Promise<void> {
