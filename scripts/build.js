@@ -8,7 +8,8 @@ import manifest from '../package.json' with { type: 'json' };
 
 const outdir = 'dist/bundle';
 const installed = Object.keys(manifest.dependencies);
-const alwaysUsed = ['commander'];
+// In the command's own file, only the parts of zod that it uses are loaded.
+const alwaysUsed = ['commander', 'zod/mini'];
 // From a CommonJS file of its own, a module's default export would arrive as the whole module.
 const importedByDefault = ['strip-json-comments'];
 // CommonJS starts several milliseconds sooner than a module does. An `import()` becomes a lazy `require`.

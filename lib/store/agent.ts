@@ -1,123 +1,132 @@
-import type { Backend } from '../backends/resolve.ts';
-import type { Role, Thinking } from '../config/roles/role.ts';
-import type { Difficulty } from '../judge/decisions.ts';
-import type { PatchFile } from '../workspace/patch/patch-files.ts';
-import type { Worktree } from '../workspace/pool/slots.ts';
-import type { Repository } from '../workspace/repository.ts';
+import * as z from 'zod/mini';
+import { flag, number, numberOrNull, numbers, text, textOrNull, texts } from '../util/stored-fields.ts';
+import { repositorySchema, worktreeSchema } from '../workspace/shapes.ts';
+import { backendSchema, roleSchema } from './shapes.ts';
 
-export type Isolation = 'worktree' | 'shared';
-export type State = 'queued' | 'starting' | 'running' | 'waiting' | 'completed' | 'failed' | 'cancelled';
+const states = ['queued', 'starting', 'running', 'waiting', 'completed', 'failed', 'cancelled'] as const;
+const cancellations = ['stopped', 'killed'] as const;
+const failures = ['timeout', 'stalled', 'budget', 'check', 'denied', 'exit', 'crashed', 'auth', 'quota'] as const;
+
+export type State = (typeof states)[number];
 
 export type Outcome = { detail: string | null } & (
   | { state: 'completed'; reason: null }
-  | { state: 'cancelled'; reason: 'stopped' | 'killed' }
-  | {
-      state: 'failed';
-      reason: 'timeout' | 'stalled' | 'budget' | 'check' | 'denied' | 'exit' | 'crashed' | 'auth' | 'quota';
-    }
+  | { state: 'cancelled'; reason: (typeof cancellations)[number] }
+  | { state: 'failed'; reason: (typeof failures)[number] }
 );
 
-export interface Route {
-  backend: Backend;
-  model: string | null;
-}
+export const routeSchema = z.object({ backend: backendSchema, model: textOrNull });
+export type Route = z.infer<typeof routeSchema>;
 
-/** The tools of mu's own that an agent is given. */
-export type ToolSet = 'subagents' | 'review';
+/** The fields of an agent's spec that its record repeats. */
+const identity = {
+  /** Its place in the workflow, such as `task:0` or `bee:db`. A workflow adds each part once. */
+  part: text,
+  label: text,
+  model: textOrNull,
+  thinking: roleSchema.shape.thinking,
+  /** Set when the judge made a choice for it. */
+  difficulty: z.nullable(z.enum(['easy', 'medium', 'hard'])),
+  isolation: z.enum(['worktree', 'shared']),
+  inPlaceBecause: textOrNull,
+};
 
 /** What an agent is to be. Only a failover changes it, before it starts. */
-export interface AgentSpec extends Route {
-  /** Its place in the workflow, such as `task:0` or `bee:db`. A workflow adds each part once. */
-  part: string;
-  label: string;
+export const specSchema = z.object({
+  ...routeSchema.shape,
+  ...identity,
   /** The start of its task, or a bee's angle: what the judge knows of it. */
-  focus: string;
-  role: Role;
-  preferredModel: string | null;
-  thinking: Thinking | null;
-  /** Set when the judge made a choice for it. */
-  difficulty: Difficulty | null;
-  cwd: string;
+  focus: text,
+  role: roleSchema,
+  preferredModel: textOrNull,
+  cwd: text,
   /** The one that `cwd` is in. */
-  repository: Repository | null;
-  isolation: Isolation;
-  inPlaceBecause: string | null;
-  check: string | null;
-  timeoutMs: number;
+  repository: z.nullable(repositorySchema),
+  check: textOrNull,
+  timeoutMs: number,
   /** Whether what it says goes before the judge, for the board. */
-  bee: boolean;
+  bee: flag,
   /** Whether its session may be kept for `resume`. */
-  resumable: boolean;
-  tools: ToolSet | null;
+  resumable: flag,
+  /** The tools of mu's own that it is given. */
+  tools: z.nullable(z.enum(['subagents', 'review'])),
   /** Why it is not on the route that it would have taken. */
-  notice: string | null;
-}
+  notice: textOrNull,
+});
+export type AgentSpec = z.infer<typeof specSchema>;
+export type Isolation = AgentSpec['isolation'];
+export type ToolSet = NonNullable<AgentSpec['tools']>;
 
-export interface Question {
-  id: string;
-  title: string;
-  why: string;
+const questionSchema = z.object({
+  id: text,
+  title: text,
+  why: text,
   /** The start of an edit, as lines of a diff. */
-  preview?: string[];
+  preview: z.optional(texts),
   /** What `approve --always` remembers. */
-  key: string;
-}
+  key: text,
+});
+export type Question = z.infer<typeof questionSchema>;
+
+/** Both counts are null for a binary file. */
+const patchFile = z.object({ path: text, added: numberOrNull, removed: numberOrNull });
 
 /** An agent as it stands. Its runner writes it; before there is one, and after it has died, the supervisor does. */
-export interface AgentRecord
-  extends Pick<AgentSpec, 'part' | 'label' | 'model' | 'thinking' | 'difficulty' | 'isolation' | 'inPlaceBecause'> {
-  id: number;
-  run: string;
-  role: string;
-  backend: string;
+export const agentSchema = z.object({
+  id: number,
+  run: text,
+  ...identity,
+  role: text,
+  backend: text,
   /** Whether it is a command in a pty, and not an ACP agent. */
-  command: boolean;
-  state: State;
-  reason: Outcome['reason'];
-  detail: string | null;
-  cwd: string | null;
-  runner: string | null;
-  pid: number | null;
-  retained: boolean;
+  command: flag,
+  state: z.enum(states),
+  reason: z.nullable(z.enum([...cancellations, ...failures])),
+  detail: textOrNull,
+  cwd: textOrNull,
+  runner: textOrNull,
+  pid: numberOrNull,
+  retained: flag,
   /** The backend's own id for its session. */
-  session: string | null;
+  session: textOrNull,
   /** Whether its backend could not be started. */
-  unlaunchable: boolean;
+  unlaunchable: flag,
   /** Time before `activeSince`. */
-  elapsedMs: number | null;
-  activeSince: number | null;
-  finishedAt: number | null;
+  elapsedMs: numberOrNull,
+  activeSince: numberOrNull,
+  finishedAt: numberOrNull,
   /** The starts and ends of its latest stretches of work before `activeSince`. */
-  stretches: [start: number, end: number][];
+  stretches: z.array(z.tuple([number, number])),
   /** `discards` are the files in which it takes the user's uncommitted work out. */
-  patch: { files: PatchFile[]; advice: string | null; discards?: string[] } | null;
-  check: { command: string; exitCode: number | null; output: string | null } | null;
-  usage: { tokens: number | null; costUsd: number | null };
-  quota: { percentLeft: number; resetsAt: string | null } | null;
-  question: Question | null;
-  denied: string[];
-  notices: string[];
-  activity: string | null;
+  patch: z.nullable(z.object({ files: z.array(patchFile), advice: textOrNull, discards: z.optional(texts) })),
+  check: z.nullable(z.object({ command: text, exitCode: numberOrNull, output: textOrNull })),
+  usage: z.object({ tokens: numberOrNull, costUsd: numberOrNull }),
+  quota: z.nullable(z.object({ percentLeft: number, resetsAt: textOrNull })),
+  question: z.nullable(questionSchema),
+  denied: texts,
+  notices: texts,
+  activity: textOrNull,
   /** Its last words, and the files that it touched last. */
-  recent: string;
-  touched: string[];
+  recent: text,
+  touched: texts,
   /** How many messages of its inbox the backend has taken. */
-  taken: number;
+  taken: number,
   /** The earlier steps of its chain, if it is in one. */
-  chain: number[] | null;
+  chain: z.nullable(numbers),
   /** Whether `mu drop` has discarded its result. */
-  dropped: boolean;
-  worktree: Worktree | null;
+  dropped: flag,
+  worktree: z.nullable(worktreeSchema),
   /** The trees between which its patch lies. `from` is set once its files are ready. */
-  from: string | null;
-  to: string | null;
+  from: textOrNull,
+  to: textOrNull,
   /** The user's HEAD at `from`. */
-  head: string | null;
+  head: textOrNull,
   /** Whether its files hold what a check wrote after `to` was saved. */
-  checked: boolean;
+  checked: flag,
   /** Whether its worktree is kept, since it may hold edits that are in no patch. */
-  unsaved: boolean;
-}
+  unsaved: flag,
+});
+export type AgentRecord = z.infer<typeof agentSchema>;
 
 export function isFinished({ state }: { state: State }): boolean {
   return state === 'completed' || state === 'failed' || state === 'cancelled';

@@ -1,6 +1,8 @@
-import { readdirSync, readFileSync, renameSync, rmSync, type Stats, writeFileSync } from 'node:fs';
+import { constants, readdirSync, readFileSync, renameSync, rmSync, type Stats, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
-import { hasCode } from './errors.ts';
+import type { ZodMiniType } from 'zod/mini';
+import { hasCode, MuError } from './errors.ts';
 
 /** Only absence gives `undefined`: a failure to look is not "nothing there". */
 export function unlessMissing<T>(read: () => T): T | undefined {
@@ -21,6 +23,37 @@ export function readJson<T>(path: string): T | undefined {
   return text === undefined ? undefined : (JSON.parse(text) as T);
 }
 
+export class DamagedFile extends MuError {
+  constructor(path: string, why: string) {
+    super('failure', `${path} is damaged (${why}).`);
+  }
+}
+
+/** Gives `undefined` only if the file is missing. Fields that the schema does not name are left out. */
+export function readRecord<T>(path: string, schema: ZodMiniType<T>): T | undefined {
+  const text = readText(path);
+  if (text === undefined) return undefined;
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    throw new DamagedFile(path, text === '' ? 'it is empty' : 'it is not JSON');
+  }
+  const { data, error } = schema.safeParse(value);
+  if (error) throw new DamagedFile(path, `${error.issues[0]?.path.join('.') || 'its content'} is missing or wrong`);
+  return data;
+}
+
+/** For what can be made again, or done without: a damaged file counts as missing. */
+export function unlessDamaged<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof DamagedFile) return undefined;
+    throw error;
+  }
+}
+
 /** Differs after any write to the file, and when another takes its name. */
 export function stampOf({ ino, size, ctimeMs }: Partial<Stats> = {}): string {
   return `${ino} ${size} ${ctimeMs}`;
@@ -30,15 +63,54 @@ export function listFolder(path: string): string[] {
   return unlessMissing(() => readdirSync(path)) ?? [];
 }
 
+const draftOf = (path: string): string => join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
+
 /** Write, then rename: a reader sees the old content or the new, whenever the writer is killed. */
 export function replaceFile(path: string, content: string | Uint8Array, mode?: number): void {
-  const draft = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
+  const draft = draftOf(path);
   writeFileSync(draft, content, { mode });
   renameSync(draft, path);
 }
 
 export function writeJson(path: string, value: unknown): void {
   replaceFile(path, `${JSON.stringify(value)}\n`);
+}
+
+/** Has the disk hold these files' content and these folders' names. It opens many at once, so they share a commit. */
+export async function flush(paths: Iterable<string | Buffer>): Promise<void> {
+  const waiting = [...paths];
+  const work = async (): Promise<void> => {
+    for (let path = waiting.pop(); path; path = waiting.pop()) {
+      // A link cannot be opened, and is stored with its folder.
+      const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW).catch((error: unknown) => {
+        if (!hasCode(error, 'ELOOP', 'ENOENT', 'ENOTDIR')) throw error;
+      });
+      // Some file systems cannot flush a folder.
+      await file
+        ?.sync()
+        .catch((error: unknown) => (hasCode(error, 'EINVAL') ? undefined : Promise.reject(error)))
+        .finally(() => file.close());
+    }
+  };
+  await Promise.all(Array.from({ length: 8 }, work));
+}
+
+/** A folder with all the folders and plain files below it, for `flush`. */
+export function treeOf(folder: string): string[] {
+  const below = readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    return entry.isDirectory() ? treeOf(path) : entry.isFile() ? path : [];
+  });
+  return [folder, ...below];
+}
+
+/** Like `writeJson`, and a power cut too leaves the old content or the new. Flush what it refers to first. */
+export async function writeJsonDurably(path: string, value: unknown): Promise<void> {
+  const draft = draftOf(path);
+  writeFileSync(draft, `${JSON.stringify(value)}\n`);
+  await flush([draft]);
+  renameSync(draft, path);
+  await flush([dirname(path)]);
 }
 
 export function remove(path: string): void {

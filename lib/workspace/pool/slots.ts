@@ -2,44 +2,32 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, renameSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { listFolder, readJson } from '../../util/files.ts';
+import * as z from 'zod/mini';
+import { listFolder, readRecord, unlessDamaged } from '../../util/files.ts';
 import { withLock } from '../../util/lock.ts';
-import type { Repository } from '../repository.ts';
+import { flag, number, text, texts } from '../../util/stored-fields.ts';
+import { repositorySchema, type Worktree, worktreeSchema } from '../shapes.ts';
 
-export interface Worktree {
-  /** The files, with the agent's own `.git`. */
-  path: string;
-  /** What confinement must bind under MU_HOME. */
-  writable: string[];
-  readable: string[];
-  /** Tells this claim from a later one on the same path. */
-  claimId: string;
-}
+export type { Worktree };
 
-export interface Claim {
-  owner: string;
-  worktree: Worktree;
-  repository: Repository;
-  at: number;
-}
-
-/** Exists only while the files are those of a finished fill, under the present claim. */
-export interface Filling {
-  tree: string;
-  /** Ignored paths that were copied from the user's checkout. */
-  copies: string[];
-  /** The state in which the agent got its own index. */
-  indexStamp?: string;
-  ignoreRulesEdited?: boolean;
-  ahead?: Ahead;
-}
+const claimSchema = z.object({ owner: text, worktree: worktreeSchema, repository: repositorySchema, at: number });
+export type Claim = z.infer<typeof claimSchema>;
 
 /** Of a worktree that waits for an agent: what its `.git` was made from, and when each of its folders last changed. */
-export interface Ahead {
-  origin: string;
-  submodules: string[];
-  folders: [path: string, changedAt: string][];
-}
+const aheadSchema = z.object({ origin: text, submodules: texts, folders: z.array(z.tuple([text, text])) });
+export type Ahead = z.infer<typeof aheadSchema>;
+
+/** Exists only while the files are those of a finished fill, under the present claim. */
+const fillingSchema = z.object({
+  tree: text,
+  /** Ignored paths that were copied from the user's checkout. */
+  copies: texts,
+  /** The state in which the agent got its own index. */
+  indexStamp: z.optional(text),
+  ignoreRulesEdited: z.optional(flag),
+  ahead: z.optional(aheadSchema),
+});
+export type Filling = z.infer<typeof fillingSchema>;
 
 export function slotOf({ path }: Pick<Worktree, 'path'>) {
   const folder = dirname(path);
@@ -58,7 +46,9 @@ export type Slot = ReturnType<typeof slotOf>;
 
 export const slotNamed = (repo: string, name: string): Slot => slotOf({ path: join(repo, 'pool', name, 'files') });
 const slotsIn = (repo: string): Slot[] => listFolder(join(repo, 'pool')).map((name) => slotNamed(repo, name));
-export const claimOf = (slot: Slot): Claim | undefined => readJson<Claim>(slot.claim);
+export const claimOf = (slot: Slot): Claim | undefined => readRecord(slot.claim, claimSchema);
+export const readFilling = (slot: Slot): Filling | undefined =>
+  unlessDamaged(() => readRecord(slot.filling, fillingSchema));
 export const claimsIn = (repo: string): Claim[] => slotsIn(repo).flatMap((slot) => claimOf(slot) ?? []);
 export const repositoriesIn = (home: string): string[] =>
   listFolder(join(home, 'repos')).map((name) => join(home, 'repos', name));
