@@ -2,6 +2,7 @@ import { Command, InvalidArgumentError, Option, type ParseOptionsResult } from '
 import { onClosedPipe } from '../util/closed-pipe.ts';
 import { messageOf } from '../util/errors.ts';
 import { splitId } from '../util/ids.ts';
+import { ambiguityIn } from '../util/numbers.ts';
 
 /** It gets the arguments as one list, and may give an exit code. */
 type Handler = (words: string[], options: never) => unknown;
@@ -67,8 +68,10 @@ export function count(text: string): number {
 }
 
 export function dollars(text: string): number {
-  const amount = Number(text.replace(/^\$/, ''));
-  if (Number.isFinite(amount) && amount > 0) return amount;
+  const ambiguity = ambiguityIn(text);
+  if (ambiguity) throw new Error(`It ${ambiguity}.`);
+  const amount = Number(/^\$?([\d.]+)$/.exec(text.trim())?.[1]);
+  if (amount > 0) return amount;
   throw new Error('It must be an amount of US dollars above 0, such as 2.50.');
 }
 

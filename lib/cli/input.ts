@@ -1,12 +1,13 @@
 import { createReadStream, fstatSync, realpathSync, statSync } from 'node:fs';
 import limits from '../../config/limits.json' with { type: 'json' };
 import { remote } from '../api/remote-caller.ts';
+import { decodeText } from '../config/user-file.ts';
 import { hasCode, MuError, messageOf } from '../util/errors.ts';
 import { remark } from './output.ts';
 
 let stdinTaken = false;
 
-/** At a terminal, a command that waits for it would seem to hang. */
+/** Stdin, with a hint at a terminal, where a command that waits for input would seem to hang. */
 export function stdin(): NodeJS.ReadStream {
   if (process.stdin.isTTY) remark('Reading what you type; Ctrl-D ends it.');
   return process.stdin;
@@ -34,9 +35,7 @@ export async function readInput(path: string): Promise<string> {
   }
   if (bytes > limits.briefBytes)
     throw new MuError('usage', `${name} exceeds ${limits.briefBytes >> 20} MiB; pass the part that matters.`);
-  const text = new TextDecoder().decode(Buffer.concat(chunks));
-  if (text.includes('\0')) throw new MuError('usage', `${name} is not UTF-8 text; save it as UTF-8.`);
-  return text;
+  return decodeText(Buffer.concat(chunks), name);
 }
 
 /** Stdin is never read unasked, since a shell loop may be using it. A person who pipes text in must hear of that. */

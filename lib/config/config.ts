@@ -1,14 +1,16 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import defaults from '../../config/defaults.json' with { type: 'json' };
 import type { PermissionMode } from '../permissions/request.ts';
 import { durationPattern, parseDuration } from '../util/duration.ts';
 import { messageOf } from '../util/errors.ts';
-import { readText } from '../util/files.ts';
+import { unlessMissing } from '../util/files.ts';
 import { configSchema } from './config-schema.ts';
-import { expandPath, mainCheckoutOf, realPath } from './project-paths.ts';
-import { FileError, parseYamlFile } from './yaml/yaml-file.ts';
+import { expandPath, matchProjects } from './projects.ts';
+import { decodeText, FileError } from './user-file.ts';
+import { parseYamlFile } from './yaml/yaml-file.ts';
 
-/** With neither `acp` nor `exec`, it adds `env` to the preset of that name. */
+/** An entry with neither `acp` nor `exec` adds `env` to the preset of that name. */
 export interface BackendConfig {
   acp?: string[];
   exec?: string;
@@ -49,7 +51,12 @@ type Tree = Record<string, unknown>;
 
 const isTree = (value: unknown): value is Tree => typeof value === 'object' && value !== null && !Array.isArray(value);
 
-export const configFile = (home: string): string => join(home, 'config.yaml');
+export function configFile(home: string): string {
+  const [usual, short] = [join(home, 'config.yaml'), join(home, 'config.yml')];
+  if (!existsSync(short)) return usual;
+  if (!existsSync(usual)) return short;
+  throw new FileError(usual, null, 'config.yml is beside it, and only one can be in force; merge them and remove one');
+}
 
 /** Sections merge and lists replace. An empty value counts only for a key whose default is null. */
 function overlay(base: Tree, changes: Tree, standard: unknown = defaults): Tree {
@@ -71,22 +78,24 @@ function withMilliseconds(value: unknown, standard: unknown): unknown {
 
 function readSettings(home: string, projectRoot: string | null): Settings<string> {
   const file = configFile(home);
-  let text: string;
+  let bytes: Buffer;
   try {
-    text = readText(file) ?? '';
+    bytes = unlessMissing(() => readFileSync(file)) ?? Buffer.of();
   } catch (error) {
     throw new FileError(file, null, `it cannot be read (${messageOf(error)}); make it a readable file`);
   }
-  const yaml = parseYamlFile(text, file);
+  const yaml = parseYamlFile(decodeText(bytes, file), file);
   const { projects, ...general } = yaml.check(configSchema);
-  const entries = Object.entries(projects ?? {}).map(([path, settings]) => {
-    if (isAbsolute(path) || /^~(\/|$)/.test(path)) return { root: realPath(expandPath(home, path)), settings };
-    throw yaml.errorAt(['projects', path], "must be a repository's full path; start it with / or ~/");
+  const keys = Object.keys(projects ?? {});
+  const partial = keys.find((key) => !isAbsolute(key) && !/^~(\/|$)/.test(key));
+  if (partial !== undefined) throw yaml.errorAt(['projects', partial], 'must be a full path; start it with / or ~/');
+  const matches = projectRoot && keys.length > 0 ? matchProjects(keys, projectRoot) : [];
+  const overrides = matches.map(({ key, isParent }) => {
+    const settings = projects?.[key] ?? {};
+    // Trusting a folder must not trust whatever is cloned into it later.
+    return isParent && settings.trusted ? { ...settings, trusted: null } : settings;
   });
-  const root = projectRoot && realPath(projectRoot);
-  const roots = root && entries.length ? [mainCheckoutOf(root), root] : [];
-  const matching = roots.flatMap((path) => entries.filter((entry) => entry.root === path));
-  const layers: Tree[] = [general, ...matching.map((entry) => entry.settings ?? {})];
+  const layers: Tree[] = [general, ...overrides];
   const start: Tree = { ...structuredClone(defaults), trusted: false };
   return layers.reduce((base, layer) => overlay(base, layer), start) as unknown as Settings<string>;
 }

@@ -1,4 +1,5 @@
 import { MuError } from './errors.ts';
+import { ambiguityIn } from './numbers.ts';
 
 export const dayMs = 86_400_000;
 const unitMs = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: dayMs };
@@ -10,6 +11,8 @@ export function parseDuration(text: string): number {
   if (!durationPattern.test(text.trim())) {
     throw new MuError('usage', `"${text}" is not a duration; write a number with its unit, such as 90s, 10m or 1h.`);
   }
+  const ambiguity = ambiguityIn(text);
+  if (ambiguity) throw new MuError('usage', `The duration ${ambiguity}.`);
   const parts = [...text.matchAll(/([\d.]+)([a-z]+)/g)];
   return Math.round(parts.reduce((ms, [, count, unit]) => ms + Number(count) * unitMs[unit as keyof typeof unitMs], 0));
 }

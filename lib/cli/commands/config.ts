@@ -7,7 +7,7 @@ import { type CommonOptions, emit } from '../output.ts';
 
 export function config(_: string[], options: CommonOptions): void {
   const settings = describeConfig(home(), projectRoot(process.cwd()));
-  // The text can start a config.yaml, where `trusted` belongs under `projects`.
+  // `trusted` is printed as a comment, so that the output is a valid config.yaml.
   const { trusted, ...general } = settings;
   const heading = `# In force here, from ${configFile(home())} and the defaults.\n# trusted: ${trusted}`;
   emit(options, [settings], () => plain(`${heading}\n${stringify(general).trimEnd()}`));

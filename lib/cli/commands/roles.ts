@@ -14,7 +14,7 @@ import { projectRoot } from '../../workspace/project-root.ts';
 import { type CommonOptions, emit, paint, remark, tellError } from '../output.ts';
 
 const rolePaths = (): string[] => loadConfig(home(), projectRoot(process.cwd())).roles.paths;
-const rights = ({ tools, readOnly }: Role): string =>
+const describeTools = ({ tools, readOnly }: Role): string =>
   `${tools.join(', ') || 'no tools'}${readOnly ? ' (read-only)' : ''}`;
 
 function view({ name, description, tools, readOnly, model, thinking, prompt, file }: Role): Role {
@@ -24,7 +24,7 @@ function view({ name, description, tools, readOnly, model, thinking, prompt, fil
 function describeRole(role: Role): string {
   const { name, description, model, thinking, file, prompt } = role;
   const facts = [
-    ['tools', rights(role)],
+    ['tools', describeTools(role)],
     ['model', model ?? "the session's"],
     ['thinking', thinking ?? 'by the task'],
     ['file', file],
@@ -57,8 +57,8 @@ export function check(files: string[], options: CommonOptions): number {
   let exitCode = 0;
   for (const file of files) {
     try {
-      const role = readRoleFile(file);
-      emit(options, [view(role)], () => plain(`${file}: ${role.name}, with ${rights(role)}`));
+      const role = readRoleFile(file, (warning) => remark(`${file}: ${warning}`));
+      emit(options, [view(role)], () => plain(`${file}: ${role.name}, with ${describeTools(role)}`));
     } catch (error) {
       tellError(options, toMuError(error));
       exitCode = 2;
@@ -72,9 +72,9 @@ export function edit([name = '']: string[], options: CommonOptions): number {
   if (!editor) throw new MuError('usage', 'There is no terminal for an editor; run this at one, or set EDITOR.');
   prepareHome();
   const { file, draft } = roleFileToEdit(home(), rolePaths(), name);
-  // As git does it, so that the variable may hold arguments.
+  // The editor runs in a shell, as git's does, so that the variable may hold arguments.
   const { status } = spawnSync('/bin/sh', ['-c', `${editor} "$@"`, 'editor', file], { stdio: 'inherit' });
-  // Left as it was, a template would be a role that tasks are routed to, and a copy would miss upgrades.
+  // An untouched template would be a role that tasks are routed to, and an untouched copy would miss upgrades.
   const isUntouched = draft !== undefined && readText(file) === draft;
   if (isUntouched) remove(file);
   if (status !== 0) throw new MuError('failure', `The editor "${editor}" failed; set EDITOR to one that works.`);

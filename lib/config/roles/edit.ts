@@ -13,7 +13,7 @@ prompt: |
   Say how this agent works, and what its report must hold.
 `;
 
-/** The user's own file for a role, made from the built-in or from a template if there is none. `draft` is then its text. */
+/** The user's own file for a role, made from the built-in or from a template if there is none. `draft` is the text of a new file. */
 export function roleFileToEdit(home: string, paths: string[], name: string): { file: string; draft?: string } {
   const found = lookUpRole(home, paths, name);
   if (found && (isProblem(found) || found.source !== 'built-in')) return { file: found.file };

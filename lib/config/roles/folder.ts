@@ -3,8 +3,8 @@ import { join, parse as parsePath } from 'node:path';
 import { hasCode, messageOf } from '../../util/errors.ts';
 import { stampOf } from '../../util/files.ts';
 import { packageRoot } from '../../util/package-root.ts';
-import { FileError } from '../yaml/yaml-file.ts';
-import { hasFrontMatter, isMarkdown, parseRole, readRoleText } from './parse.ts';
+import { decodeText, FileError } from '../user-file.ts';
+import { hasFrontMatter, isMarkdown, parseRole, readRoleBytes } from './parse.ts';
 import type { Role } from './role.ts';
 
 export interface RoleProblem {
@@ -12,7 +12,7 @@ export interface RoleProblem {
   line: number | null;
   /** The best guess at the role that the file was meant to define. */
   name: string;
-  /** Without the file and line. */
+  /** The problem, without the file and line. */
   message: string;
 }
 
@@ -34,13 +34,15 @@ function toProblem(error: unknown, file: string, text = ''): RoleProblem {
 function readEntries(file: string): RoleEntry[] {
   let text = '';
   try {
-    text = readRoleText(file);
+    const bytes = readRoleBytes(file);
+    // Even a file that is not UTF-8 must hold its role's name.
+    text = bytes.toString();
     // Markdown is documentation unless it has front matter, seems to have lost it, or is named after a built-in role.
     const seemsRole =
       hasFrontMatter(text) ||
       /\0|^\s*(name|description|tools):/i.test(text) ||
       existsSync(join(builtInFolder, `${parsePath(file).name}.yaml`));
-    return isMarkdown(file) && !seemsRole ? [] : [parseRole(text, file)];
+    return isMarkdown(file) && !seemsRole ? [] : [parseRole(decodeText(bytes, file), file)];
   } catch (error) {
     return [toProblem(error, file, text)];
   }

@@ -1,13 +1,25 @@
 import { slipsBetween } from '../../util/suggest.ts';
 
-/** The keys that mu reads, each with what other agents call it. */
+/** The keys that mu reads, each with what other agents and people call it. */
 const spellings: Record<string, string[]> = {
   name: [],
   description: [],
   tools: [],
   // Claude Code ignores this key in an agent, but whoever wrote it meant a limit.
-  allowedTools: [],
-  disallowedTools: ['excludeTools'],
+  allowedTools: ['allow'],
+  disallowedTools: [
+    'excludeTools',
+    'excludedTools',
+    'deniedTools',
+    'denyTools',
+    'disabledTools',
+    'blockedTools',
+    'forbiddenTools',
+    'deny',
+    'denied',
+    'disallow',
+    'disallowed',
+  ],
   permission: ['permissions'],
   permissionMode: [],
   readOnly: [],
@@ -18,7 +30,7 @@ const spellings: Record<string, string[]> = {
 };
 
 /** Other agents' keys that are one slip away from one of ours. */
-const lookalikes = ['mode', 'models', 'prompts'];
+const lookalikes = ['mode', 'models', 'prompts', 'enabledtools'];
 
 const fold = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, '');
 
@@ -35,5 +47,5 @@ export function roleKey(written: string): string | undefined {
 export function misspeltKey(written: string): string | undefined {
   const word = fold(written);
   if (lookalikes.includes(word)) return undefined;
-  return Object.keys(spellings).find((key) => slipsBetween(word, key) <= (key.length < 8 ? 1 : 2));
+  return [...keysBySpelling].find(([spelling]) => slipsBetween(word, spelling) <= (spelling.length < 8 ? 1 : 2))?.[1];
 }

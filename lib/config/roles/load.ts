@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, parse as parsePath } from 'node:path';
 import { MuError } from '../../util/errors.ts';
 import { suggest } from '../../util/suggest.ts';
-import { FileError } from '../yaml/yaml-file.ts';
+import { FileError } from '../user-file.ts';
 import { builtInFolder, isProblem, type RoleEntry, type RoleProblem, scanRoles } from './folder.ts';
 import type { Role } from './role.ts';
 
@@ -13,11 +13,11 @@ export const userRolesFolder = (home: string): string => join(home, 'agent', 'ag
 
 const keyOf = (name: string): string => name.toLowerCase();
 
-/** The file that answers to each name. A broken one holds its name too, so that nothing runs in its place. */
+/** The file that answers to each name. A broken file holds its name too, so that nothing runs in its place. */
 function indexRoles(home: string, paths: string[]) {
   const folders: [RoleSource, string][] = [
     ['user', userRolesFolder(home)],
-    // Before the extra folders: those are used by name only, and must not change what the judge routes to.
+    // Built-in roles come before the extra folders, which are used by name only, and must not change what the judge routes to.
     ['built-in', builtInFolder],
     ...paths.map((path): [RoleSource, string] => ['path', path]),
   ];
@@ -40,7 +40,7 @@ function indexRoles(home: string, paths: string[]) {
 export const isPartOfReview = (name: string): boolean =>
   existsSync(join(builtInFolder, 'review', `${keyOf(name)}.yaml`));
 
-/** Without the built-in parts of a review, which answer only to their names. */
+/** All roles but the built-in parts of a review, which answer only to their names. */
 export function loadRoles(home: string, paths: string[]): { roles: LoadedRole[]; problems: RoleProblem[] } {
   const { byName, problems } = indexRoles(home, paths);
   const roles = [...byName.values()].filter(

@@ -1,4 +1,4 @@
-// Claude Code loads front matter that is not valid YAML, so public role files are full of it.
+// Claude Code loads front matter that is not valid YAML, so public role files are full of such text.
 import { parseDocument } from 'yaml';
 import { misspeltKey, roleKey } from './keys.ts';
 
@@ -19,7 +19,7 @@ function quoteEntry(lines: string[]): string[] {
   if (/^["'[{]/.test(first) && !parseDocument(lines.join('\n')).errors.length) return lines;
   const rest = lines.slice(1).filter((line) => !line.startsWith('#'));
   const text = [first.replace(/\s# .*$/, ''), ...rest].map((line) => line.trim()).join('\n');
-  // Folded as YAML folds. The blank lines keep later errors on their own line numbers.
+  // The text is folded as YAML folds it. The blank lines keep later errors on their own line numbers.
   const folded = text.trim().replace(/\n(\n*)/g, (_, blanks: string) => blanks || ' ');
   return [`${indent}${key}: ${JSON.stringify(folded)}`, ...lines.slice(1).fill('')];
 }

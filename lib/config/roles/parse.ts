@@ -1,24 +1,25 @@
 import { readFileSync, statSync } from 'node:fs';
 import { parse as parsePath } from 'node:path';
 import { messageOf } from '../../util/errors.ts';
-import { FileError, parseYamlFile, plainLines, rejectGarbled, type YamlFile } from '../yaml/yaml-file.ts';
+import { decodeText, FileError } from '../user-file.ts';
+import { parseYamlFile, plainLines, type YamlFile } from '../yaml/yaml-file.ts';
+import { grantedTools, misspeltDenial, toolWarnings } from './granted-tools.ts';
 import { misspeltKey, roleKey } from './keys.ts';
 import { quoteLooseText } from './loose-yaml.ts';
-import { grantedTools } from './rights.ts';
 import { type Role, thinkingLevels } from './role.ts';
 import { nearestLevels, type RoleFields, roleSchema } from './role-schema.ts';
 
 export const maxRoleBytes = 256 * 1024;
 
 export const isMarkdown = (file: string): boolean => /\.md$/i.test(file);
-export const hasFrontMatter = (text: string): boolean => /^\s*---[ \t]*\r?\n/.test(text);
+export const hasFrontMatter = (text: string): boolean => /^\s*---[ \t]*[\r\n]/.test(text);
 
-export function readRoleText(file: string): string {
+export function readRoleBytes(file: string): Buffer {
   let problem = `it is over ${maxRoleBytes / 1024} KB, the limit for a role; shorten it`;
   try {
     const stats = statSync(file);
     if (!stats.isFile()) problem = "it is not a file; name a role's .yaml or .md file";
-    else if (stats.size <= maxRoleBytes) return readFileSync(file, 'utf8');
+    else if (stats.size <= maxRoleBytes) return readFileSync(file);
   } catch (error) {
     problem = `it cannot be read (${messageOf(error)}); check its path and permissions`;
   }
@@ -29,7 +30,6 @@ function splitFrontMatter(text: string, file: string): { head: string; body: str
   if (!isMarkdown(file)) return { head: text, body: '' };
   const [, head, body = ''] = /^(\s*---[ \t]*\n(?:[^\n]*\n)*?)---+[ \t]*(?:\n(.*))?$/s.exec(text) ?? [];
   if (head) return { head, body };
-  rejectGarbled(text, file);
   const problem = hasFrontMatter(text) ? 'its front matter never ends' : 'it has no front matter';
   throw new FileError(file, 1, `${problem}; put the keys between two lines of "---" at the top`);
 }
@@ -52,10 +52,16 @@ function readFields(yaml: YamlFile): RoleFields {
     }
     fields[key] = value;
   }
-  return yaml.check(roleSchema, fields);
+  const checked = yaml.check(roleSchema, fields);
+  const denial = misspeltDenial(checked);
+  if (denial) {
+    const written = Object.keys(yaml.value ?? {}).find((key) => roleKey(key) === denial.key) ?? denial.key;
+    throw yaml.errorAt([written], `has "${denial.name}", which takes no tool away; did you mean "${denial.meant}"?`);
+  }
+  return checked;
 }
 
-export function parseRole(text: string, file: string): Role {
+export function parseRole(text: string, file: string, warn?: (warning: string) => void): Role {
   const { head, body } = splitFrontMatter(plainLines(text), file);
   const fields = readFields(parseYamlFile(quoteLooseText(head), file));
   const description = fields.description?.trim() ?? '';
@@ -65,6 +71,7 @@ export function parseRole(text: string, file: string): Role {
   const [model, variant] = (fields.model ?? '').trim().split('#');
   const level = fields.thinking ?? fields.effort?.toLowerCase() ?? variant ?? '';
   const tools = grantedTools(fields);
+  if (warn) toolWarnings(fields).forEach(warn);
   return {
     name: fields.name ?? parsePath(file).name,
     description,
@@ -77,6 +84,6 @@ export function parseRole(text: string, file: string): Role {
   };
 }
 
-export function readRoleFile(file: string): Role {
-  return parseRole(readRoleText(file), file);
+export function readRoleFile(file: string, warn?: (warning: string) => void): Role {
+  return parseRole(decodeText(readRoleBytes(file), file), file, warn);
 }

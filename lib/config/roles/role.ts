@@ -9,7 +9,7 @@ export interface Role {
   description: string;
   tools: Tool[];
   readOnly: boolean;
-  /** As written: `claude:sonnet`, `claude`, or a bare model such as `sonnet`. `inherit` is null. */
+  /** The model as written: `claude:sonnet`, `claude`, or a bare model such as `sonnet`. `inherit` is null. */
   model: string | null;
   thinking: Thinking | null;
   prompt: string;

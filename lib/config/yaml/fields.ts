@@ -1,10 +1,16 @@
 // The YAML reader yields only text, so that `title: 404` and `exec: true` stay as typed. These fields give it types.
 // Each error message finishes a sentence that begins with the key.
 import * as z from 'zod/mini';
-import { durationPattern, parseDuration } from '../../util/duration.ts';
+import { durationPattern } from '../../util/duration.ts';
+import { ambiguityIn } from '../../util/numbers.ts';
 import { suggest } from '../../util/suggest.ts';
 
 const booleans: Record<string, boolean> = { true: true, yes: true, on: true, false: false, no: false, off: false };
+
+const unambiguous = z.superRefine((value: unknown, context) => {
+  const problem = typeof value === 'string' && ambiguityIn(value);
+  if (problem) context.addIssue(problem);
+});
 
 function fromText<T extends z.ZodMiniType>(convert: (text: string) => unknown, field: T) {
   return z.pipe(
@@ -22,19 +28,22 @@ export const text = rawText.check(z.trim(), z.minLength(1, { error: 'is empty; f
 export const model = matching(/^[^\s,]+$/, 'must be BACKEND or BACKEND:MODEL, such as claude:haiku');
 export const url = matching(/^https?:\/\/\S+$/, 'must be an http or https address');
 export const variableName = matching(/^[A-Za-z_]\w*$/, "must be an environment variable's name, not its value");
-export const duration = matching(durationPattern, 'must be a number with its unit, such as 90s, 10m or 1h');
-export const deadline = duration.check(
-  z.refine((value) => !durationPattern.test(value) || parseDuration(value) > 0, { error: 'must be longer than 0' }),
+export const duration = matching(durationPattern, 'must be a number with its unit, such as 90s, 10m or 1h').check(
+  unambiguous,
 );
+export const deadline = duration.check(z.refine((value) => /[1-9]/.test(value), { error: 'must be longer than 0' }));
 export const flag = fromText((value) => booleans[value.toLowerCase()], z.boolean({ error: 'must be true or false' }));
 
 const toNumber = (value: string): number => (/^\d+(_\d{3})*(\.\d+)?$/.test(value) ? +value.replaceAll('_', '') : NaN);
 
-export const amount = fromText(toNumber, z.number({ error: 'must be a number such as 20 or 0.5' }));
+const numeric = <T extends z.ZodMiniType>(field: T) =>
+  z.pipe(z.unknown().check(unambiguous), fromText(toNumber, field));
+
+export const amount = numeric(z.number({ error: 'must be a number such as 20 or 0.5' }));
 
 export function count(least: number, most?: number) {
   const error = `must be a whole number ${most ? `from ${least} to ${most}` : `of at least ${least}`}`;
-  return fromText(toNumber, z.int({ error }).check(z.gte(least, { error }), z.lte(most ?? 2 ** 53 - 1, { error })));
+  return numeric(z.int({ error }).check(z.gte(least, { error }), z.lte(most ?? 2 ** 53 - 1, { error })));
 }
 
 export function oneOf<const T extends readonly string[]>(values: T, synonyms: Record<string, T[number]> = {}) {

@@ -1,25 +1,13 @@
 import { isCollection, isMap, isNode, isPair, isScalar, parseDocument } from 'yaml';
 import type * as z from 'zod/mini';
-import { MuError, messageOf } from '../../util/errors.ts';
-import { explain, findLostText, quotingAdvice } from './yaml-traps.ts';
+import { messageOf } from '../../util/errors.ts';
+import { FileError } from '../user-file.ts';
+import { explainSyntaxError, findLostText, quotingAdvice } from './yaml-mistakes.ts';
 
-export class FileError extends MuError {
-  readonly line: number | null;
-  /** The message without the file and line. */
-  readonly problem: string;
-
-  constructor(file: string, line: number | null, problem: string) {
-    const sentence = /[.?]$/.test(problem) ? problem : `${problem}.`;
-    super('usage', `${file}${line ? `:${line}` : ''}: ${sentence}`);
-    this.line = line;
-    this.problem = sentence;
-  }
-}
-
-export type KeyPath = readonly PropertyKey[];
+type KeyPath = readonly PropertyKey[];
 
 export interface YamlFile {
-  /** Every scalar in it is text or null. */
+  /** Every scalar in the value is text or null. */
   value: unknown;
   errorAt(path: KeyPath, problem: string): FileError;
   check<T extends z.ZodMiniType>(schema: T, value?: unknown): z.output<T>;
@@ -29,11 +17,6 @@ const lineAt = (text: string, offset: number): number => text.slice(0, offset).s
 
 /** The text without its byte-order mark and carriage returns. */
 export const plainLines = (text: string): string => text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
-
-export function rejectGarbled(text: string, file: string): void {
-  const garbled = text.search(/[\0\uFFFD]/);
-  if (garbled >= 0) throw new FileError(file, lineAt(text, garbled), 'this is not UTF-8 text; save the file as UTF-8');
-}
 
 /** The offset of the deepest key or item of `path` that the file has. */
 function offsetOf(node: unknown, [step, ...rest]: KeyPath): number | undefined {
@@ -52,7 +35,6 @@ function nameOf(path: KeyPath): string {
 
 export function parseYamlFile(source: string, file: string): YamlFile {
   const text = plainLines(source);
-  rejectGarbled(text, file);
   const document = parseDocument(text, {
     schema: 'failsafe',
     customTags: ['null'],
@@ -65,7 +47,7 @@ export function parseYamlFile(source: string, file: string): YamlFile {
     fail(offsetOf(document.contents, path) ?? 0, `${nameOf(path)} ${problem}`);
 
   const [flaw] = [...document.errors, ...document.warnings];
-  if (flaw) throw fail(flaw.pos[0], explain(flaw, text.split('\n')[lineAt(text, flaw.pos[0]) - 1] ?? ''));
+  if (flaw) throw fail(flaw.pos[0], explainSyntaxError(flaw, text.split('\n')[lineAt(text, flaw.pos[0]) - 1] ?? ''));
   const loss = findLostText(document, text);
   if (loss) throw fail(...loss);
   let value: unknown;

@@ -12,7 +12,7 @@ const syntaxProblems: Record<string, string> = {
 const proseKeys = ['instructions', 'focus', 'question', 'prompt', 'constraints'];
 
 /** Text pasted from a page or a chat breaks in ways that the parser's own message does not explain. */
-export function explain(flaw: YAMLError, line: string): string {
+export function explainSyntaxError(flaw: YAMLError, line: string): string {
   if (line.startsWith('```')) return 'this Markdown fence is not YAML; remove the lines with ```';
   if (line.includes('\u00A0')) return 'this line has a no-break space; type an ordinary one';
   return syntaxProblems[flaw.code] ?? `invalid YAML (${flaw.message}); ${quotingAdvice}`;
