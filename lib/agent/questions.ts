@@ -10,18 +10,28 @@ import { clip } from '../util/plain.ts';
 import { Timer } from '../util/timer.ts';
 import type { Journal } from './journal.ts';
 import type { Workplace } from './place/workplace.ts';
+import { type PlacedPolicy, RemovalGuard } from './removal-guard.ts';
 import type { Watchdog } from './watchdog.ts';
 
-const patienceMs = dayMs;
+const answerWithinMs = dayMs;
 const deniedKept = 50;
 const filesPreviewed = 3;
 
-export function policyFor({ settings }: RunRecord, { role, check }: AgentSpec, place: Workplace): Policy {
+export function policyFor({ settings }: RunRecord, { role, check }: AgentSpec, place: Workplace): PlacedPolicy {
   const { permissions, allow, additionalDirectories } = settings;
-  const { directory, cwd, disposable } = place;
+  const { directory, cwd, disposable, workspace } = place;
   const rights = { mode: permissions, tools: role.tools, readOnly: role.readOnly, allow, check };
   const original = place.worktree ? place.recipe.repository?.root : undefined;
-  return { ...rights, directory, cwd, additionalDirectories, disposable, isolated: place.worktree !== null, original };
+  return {
+    ...rights,
+    directory,
+    cwd,
+    additionalDirectories,
+    disposable,
+    isolated: place.worktree !== null,
+    original,
+    workspace,
+  };
 }
 
 interface OpenQuestion extends Question {
@@ -33,30 +43,32 @@ export class Questions {
   readonly #policy: Policy;
   readonly #journal: Journal;
   readonly #watchdog: Watchdog;
-  readonly #patience = new Timer();
+  readonly #removals: RemovalGuard;
+  readonly #deadline = new Timer();
   #open: OpenQuestion[] = [];
 
-  constructor(policy: Policy, journal: Journal, watchdog: Watchdog) {
+  constructor(policy: PlacedPolicy, journal: Journal, watchdog: Watchdog) {
     this.#policy = policy;
     this.#journal = journal;
     this.#watchdog = watchdog;
+    this.#removals = new RemovalGuard(policy, journal.record);
   }
 
   async ask(request: PermissionRequest, signal: AbortSignal): Promise<PermissionAnswer> {
     // A chat's mode can change while its agents work.
     const { settings, allowed } = mustReadRun(this.#journal.record.run);
     const decision = decide(request, { ...this.#policy, mode: settings.permissions });
-    if (decision.verdict === 'allow') return { allow: true };
     const title = request.command ?? request.title;
     if (decision.verdict === 'deny') return this.#deny(title, decision.why);
+    const why = decision.verdict === 'allow' ? await this.#removals.objectionTo(decision.changes) : decision.why;
     const key = alwaysKey(request);
-    if (allowed.includes(key)) return { allow: true };
-    if (!settings.attended) return this.#deny(title, `It needs approval, and nobody can be asked: ${decision.why}`);
+    if (!why || allowed.includes(key)) return { allow: true };
+    if (!settings.attended) return this.#deny(title, `It needs approval, and nobody can be asked: ${why}`);
     const id = newKey();
     const preview = request.diffs?.slice(0, filesPreviewed).flatMap(editLines);
-    this.#journal.log({ type: 'permission', title, answer: 'asked', why: decision.why });
+    this.#journal.log({ type: 'permission', title, answer: 'asked', why });
     return new Promise((resolve) => {
-      this.#open.push({ id, title, why: decision.why, preview, key, resolve });
+      this.#open.push({ id, title, why, preview, key, resolve });
       const withdraw = (): void => this.#close((open) => open.id === id, { allow: false, why: 'The turn was ended.' });
       signal.addEventListener('abort', withdraw, { once: true });
       if (signal.aborted) withdraw();
@@ -64,7 +76,7 @@ export class Questions {
     });
   }
 
-  /** Answers the question with this id or, to approve, all with this key. False if none is open. */
+  /** Answers the question with this id or all questions with this key. Gives false if none is open. */
   answer(idOrKey: string, answer: PermissionAnswer): boolean {
     const meant = ({ id, key }: Question): boolean => id === idOrKey || key === idOrKey;
     const questions = this.#open.filter(meant);
@@ -102,10 +114,10 @@ export class Questions {
       const { resolve: _, ...question } = first;
       const { id } = question;
       this.#watchdog.pause();
-      this.#patience.set(patienceMs, () => this.answer(id, { allow: false, why: 'Nobody answered within a day.' }));
+      this.#deadline.set(answerWithinMs, () => this.answer(id, { allow: false, why: 'Nobody answered within a day.' }));
       this.#journal.move('ask', { question });
     } else {
-      this.#patience.clear();
+      this.#deadline.clear();
       this.#journal.move('answered', { question: null });
       this.#watchdog.resume();
     }

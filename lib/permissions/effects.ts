@@ -3,11 +3,21 @@ export const UNKNOWN = '\0';
 
 export const isKnown = (word: string): boolean => !word.includes(UNKNOWN);
 
+/** In a path, stands for any folders between `find`'s starting point and the name that it looks for. */
+export const ANY_DEPTH = '…';
+
+export interface FileChange {
+  kind: 'write' | 'remove';
+  paths: string[];
+  /** Whether what the paths hold now is lost: that of files alone, or of whole folders too. */
+  discards?: 'files' | 'folders';
+}
+
 /** What a simple command does besides inspecting. */
 export type Effect =
   /** Runs the project's own code. `paths`: where it runs and what it names. */
   | { kind: 'build'; paths: string[] }
-  | { kind: 'write' | 'remove'; paths: string[] }
+  | FileChange
   /** Changes the index, refs or files of the repository at `paths`. */
   | { kind: 'git'; paths: string[] }
   | { kind: 'unknown'; why: string };
@@ -16,7 +26,7 @@ export const unknown = (why: string): Effect[] => [{ kind: 'unknown', why }];
 
 export const mayWriteOrRun = unknown('has a flag or a script that may write files or run commands');
 
-/** Where the shell may be, and what it is known to hold. After `a || cd b` there are two places. */
+/** The folders that the shell may be in, and the variables whose values are known. After `a || cd b` there are two folders. */
 export interface Scope {
   folders: string[];
   variables: ReadonlyMap<string, string>;

@@ -1,21 +1,16 @@
-import { UNKNOWN } from './effects.ts';
+import { ANY_DEPTH, UNKNOWN } from './effects.ts';
 
 /** What `{}` stands for: something below each starting point, if a name limits the search and no link is followed. */
 function foundPaths(args: string[]): string[] {
-  const roots = args.slice(
-    0,
-    Math.max(
-      0,
-      args.findIndex((word) => /^[-(!]/.test(word)),
-    ),
-  );
+  const firstTest = args.findIndex((word) => /^[-(!]/.test(word));
+  const roots = firstTest > 0 ? args.slice(0, firstTest) : ['.'];
   const tests = args.slice(
     0,
     args.findIndex((word) => /^-(exec|delete)$/.test(word)),
   );
-  const isNamed = tests.some((word, index) => /^-i?name$/.test(word) && /^(?!\.git$).*\w/.test(tests[index + 1] ?? ''));
+  const name = tests.find((word, index) => /^-i?name$/.test(tests[index - 1] ?? '') && /^(?!\.git$).*\w/.test(word));
   const isWidened = args.some((word) => /^(-L|-H|-follow|-not|!|-o|-or|,)$/.test(word));
-  return (roots.length ? roots : ['.']).map((root) => `${root}/${isNamed && !isWidened ? 'found' : UNKNOWN}`);
+  return roots.map((root) => `${root}/${name && !isWidened ? `${ANY_DEPTH}/${name}` : UNKNOWN}`);
 }
 
 /** The commands that `find` runs, with `-delete` as `rm`. */

@@ -15,10 +15,10 @@ export function gitEffects(words: string[], start: Scope): Effect[] {
       return unknown(`passes ${flag} to git, which can change what it runs`);
     }
   }
-  const [subcommand = 'status', ...rest] = args;
+  const [subcommand = 'status'] = args;
   const isInspection = git.inspect.split(' ').includes(subcommand) || isAnyOf(git.listings, args.join(' '));
   if (!isInspection && !git.local.split(' ').includes(subcommand)) return unknown('is not a usual local git command');
   const unsafe = (git.unsafeFlags as Record<string, string>)[subcommand] ?? (isInspection ? '--output' : '');
-  if (unsafe && mayHaveFlag(rest, unsafe)) return mayWriteOrRun;
+  if (unsafe && mayHaveFlag(['git', ...args], unsafe)) return mayWriteOrRun;
   return isInspection ? [] : [{ kind: 'git', paths: scope.folders }];
 }

@@ -1,8 +1,8 @@
 import { isAbsolute, join, relative } from 'node:path';
 import type { Tool } from '../config/roles/role.ts';
 import { messageOf } from '../util/errors.ts';
-import { isInside } from '../util/files.ts';
-import { type Effect, isKnown, UNKNOWN } from './effects.ts';
+import { isInside, readText } from '../util/files.ts';
+import { type Effect, type FileChange, isKnown, UNKNOWN } from './effects.ts';
 import { destinationOf, withMatches } from './paths.ts';
 import type { PermissionMode, PermissionRequest } from './request.ts';
 import { type Step, stepsOf } from './shell.ts';
@@ -27,7 +27,8 @@ export interface Policy {
   original?: string;
 }
 
-export type Verdict = { verdict: 'allow' } | { verdict: 'ask' | 'deny'; why: string };
+/** `changes`: what `auto` allows for no other reason than that it stays inside the agent's directories. */
+export type Verdict = { verdict: 'allow'; changes?: FileChange[] } | { verdict: 'ask' | 'deny'; why: string };
 
 const allow: Verdict = { verdict: 'allow' };
 const ask = (why: string): Verdict => ({ verdict: 'ask', why });
@@ -52,7 +53,7 @@ function objectionToPath(path: string, kind: Effect['kind'], policy: Policy): st
   const root = folders.map((folder) => destinationOf(folder)).find((folder) => isInside(folder, destination));
   if (!root) return `reaches ${destination}, outside the agent's directory`;
   if (kind === 'remove' && destination === root) return "removes the agent's whole directory";
-  // Hooks and settings in there run commands later.
+  // Hooks and settings in .git run commands later.
   return /(^|\/)\.git(\/|$)/i.test(relative(root, destination)) ? `reaches ${destination}, inside .git` : undefined;
 }
 
@@ -94,32 +95,40 @@ function decideCommand({ command, cwd = '.' }: PermissionRequest, policy: Policy
   const checkSteps = stepsFor(policy.check ?? '', folder)
     .map(fingerprint)
     .filter(isKnown);
-  for (const step of steps) {
-    const why =
-      checkSteps.includes(fingerprint(step)) || isAllowed(step.commands, policy) ? '' : objectionTo(step, policy);
+  const unlisted = steps.filter((step) => !checkSteps.includes(fingerprint(step)) && !isAllowed(step.commands, policy));
+  for (const step of unlisted) {
+    const why = objectionTo(step, policy);
     if (why) return ask(about(step, why));
   }
-  return allow;
+  const changes = unlisted.flatMap((step) => (step.kind === 'write' || step.kind === 'remove' ? step : []));
+  return { verdict: 'allow', changes: changes.map((step) => ({ ...step, paths: step.paths.flatMap(withMatches) })) };
 }
 
 function byMode({ mode }: Policy, why = 'the permission mode is ask'): Verdict {
   return mode === 'yolo' ? allow : ask(why);
 }
 
-function decideEdit({ paths }: PermissionRequest, policy: Policy): Verdict {
+function decideEdit({ paths, removes = [], diffs = [] }: PermissionRequest, policy: Policy): Verdict {
   if (!paths.length) return ask('the backend did not say which files the edit changes');
   const absolute = paths.map((path) => (isAbsolute(path) ? path : `${policy.cwd}/${path}`));
   const why = absolute.map((path) => objectionToPath(path, 'write', policy)).find(Boolean);
-  return why ? ask(`the edit ${why}`) : allow;
+  if (why) return ask(`the edit ${why}`);
+  // Codex shows a deletion as an edit of the whole text to nothing.
+  const emptied = diffs.filter(({ path, before, after }) => !after && (before === null || before === readText(path)));
+  const changes: FileChange[] = [
+    { kind: 'write', paths: absolute },
+    { kind: 'remove', paths: [...removes, ...emptied.map(({ path }) => path)], discards: 'folders' },
+  ];
+  return { verdict: 'allow', changes };
 }
 
-/** An app on this machine is tried out as its tests are run. Another site needs what fetching it would. */
+/** Browsing an app on this machine is like running its tests. Browsing another site is like fetching it. */
 function decideBrowsing({ host }: PermissionRequest, policy: Policy): Verdict {
   if (!host || /^(([\w-]+\.)*localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/.test(host)) return allow;
   return isAllowed([`fetch ${host}`], policy) ? allow : ask('it uses the network');
 }
 
-/** People paste absolute paths into tasks. No answer would let such an edit through, so the agent is told the right one. */
+/** People paste absolute paths into tasks. No answer would let an edit of the user's checkout through, so the agent is told the path of its copy. */
 function misplacedEdit(
   { paths }: PermissionRequest,
   { original, directory, additionalDirectories }: Policy,

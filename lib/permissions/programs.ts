@@ -1,8 +1,17 @@
 import { basename, dirname } from 'node:path';
 import commands from '../../config/commands.json' with { type: 'json' };
 import { isBuild } from './builds.ts';
-import { type Effect, isKnown, locate, mayWriteOrRun, type Scope, UNKNOWN, unknown } from './effects.ts';
-import { mayHaveFlag, operandsOf } from './flags.ts';
+import {
+  type Effect,
+  type FileChange,
+  isKnown,
+  locate,
+  mayWriteOrRun,
+  type Scope,
+  UNKNOWN,
+  unknown,
+} from './effects.ts';
+import { hasFlag, mayHaveFlag, operandsOf } from './flags.ts';
 import { gitEffects } from './git.ts';
 import { awkEffects, perlEffects, sedEffects } from './text-tools.ts';
 import { beginsWith } from './wildcard.ts';
@@ -10,24 +19,27 @@ import { programName, unwrap } from './wrappers.ts';
 
 type Rule = (args: string[], scope: Scope) => Effect[];
 
-const change = (kind: 'write' | 'remove', words: string[], scope: Scope): Effect[] => [
-  { kind, paths: locate(words, scope) },
-];
+function change(kind: FileChange['kind'], words: string[], scope: Scope, discards?: FileChange['discards']): Effect[] {
+  return [{ kind, paths: locate(words, scope), discards }];
+}
 
 const writesOperands: Rule = (args, scope) => change('write', operandsOf(args), scope);
-const removesOperands: Rule = (args, scope) => change('remove', operandsOf(args), scope);
+
+const removesOperands: Rule = (args, scope) =>
+  change('remove', operandsOf(args), scope, hasFlag(args, '-r -R --recursive') ? 'folders' : 'files');
 
 /** The last operand may be a folder, in which the others land. */
 const copies: Rule = (args, scope) => {
   const sources = operandsOf(args);
   const target = sources.pop() ?? '';
-  return change('write', [target, ...sources.map((source) => `${target}/${basename(source)}`)], scope);
+  const targets = [target, ...sources.map((source) => `${target}/${basename(source)}`)];
+  return change('write', targets, scope, hasFlag(args, '-n --no-clobber -b --backup') ? undefined : 'files');
 };
 
 /** `uniq IN OUT` and `xxd IN OUT`. */
 const writesSecondOperand: Rule = (args, scope) => {
   const operands = operandsOf(args, '-f -s -w -l -g');
-  return change('write', operands.every(isKnown) ? operands.slice(1) : operands, scope);
+  return change('write', operands.every(isKnown) ? operands.slice(1) : operands, scope, 'files');
 };
 
 const rules = new Map<string, Rule>(
@@ -38,11 +50,11 @@ const rules = new Map<string, Rule>(
     awk: awkEffects,
     mkdir: writesOperands,
     touch: writesOperands,
-    tee: writesOperands,
+    tee: (args, scope) => change('write', operandsOf(args), scope, hasFlag(args, '-a --append') ? undefined : 'files'),
     chmod: writesOperands,
-    truncate: writesOperands,
+    truncate: (args, scope) => change('write', operandsOf(args, '-s -r --size --reference'), scope, 'files'),
     // A link's source counts too: a later write would go through it.
-    ln: writesOperands,
+    ln: (args, scope) => [...writesOperands(args, scope), ...(hasFlag(args, '-f --force') ? copies(args, scope) : [])],
     rm: removesOperands,
     rmdir: removesOperands,
     unlink: removesOperands,
@@ -60,12 +72,13 @@ function isInspection(words: string[]): boolean {
 }
 
 function hasUnsafeFlag([path = '', ...args]: string[]): boolean {
-  const applies = ([pattern, flags]: [string, string]): boolean =>
-    beginsWith([basename(path), ...args], pattern) && mayHaveFlag(args, flags);
-  return Object.entries(commands.unsafeFlags).some(applies);
+  const words = [basename(path), ...args];
+  return Object.entries(commands.unsafeFlags).some(
+    ([name, flags]) => beginsWith(words, name) && mayHaveFlag(words, flags),
+  );
 }
 
-/** The effects of one program run with these arguments. None means that it only inspects. */
+/** The effects of one program run with these arguments. A program that only inspects has none. */
 export function effectsOf([path = UNKNOWN, ...args]: string[], scope: Scope): Effect[] {
   const program = programName(path);
   const words = [program, ...args];
@@ -77,7 +90,7 @@ export function effectsOf([path = UNKNOWN, ...args]: string[], scope: Scope): Ef
   if (isInspection(words)) return [];
   if (!isBuild(launched)) return unknown('is not a usual inspection, build, test or lint command');
   // Any argument may be where a tool writes, as in `--outDir=../x` or `-o/tmp/x`.
-  const named = launched.slice(1).map((word) => word.replace(/^(-[oCf](?=[./])|[^=/]*=)/, ''));
+  const named = launched.slice(1).map((word) => word.replace(/^(-[oCfB](?=[./])|[^=/]*=)/, ''));
   // The program itself may be a link that leads out, as a virtual environment's python is.
   const places = ['.', dirname(launched[0] ?? ''), ...named.filter((word) => word.length < 256 || /^[./]/.test(word))];
   return [{ kind: 'build', paths: locate(places, scope) }];

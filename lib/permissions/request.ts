@@ -8,10 +8,12 @@ export interface PermissionRequest {
   kind: 'read' | 'search' | 'edit' | 'execute' | 'fetch' | 'browse' | 'mcp' | 'other';
   /** One line for a person. */
   title: string;
-  /** Absolute paths that it names. */
+  /** The absolute paths that the request names. */
   paths: string[];
   /** For `edit`: what it would change, if the backend says. */
   diffs?: FileEdit[];
+  /** For `edit`: the paths that it deletes. */
+  removes?: string[];
   /** For `execute`: the shell command, and where it runs if the backend says. */
   command?: string;
   cwd?: string;

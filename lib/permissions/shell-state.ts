@@ -11,14 +11,19 @@ export interface Outcome {
   failed: Scope;
 }
 
-export const anyway = (scope: Scope): Outcome => ({ ok: scope, failed: scope });
-export const settle = ({ ok, failed }: Outcome): Scope => either(ok, failed);
+export const regardless = (scope: Scope): Outcome => ({ ok: scope, failed: scope });
+export const eitherOutcome = ({ ok, failed }: Outcome): Scope => either(ok, failed);
 
-export function changesWhatRuns(name: string, value: string): boolean {
-  const { steering, harmless } = commands.variables;
-  if (new RegExp(`^(${harmless.join('|')})$`).test(`${name}=${value}`)) return false;
+/** Why setting a variable needs approval, if it does. */
+export function objectionToVariable(name: string, value: string): string | undefined {
+  const { steering, credentials, harmless } = commands.variables;
+  if (new RegExp(`^(${harmless.join('|')})$`).test(`${name}=${value}`)) return undefined;
+  const isAmong = (patterns: string): boolean => patterns.split(' ').some((pattern) => matchesWildcard(pattern, name));
   // Bash runs a substitution that it meets in a variable during arithmetic.
-  return /\$\(|`/.test(value) || steering.split(' ').some((pattern) => matchesWildcard(pattern, name));
+  if (/\$\(|`/.test(value) || isAmong(steering)) return `sets ${name}, which can change what runs`;
+  // A script that is handed a real key acts on a real service, whatever its name says.
+  const mayBeReal = !isKnown(value) || (value.length >= 20 && !/test|dummy|fake|example/i.test(value));
+  return isAmong(credentials) && mayBeReal ? `passes on ${name}, which may be a real credential` : undefined;
 }
 
 export function changeFolder(args: string[], scope: Scope): Outcome {

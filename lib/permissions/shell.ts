@@ -5,7 +5,7 @@ import { assign, type Effect, either, isKnown, locate, type Scope, UNKNOWN, unkn
 import { findActions } from './find.ts';
 import { operandsOf } from './flags.ts';
 import { effectsOf } from './programs.ts';
-import { anyway, changeFolder, changesWhatRuns, type Outcome, settle } from './shell-state.ts';
+import { changeFolder, eitherOutcome, type Outcome, objectionToVariable, regardless } from './shell-state.ts';
 import { expandWord } from './words.ts';
 import { programName, shellScriptOf, unwrap } from './wrappers.ts';
 
@@ -20,7 +20,7 @@ class ShellWalk {
   #nodesLeft = maxNodes;
   #callers: string[] = [];
 
-  #note(effects: Effect[], callers = this.#callers): void {
+  #record(effects: Effect[], callers = this.#callers): void {
     this.steps.push(...effects.map((effect) => ({ ...effect, commands: callers })));
   }
 
@@ -28,13 +28,13 @@ class ShellWalk {
     if (--this.#nodesLeft < 0) throw new Error('it is too long');
     switch (node.type) {
       case 'Script':
-        if (node.errors?.length) this.#note(unknown(`is not valid shell syntax (${node.errors[0]?.message})`));
+        if (node.errors?.length) this.#record(unknown(`is not valid shell syntax (${node.errors[0]?.message})`));
         return this.#inOrder(node.commands, scope);
       case 'CompoundList':
         return this.#inOrder(node.commands, scope);
       case 'Statement': {
         const outcome = this.visit(node.command, scope);
-        return node.background ? anyway(scope) : outcome;
+        return node.background ? regardless(scope) : outcome;
       }
       case 'AndOr':
         return node.commands.reduce((before, command, index) => {
@@ -43,11 +43,11 @@ class ShellWalk {
           return isOr
             ? { ok: either(before.ok, ok), failed }
             : { ok, failed: index ? either(before.failed, failed) : failed };
-        }, anyway(scope));
+        }, regardless(scope));
       case 'Pipeline': {
         // zsh runs the last command in the shell itself.
         const outcomes = node.commands.map((command) => this.visit(command, scope));
-        return anyway(either(scope, settle(outcomes.at(-1) ?? anyway(scope))));
+        return regardless(either(scope, eitherOutcome(outcomes.at(-1) ?? regardless(scope))));
       }
       case 'Subshell':
       case 'CommandExpansion':
@@ -55,8 +55,8 @@ class ShellWalk {
       case 'ArithmeticCommandExpansion': {
         const body = node.type === 'Subshell' ? node.body : node.script;
         if (body) this.visit(body, scope);
-        else this.#note(unknown('is nested too deeply to be understood'));
-        return anyway(scope);
+        else this.#record(unknown('is nested too deeply to be understood'));
+        return regardless(scope);
       }
       case 'Command':
         return this.#command(node, scope);
@@ -76,29 +76,29 @@ class ShellWalk {
       case 'ArithmeticFor':
       case 'Transform':
       case 'Unknown':
-        this.#note(unknown('uses shell syntax whose effect cannot be foreseen'));
+        this.#record(unknown('uses shell syntax whose effect cannot be foreseen'));
     }
-    return anyway(this.#children(node, scope));
+    return regardless(this.#children(node, scope));
   }
 
   #inOrder(nodes: readonly SyntaxNode[], scope: Scope): Outcome {
-    return nodes.reduce((before, node) => this.visit(node, settle(before)), anyway(scope));
+    return nodes.reduce((before, node) => this.visit(node, eitherOutcome(before)), regardless(scope));
   }
 
   /** Each child may or may not run, as in `if` and `case`. */
   #children(node: SyntaxNode, start: Scope): Scope {
     let scope = start;
     forEachChild(node, (child) => {
-      scope = either(scope, settle(this.visit(child, scope)));
+      scope = either(scope, eitherOutcome(this.visit(child, scope)));
     });
     return scope;
   }
 
-  /** Walks a loop's body until it has nothing more to forget. */
+  /** Walks a loop's body until another round would change neither the folders nor the known variables. */
   #repeat(start: Scope, body: (scope: Scope) => Scope): Outcome {
     const end = either(start, body(start));
     const isStable = start.folders.includes(UNKNOWN) || end.folders.length === start.folders.length;
-    if (isStable && end.variables.size === start.variables.size) return anyway(end);
+    if (isStable && end.variables.size === start.variables.size) return regardless(end);
     return this.#repeat(isStable ? end : { ...end, folders: [UNKNOWN] }, body);
   }
 
@@ -106,19 +106,21 @@ class ShellWalk {
     for (const word of wordlist ?? []) this.visit(word, scope);
     const values = wordlist?.flatMap((word) => expandWord(word, scope)) ?? [UNKNOWN];
     const round = (start: Scope, value: string): Scope =>
-      either(start, settle(this.visit(body, this.#set(start, name.value, value))));
+      either(start, eitherOutcome(this.visit(body, this.#set(start, name.value, value))));
     return this.#repeat(scope, (start) => values.reduce(round, start));
   }
 
   #redirect({ operator, target }: Redirect, scope: Scope): void {
     const words = target ? expandWord(target, scope) : [UNKNOWN];
     const isCopy = operator.endsWith('&') && words.every((word) => /^(\d+|-)$/.test(word));
-    if (operator !== '<' && !isCopy) this.#note([{ kind: 'write', paths: locate(words, scope) }], []);
-    else if (words.some((word) => /^\/dev\/(tcp|udp)\//.test(word))) this.#note(unknown('uses the network'), []);
+    const discards = /^&?>[|&]?$/.test(operator) ? 'files' : undefined;
+    if (operator !== '<' && !isCopy) this.#record([{ kind: 'write', paths: locate(words, scope), discards }], []);
+    else if (words.some((word) => /^\/dev\/(tcp|udp)\//.test(word))) this.#record(unknown('uses the network'), []);
   }
 
   #set(scope: Scope, name: string, value: string): Scope {
-    if (changesWhatRuns(name, value)) this.#note(unknown(`sets ${name}, which can change what runs`));
+    const objection = objectionToVariable(name, value);
+    if (objection) this.#record(unknown(objection));
     return assign(scope, name, value);
   }
 
@@ -144,31 +146,32 @@ class ShellWalk {
 
   #dispatch(words: string[], scope: Scope): Outcome {
     const [program, ...args] = words;
-    if (program === undefined) return anyway(scope);
+    if (program === undefined) return regardless(scope);
     const [, name, value = ''] = assignment.exec(program) ?? [];
     if (name) {
       const after = this.#set(scope, name, value);
       if (args.every((word) => assignment.test(word))) return this.#run(args, after);
       // The variable lasts for this one command.
-      const { folders } = settle(this.#run(args, after));
-      return anyway({ ...either(scope, after), folders });
+      const { folders } = eitherOutcome(this.#run(args, after));
+      return regardless({ ...either(scope, after), folders });
     }
     if (program === 'export' && args.every((word) => assignment.test(word))) return this.#run(args, scope);
     if (program === 'cd' || program === 'pushd') return changeFolder(args, scope);
     if (program === 'popd') return changeFolder([], scope);
     if ((program === 'read' || program === 'unset') && args.every((word) => /^(-[rv]|\w*)$/.test(word))) {
-      return anyway(operandsOf(args).reduce((before, variable) => this.#set(before, variable, UNKNOWN), scope));
+      const held = program === 'read' ? UNKNOWN : '';
+      return regardless(operandsOf(args).reduce((before, variable) => this.#set(before, variable, held), scope));
     }
     const script = shellScriptOf(words);
     const inner = unwrap(words, commands.wrappers);
     if (script !== undefined && isKnown(script)) this.visit(parse(script), { ...scope, variables: new Map() });
     // Only some wrappers, such as `command`, leave the shell where their `cd` went.
-    else if (inner) return anyway(either(scope, settle(this.#run(inner, scope))));
+    else if (inner) return regardless(either(scope, eitherOutcome(this.#run(inner, scope))));
     else {
-      this.#note(effectsOf(words, scope));
+      this.#record(effectsOf(words, scope));
       if (programName(program) === 'find') for (const action of findActions(args)) this.#run(action, scope);
     }
-    return anyway(scope);
+    return regardless(scope);
   }
 }
 

@@ -12,7 +12,12 @@ const sedCommand = new RegExp(
 );
 const perlSubstitution = new RegExp(String.raw`[\s;]*${substitution}\s*(?:;|$)`, 'gy');
 
-function edit(args: string[], scope: Scope, plainFlag: RegExp, isPlainScript: (script: string) => boolean): Effect[] {
+function editorEffects(
+  args: string[],
+  scope: Scope,
+  plainFlag: RegExp,
+  isPlainScript: (script: string) => boolean,
+): Effect[] {
   const scripts: string[] = [];
   const files: string[] = [];
   let isInPlace = false;
@@ -35,7 +40,9 @@ function edit(args: string[], scope: Scope, plainFlag: RegExp, isPlainScript: (s
 export function sedEffects(args: string[], scope: Scope): Effect[] {
   const plainFlag =
     /^(-[nErsuz]*(e|i(\.\w+)?)?|--(quiet|silent|regexp-extended|expression|in-place(=\.\w+)?|version|))$/;
-  return edit(args, scope, plainFlag, (script) => script.replace(sedCommand, '') === '');
+  // A script may be attached to its flag, as in `-es/a/b/`.
+  const words = args.flatMap((word) => /^(-[nErsuz]*e|--expression(?==))=?(.+)$/s.exec(word)?.slice(1) ?? word);
+  return editorEffects(words, scope, plainFlag, (script) => script.replace(sedCommand, '') === '');
 }
 
 export function perlEffects(args: string[], scope: Scope): Effect[] {
@@ -44,7 +51,7 @@ export function perlEffects(args: string[], scope: Scope): Effect[] {
   // Perl opens its files in a way that runs a name ending in a bar.
   if (!args.some((word) => /^-[^i]*e$/.test(word)) || args.some((word) => /\|\s*$|^\s*[|>]/.test(word)))
     return mayWriteOrRun;
-  return edit(args, scope, /^-(0\d*)?[pnl]*(e|i(\.\w+)?)?$/, isPlain);
+  return editorEffects(args, scope, /^-(0\d*)?[pnl]*(e|i(\.\w+)?)?$/, isPlain);
 }
 
 export function awkEffects(args: string[]): Effect[] {

@@ -23,7 +23,7 @@ function substitute(part: WordPart, scope: Scope): string {
   return isPlain ? variableValue(part.parameter, scope) : UNKNOWN;
 }
 
-/** Gives undefined for what may split into words that cannot be foreseen. */
+/** The texts that a part of a word may become; undefined if it may split into words that cannot be foreseen. */
 function alternativesOf(part: WordPart, scope: Scope, isQuoted: boolean): string[] | undefined {
   switch (part.type) {
     case 'Literal':

@@ -8,7 +8,7 @@ interface Wrapper {
   operands?: number;
 }
 
-/** A program's name, where its path is one at which the system or the project installs such programs. */
+/** The bare name of a program in one of the system's folders. Any other path stays as it is. */
 export function programName(path: string): string {
   return path.replace(/^((\/usr(\/local)?|\/opt\/homebrew)?\/bin\/)(?=[^/]+$)/, '');
 }
