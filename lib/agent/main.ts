@@ -5,14 +5,12 @@ import { createServer } from 'node:net';
 import { announceReady, keepSupervisor } from '../store/daemons.ts';
 import { runnerPaths } from '../store/paths.ts';
 import { Channel } from '../util/channel.ts';
-import { keepSmall } from '../util/footprint.ts';
 import { listenAt } from '../util/socket.ts';
 import { type Peer, Runner } from './runner.ts';
 
 const adoptionMs = 30_000;
 
 async function main(name: string): Promise<void> {
-  keepSmall();
   const runner = new Runner(name);
   const leave = (): void => void runner.leave();
   let keeping = false;

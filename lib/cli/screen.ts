@@ -1,5 +1,4 @@
 // What the commands that take over a terminal share.
-import { keepSmall } from '../util/footprint.ts';
 import type { CommonOptions } from './output.ts';
 
 export function isInteractive({ json }: CommonOptions): boolean {
@@ -15,7 +14,6 @@ export class Ending {
   #error: unknown;
 
   constructor() {
-    keepSmall();
     for (const name of signals) process.on(name, this.end);
     process.on('uncaughtException', this.fail);
   }

@@ -2,9 +2,8 @@
 
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import type { ToolSet } from '../store/agent.ts';
-import { keepSmall } from '../util/footprint.ts';
+import { serveHttp } from '../util/mcp-http.ts';
 import { bridge } from './bridge.ts';
-import { serveHttp } from './http.ts';
 import { reviewServer, reviewServerName } from './review-tools.ts';
 import { serverName, subagentServer } from './subagent-tools.ts';
 
@@ -14,7 +13,6 @@ const toolSets: Record<ToolSet, { name: string; create(run: string): McpServer }
 };
 
 async function main(set: string, run: string): Promise<void> {
-  keepSmall();
   process.stdin.on('end', () => process.exit(0));
   if (set === 'bridge') return bridge(process.env.MU_TOOLS_URL ?? '', process.env.MU_TOOLS_TOKEN ?? '');
   const { name, create } = toolSets[set as ToolSet];

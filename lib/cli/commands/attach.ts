@@ -1,4 +1,5 @@
-import { followRuns } from '../../api/live-runs.ts';
+import { followRuns } from '../../api/follow.ts';
+import { settle } from '../../api/supervisor.ts';
 import { findTarget } from '../../api/targets.ts';
 import { type AgentRecord, isFinished } from '../../store/agent.ts';
 import type { RunRecord } from '../../store/run.ts';
@@ -40,8 +41,8 @@ export async function showAgent(
   try {
     await followRuns({
       earlier: [run.id],
-      wanted: ({ id }) => id === run.id,
-      closely: ({ id }) => id === first.id,
+      includes: ({ id }) => id === run.id,
+      inDetail: ({ id }) => id === first.id,
       signal: ending.signal,
       onChange([workflow]) {
         const before = agent;
@@ -61,6 +62,7 @@ export async function showAgent(
 }
 
 export async function attach([id = '']: string[], options: Options): Promise<void> {
+  await settle();
   const { run, agents, whole } = findTarget(id);
   const env = currentEnvironment();
   if (whole && env.TMUX && !options.json) return goToPane(run.id, 'dash', env);

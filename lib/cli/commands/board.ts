@@ -14,13 +14,14 @@ type Options = CommonOptions & { follow?: boolean };
 async function printAndFollow(run: string, folder: string, options: Options, printNews: () => void): Promise<void> {
   if (!options.follow) return printNews();
   await settle();
-  const { follow } = await import('../../api/wait.ts');
-  await follow([...new Set([folder, runPaths(run).board])], () => {
-    // Asked first, so that nothing which came before the end is missed.
+  const { followFolders } = await import('../../api/follow.ts');
+  const printUntilClosed = (): boolean => {
+    // The end is checked first, so that nothing which came before it is missed.
     const closed = isBoardClosed(run);
     printNews();
     return closed;
-  });
+  };
+  await followFolders(() => [folder, runPaths(run).board], printUntilClosed);
 }
 
 function printNotes(notes: Note[], options: CommonOptions): void {

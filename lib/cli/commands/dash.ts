@@ -1,9 +1,11 @@
-import { followRuns } from '../../api/live-runs.ts';
+import { followRuns, type RunScope, withChildren } from '../../api/follow.ts';
+import { settle } from '../../api/supervisor.ts';
 import { findTarget } from '../../api/targets.ts';
 import type { AgentRecord } from '../../store/agent.ts';
+import { primaryId } from '../../store/chat.ts';
 import { mirrorRoot } from '../../store/remote-paths.ts';
 import type { RunRecord } from '../../store/run.ts';
-import { allRunIds, mustReadRun, recentRunsOf } from '../../store/runs.ts';
+import { allRunIds, mustReadRun, prepareHome, recentRunsOf } from '../../store/runs.ts';
 import { Dashboard } from '../../tui/dashboard/dashboard.ts';
 import { OwnPane } from '../../tui/tmux/own-pane.ts';
 import { PaneKeeper } from '../../tui/tmux/pane-keeper.ts';
@@ -21,18 +23,11 @@ type Options = CommonOptions & { all?: boolean; pane?: PaneMode; mirror?: string
 
 const recentRuns = 20;
 
-function scopeOf(
-  only: RunRecord | undefined,
-  { all, mirror }: Options,
-): { earlier: string[]; wanted(run: RunRecord): boolean } {
-  if (only)
-    return {
-      earlier: [only.id, ...(only.chat?.children ?? [])],
-      wanted: ({ id, parent }) => id === only.id || parent === only.id,
-    };
-  if (all) return { earlier: allRunIds().slice(-recentRuns), wanted: () => true };
+function scopeOf(only: RunRecord | undefined, { all, mirror }: Options): RunScope {
+  if (only) return withChildren(only);
+  if (all) return { earlier: allRunIds().slice(-recentRuns), includes: () => true };
   const root = mirror ? mirrorRoot(Buffer.from(mirror, 'hex').toString()) : projectRoot(process.cwd());
-  return { earlier: recentRunsOf(root, recentRuns).map(({ id }) => id), wanted: ({ project }) => project === root };
+  return { earlier: recentRunsOf(root, recentRuns).map(({ id }) => id), includes: ({ project }) => project === root };
 }
 
 /** Gives the agent that the user wants to see in this terminal, or nothing once they have quit. */
@@ -61,8 +56,9 @@ async function showDashboard(
   try {
     await followRuns({
       ...scope,
+      inDetail: ({ id }) => id !== primaryId,
       signal: ending.signal,
-      onChange(runs, transcriptOf) {
+      onChange(runs, { transcriptOf }) {
         dashboard.update(runs, transcriptOf);
         const own = transcriptOf === undefined && runs.find(({ run }) => run.id === only?.id);
         if (!own) return;
@@ -80,6 +76,8 @@ async function showDashboard(
 
 export async function dash([id]: string[], options: Options): Promise<void> {
   if (!isInteractive(options)) return id === undefined ? ls([], options) : show([id], options);
+  prepareHome();
+  await settle();
   const only = id === undefined ? undefined : findTarget(id).run;
   let visit = await showDashboard(only, options);
   while (visit) {

@@ -1,11 +1,12 @@
+import { followFolders } from '../../api/follow.ts';
 import { settle } from '../../api/supervisor.ts';
 import { findTarget } from '../../api/targets.ts';
-import { follow, isDone, refresh } from '../../api/wait.ts';
+import { waitFor } from '../../api/wait.ts';
 import type { AgentRecord } from '../../store/agent.ts';
 import { readAgent } from '../../store/agents.ts';
 import { primaryOf } from '../../store/chat.ts';
 import { eventReader, type RunEvent } from '../../store/events.ts';
-import { agentPaths, homePaths, runPaths } from '../../store/paths.ts';
+import { homePaths } from '../../store/paths.ts';
 import { prepareHome } from '../../store/runs.ts';
 import { type TranscriptEntry, transcriptReader } from '../../store/transcript.ts';
 import { stateText, stateTones } from '../../tui/widgets/agent-text.ts';
@@ -41,25 +42,8 @@ export async function log([id = '']: string[], options: Options): Promise<void> 
       process.stdout.write(Array.from(reader.read(), (entry) => render(agent, entry)).join(''));
     }
   };
-  printNews();
-  // A hive gains agents as it goes, and each has a folder to watch.
-  while (options.follow && !isDone(target)) {
-    const known = target.agents.length;
-    const { folder, agents } = runPaths(target.run.id);
-    const folders = [
-      folder,
-      agents,
-      homePaths().eventsFolder,
-      ...[...(target.run.chat?.hasPrimary ? [primaryOf(target.run.id)] : []), ...target.agents].map(
-        (agent) => agentPaths(agent).folder,
-      ),
-    ];
-    await follow(folders, (changed) => {
-      if (changed !== 'events.jsonl' || target.whole) refresh(target);
-      printNews();
-      return isDone(target) || target.agents.length !== known;
-    });
-  }
+  if (options.follow) await waitFor([target], { inDetail: true, onChange: printNews });
+  else printNews();
   process.stdout.write(text.endLine());
 }
 
@@ -74,12 +58,11 @@ function eventText(event: RunEvent & { at: string }): string {
 export async function events(_: string[], options: Options): Promise<void> {
   await settle();
   const reader = eventReader();
-  const printNews = (): boolean => {
+  const printNews = (): void => {
     const news = [...reader.read()];
     emit(options, news, () => news.map(eventText));
-    return false;
   };
-  if (!options.follow) return void printNews();
+  if (!options.follow) return printNews();
   prepareHome();
-  await follow([homePaths().eventsFolder], printNews);
+  await followFolders(() => [homePaths().eventsFolder], printNews);
 }

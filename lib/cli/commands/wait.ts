@@ -1,7 +1,6 @@
 import { settle } from '../../api/supervisor.ts';
 import { findRunId, findTarget } from '../../api/targets.ts';
-import { isDone, refresh } from '../../api/wait.ts';
-import { isFinished } from '../../store/agent.ts';
+import { finishedPart, isDone } from '../../api/wait.ts';
 import { formatDuration } from '../../util/duration.ts';
 import { MuError } from '../../util/errors.ts';
 import { Timer } from '../../util/timer.ts';
@@ -25,12 +24,7 @@ export async function wait(
     remark(`The work goes on; \`mu kill ${names.join(' ')}\` ends it.`);
     return interrupted;
   }
-  targets.forEach(refresh);
-  const finished = targets.flatMap((target) => {
-    if (isDone(target)) return [target];
-    const agents = target.run.kind === 'delegation' ? target.agents.filter(isFinished) : [];
-    return agents.length > 0 ? [{ ...target, agents, whole: false }] : [];
-  });
+  const finished = targets.flatMap((target) => finishedPart(target) ?? []);
   const exitCode = printResults(finished, options);
   if (options.any ? finished.length > 0 : targets.every(isDone)) return exitCode;
   throw new MuError(

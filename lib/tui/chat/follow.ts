@@ -1,8 +1,8 @@
 // A chat's run and the runs that it starts, as the chat and `mu -p` follow them.
-import { followRuns } from '../../api/live-runs.ts';
+import { followRuns, withChildren } from '../../api/follow.ts';
 import { type AgentView, viewAgent } from '../../api/results.ts';
 import { type AgentRecord, isActive } from '../../store/agent.ts';
-import type { RunWithAgents } from '../../store/chat.ts';
+import { primaryId, type RunWithAgents } from '../../store/chat.ts';
 import { type ReviewVerdict, readReview } from '../../store/review.ts';
 import type { RunRecord } from '../../store/run.ts';
 import { mustReadRun } from '../../store/runs.ts';
@@ -39,10 +39,9 @@ export function followChat(run: string, { since, panes, signal, onChange }: Chat
   const verdictOf = ({ run: { id, kind, finishedAt: at, ending } }: RunWithAgents): Milestone[] =>
     kind === 'review' && at && !ending && isNew(id, at) ? [{ at, review: readReview(id) }] : [];
   return followRuns({
-    earlier: [run, ...(mustReadRun(run).chat?.children ?? [])],
-    wanted: ({ id, parent }) => id === run || parent === run,
-    // Live activity is not shown here, so only changes of state need to wake this process.
-    closely: () => false,
+    ...withChildren(mustReadRun(run)),
+    // The sub-agents' activity is not shown, so only their changes of state need to wake this process.
+    inDetail: ({ id }) => id === primaryId,
     signal,
     onChange(runs) {
       const milestones = runs.flatMap((one) => [

@@ -3,14 +3,11 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
+import type { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { CancelledNotificationSchema, isJSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
 
-export interface Post {
-  request: IncomingMessage;
-  response: ServerResponse;
-  message: { id?: number | string; method?: string; params?: Record<string, unknown> };
-  /** Aborts when the client hangs up or cancels the request. */
-  signal: AbortSignal;
-}
+type Tools = Pick<Server, 'connect' | 'close'>;
 
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
 
@@ -21,23 +18,28 @@ function refusal({ headers, method }: IncomingMessage, token: string, origin: st
   return method === 'POST' ? undefined : 405;
 }
 
-/** Opens an MCP endpoint on loopback. `serve` gets only the posts that carry its token. */
-export async function serveLoopback(serve: (post: Post) => Promise<void>): Promise<{ url: string; token: string }> {
+/** Serves MCP on loopback, to callers that have its token. It keeps no sessions: each request gets its own server. */
+export async function serveHttp(createTools: () => Tools): Promise<{ url: string; token: string }> {
   const token = randomBytes(32).toString('base64url');
   const http = createServer({ requestTimeout: 0 }).listen(0, '127.0.0.1');
   await once(http, 'listening');
   const origin = `http://127.0.0.1:${(http.address() as AddressInfo).port}`;
-  // Most clients cancel with a post of its own, and leave the first one open.
-  const running = new Map<unknown, AbortController>();
+  // Most clients cancel a call with a second request, which reaches another server than the call did.
+  const running = new Map<unknown, Tools>();
   async function receive(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const call = new AbortController();
-    response.on('close', () => call.abort());
-    const message = (await json(request).catch(() => null)) as Post['message'] | null;
-    if (!message) return void response.writeHead(400).end();
-    if (message.method === 'notifications/cancelled') running.get(message.params?.requestId)?.abort();
-    if (message.method === 'tools/call') running.set(message.id, call);
-    response.on('close', () => running.get(message.id) === call && running.delete(message.id));
-    await serve({ request, response, message, signal: call.signal });
+    const message = await json(request).catch(() => null);
+    const cancelled = CancelledNotificationSchema.safeParse(message).data?.params.requestId;
+    if (cancelled !== undefined) await running.get(cancelled)?.close();
+    const tools = createTools();
+    const id = isJSONRPCRequest(message) && message.method === 'tools/call' ? message.id : undefined;
+    if (id !== undefined) running.set(id, tools);
+    response.on('close', () => {
+      if (running.get(id) === tools) running.delete(id);
+      void tools.close();
+    });
+    const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+    await tools.connect(transport);
+    await transport.handleRequest(request, response, message);
   }
   http.on('request', (request, response) => {
     const status = refusal(request, token, origin);
