@@ -13,12 +13,12 @@ const adoptionMs = 30_000;
 async function main(name: string): Promise<void> {
   const runner = new Runner(name);
   const leave = (): void => void runner.leave();
-  let keeping = false;
+  let isKeepingSupervisor = false;
 
-  /** A spare ends with its supervisor. An agent's runner starts another, and works on even if it cannot. */
+  /** A spare ends with its supervisor. An agent's runner starts a new supervisor, and works on even if it cannot. */
   const onPeerGone = async (): Promise<void> => {
-    if (runner.isAdopted || keeping) return;
-    keeping = true;
+    if (runner.isAdopted || isKeepingSupervisor) return;
+    isKeepingSupervisor = true;
     if (runner.record) await keepSupervisor().catch(console.error);
     await runner.whenFinished();
     leave();

@@ -54,7 +54,7 @@ async function followUntilIdle(
   run: string,
   { format, panes }: Presentation,
   since: number,
-  printNews: () => void,
+  printNewEntries: () => void,
   done: AbortController,
 ): Promise<void> {
   const targets: Target[] = [];
@@ -64,10 +64,10 @@ async function followUntilIdle(
     panes,
     signal: done.signal,
     onChange(runs, milestones) {
-      printNews();
+      printNewEntries();
       const agents = runs.flatMap((one) => one.agents);
       const chat = runs.find((one) => one.run.id === run)?.run ?? mustReadRun(run);
-      for (const { agent, kind } of milestones.filter((news) => 'agent' in news))
+      for (const { agent, kind } of milestones.filter((milestone) => 'agent' in milestone))
         if (format === 'stream-json') print(toJson({ type: 'subagent', ...agent }));
         else progress.say([subagentLine(agent, kind, unpainted)]);
       targets[0] = {
@@ -92,17 +92,17 @@ export async function runHeadless(
   process.once('SIGINT', () => done.abort('interrupt'));
   const client = await open();
   const transcript = transcriptReader(primaryOf(client.run));
-  const printNews = (): void => {
+  const printNewEntries = (): void => {
     const entries = format === 'stream-json' ? [...transcript.read()].filter(({ at }) => at >= since) : [];
     print(entries.map((entry) => toJson({ ...entry, at: new Date(entry.at).toISOString() })));
   };
   try {
     if (!done.signal.aborted) await client.say(prompt);
-    await followUntilIdle(client.run, presentation, since, printNews, done);
+    await followUntilIdle(client.run, presentation, since, printNewEntries, done);
   } finally {
     await client.quit();
   }
-  printNews();
+  printNewEntries();
   const exitCode = printResult(client.run, format, since);
   return done.signal.reason === 'interrupt' ? interrupted : exitCode;
 }

@@ -7,14 +7,14 @@ export interface CommonOptions {
   json?: boolean;
 }
 
-/** Decided at each use, since a command that came over ssh gets its streams after this has loaded. */
+/** Colour is decided at each use, since a command that came over ssh gets its streams after this has loaded. */
 export const paint: Paint = (tone, text) => paintFor(process.stdout)(tone, text);
 
 export function print(text: string | string[]): void {
   if (text.length > 0) process.stdout.write(`${Array.isArray(text) ? text.join('\n') : text}\n`);
 }
 
-/** Also escapes what a terminal would obey, or a line reader would take for a line's end. */
+/** JSON that also escapes what a terminal would obey, or a line reader would take for a line's end. */
 export function toJson(value: unknown): string {
   return JSON.stringify(withShownIdFields(value)).replace(
     /[\x7f-\x9f\u2028\u2029]/g,
@@ -27,7 +27,7 @@ export function emit(options: CommonOptions, values: readonly object[], text: ()
   print(options.json ? values.map(toJson) : text());
 }
 
-/** For progress and remarks, which are not results. */
+/** Prints to stderr what is not a result, such as progress. */
 export function remark(text: string): void {
   process.stderr.write(`${withShownIds(plain(text))}\n`);
 }

@@ -50,6 +50,15 @@ export interface Ruling<D extends Decision = Decision> {
   fallback?: string;
 }
 
+export interface JudgeSettings {
+  /** Null or `embedded`, `jev`, or `openai:MODEL`. */
+  model: string | null;
+  base_url?: string | null;
+  api_key_env?: string | null;
+  /** Milliseconds for a whole call to a model. */
+  timeout?: number;
+}
+
 export interface Judge {
   /** One ruling per case, in order, from at most one call to a model. Never rejects. */
   decide<D extends Decision>(cases: Case<D>[]): Promise<Ruling<D>[]>;

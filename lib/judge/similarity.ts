@@ -1,28 +1,28 @@
 import { type Claim, haveOpposites, readClaim } from './embedded/claims.ts';
 import { search } from './language/search.ts';
-import { common, endsOf, specificTerms, textsOf, tokenize } from './language/tokens.ts';
+import { common, headAndTail, specificTerms, textsOf, tokenize } from './language/tokens.ts';
 
 /** Whether two notes share 80% of their words and differ in no number, identifier, negation or opposite. */
 export function isDuplicate(a: string, b: string): boolean {
   if (a === b) return true;
   // A claim is read from the ends of a long text, and the difference may be in the middle.
-  if (endsOf(a) !== a || endsOf(b) !== b) return false;
+  if (headAndTail(a) !== a || headAndTail(b) !== b) return false;
   const [first, second] = [readClaim(a), readClaim(b)];
-  if (first.tokens.length === 0 || particularsOf(first) !== particularsOf(second)) return false;
+  if (first.tokens.length === 0 || exactDetailsOf(first) !== exactDetailsOf(second)) return false;
   const [firstWords, secondWords] = [textsOf(first.tokens, 'word'), textsOf(second.tokens, 'word')];
   const enough = 0.8 * Math.max(firstWords.size, secondWords.size);
   return common(firstWords, secondWords).length >= enough && !haveOpposites(first, second);
 }
 
 /** In order, since "from 10 to 30" is not "from 30 to 10". */
-function particularsOf({ tokens, cues }: Claim): string {
+function exactDetailsOf({ tokens, cues }: Claim): string {
   const exact = tokens.filter(({ kind }) => kind === 'number' || kind === 'code').map(({ text }) => text);
   return [cues.negation?.length ?? 0, ...exact].join(' ');
 }
 
 /** The indexes of at most `limit` texts that share specific words with the query, best first. */
 export function rankRelevant(query: string, texts: string[], limit: number): number[] {
-  const matches = search(specificTerms(tokenize(endsOf(query))), texts);
+  const matches = search(specificTerms(tokenize(headAndTail(query))), texts);
   // Beside a close match, a text that shares one stray word is noise.
   const floor = (matches[0]?.weight ?? 0) / 4;
   return matches.flatMap(({ index, weight }) => (weight > floor ? [index] : [])).slice(0, limit);

@@ -5,7 +5,7 @@ import { MuError } from '../util/errors.ts';
 const pageBytes = 32_000;
 const pageLines = 1900;
 const answersKept = 20;
-const latest = new Map<string, string[]>();
+const pagesByKey = new Map<string, string[]>();
 
 function split(text: string): string[] {
   const pages: string[] = [];
@@ -25,11 +25,11 @@ export async function paged<T>(key: string, page: number, work: () => Promise<st
     const answer = await work();
     const pages = typeof answer === 'string' ? split(answer) : [];
     if (pages.length < 2) return answer;
-    latest.delete(key);
-    latest.set(key, pages);
-    for (const oldest of latest.keys()) if (latest.size > answersKept) latest.delete(oldest);
+    pagesByKey.delete(key);
+    pagesByKey.set(key, pages);
+    for (const oldest of pagesByKey.keys()) if (pagesByKey.size > answersKept) pagesByKey.delete(oldest);
   }
-  const pages = latest.get(key) ?? [];
+  const pages = pagesByKey.get(key) ?? [];
   if (page > pages.length) throw new MuError('not-found', `There is no page ${page}; call again without one.`);
   const next = page < pages.length ? ` For more, repeat this call with page: ${page + 1}.` : '';
   return `${pages[page - 1]}\n[Page ${page} of ${pages.length}.${next}]`;

@@ -19,10 +19,10 @@ const inputSchema = z.strictObject({
 /** The one tool of an extended review's supervisor. */
 export function reviewServer(run: string): McpServer {
   const server = new McpServer({ name: reviewServerName, version: manifest.version });
-  server.registerTool('launch_reviewer', { description, inputSchema }, (order) =>
+  server.registerTool('launch_reviewer', { description, inputSchema }, (input) =>
     reply(async () => {
-      checkBrief(order.hypothesis, 'hypothesis');
-      return ask('launchReviewer', { run, ...order });
+      checkBrief(input.hypothesis, 'hypothesis');
+      return ask('launchReviewer', { run, ...input });
     }),
   );
   return server;

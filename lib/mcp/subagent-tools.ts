@@ -16,7 +16,7 @@ export const serverName = 'mu-subagents';
 /** Clients cut a silent call at 60 s. */
 const defaultWaitSeconds = 50;
 
-/** Models write an id as a number or as text. Vertex AI refuses a union with a description, so that goes inside. */
+/** Models write an id as a number or as text. Vertex AI refuses a union with a description, so the description goes on a member. */
 const idOf = (what: string) => z.union([z.number().int().describe(what), z.string()]);
 const id = idOf('The id of an agent or, as text, of a run');
 const idText = (value: number | string): string => String(value).replace(/^#/, '');
@@ -80,7 +80,7 @@ function startedRun({ run, agents }: Target): object {
   return { run: run.id, status: 'started', ids: agents.map((agent) => agent.id), agents: shown };
 }
 
-export interface ToolSession {
+interface ToolSession {
   /** The session's run, which may start with the first call. */
   run(): Promise<string>;
   /** Whether reports are pushed to the primary. */
@@ -104,15 +104,15 @@ export function subagentServer({ run, pushed, onStart }: ToolSession): McpServer
       return reply(() => paged(`${name} ${id ?? subagent_id}`, page, work));
     });
   };
-  const announced = (target: Target): object => {
+  const reportStart = (target: Target): object => {
     onStart?.(target.run.id);
     return startedRun(target);
   };
 
-  tool('create_subagent', async ({ resume, ...order }, run) => {
-    checkBrief(order.prompt, 'prompt');
+  tool('create_subagent', async ({ resume, ...input }, run) => {
+    checkBrief(input.prompt, 'prompt');
     const started = await ask('createSubagent', {
-      ...order,
+      ...input,
       run,
       key: newKey(),
       resume: resume === undefined ? undefined : idText(resume),
@@ -121,9 +121,11 @@ export function subagentServer({ run, pushed, onStart }: ToolSession): McpServer
     return started;
   });
   tool('subagent_cancel', ({ subagent_id }, run) => ask('cancel', { run, id: idText(subagent_id) }));
-  tool('delegate', async ({ tasks, chain }, run, signal) => announced(await delegateTasks(run, tasks, chain, signal)));
+  tool('delegate', async ({ tasks, chain }, run, signal) =>
+    reportStart(await delegateTasks(run, tasks, chain, signal)),
+  );
   tool('apply_patch_from', ({ id, action = 'apply' }, run, signal) => takePatch(run, idText(id), action, signal));
-  tool('hive', async ({ question, bees }, run) => announced(await startUnder(run, { kind: 'hive', question, bees })));
+  tool('hive', async ({ question, bees }, run) => reportStart(await startUnder(run, { kind: 'hive', question, bees })));
   if (pushed) return server;
   tool('subagent_wait', async ({ ids, timeout_seconds = defaultWaitSeconds }, run, signal) => {
     const which = { run, ids: ids?.map(idText) };

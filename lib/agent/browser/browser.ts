@@ -16,26 +16,26 @@ import { browserTools } from './tools.ts';
 
 export const serverName = 'mu-browser';
 /** A call may wait for a person. The agent's own limits end one that is stuck. */
-export const patienceMs = dayMs;
+export const callTimeoutMs = dayMs;
 
 export interface DriverMethods {
   call(call: { name: string; arguments: Record<string, unknown> }): Promise<object>;
 }
 
-export interface DriverKeeper {
-  /** Rejects if the browser may not go there. */
-  admit(url: string): Promise<void>;
+export interface DriverCallbacks {
+  /** Rejects if the browser may not go to this address. */
+  permitVisit(url: string): Promise<void>;
 }
 
 /** The browser gets none of the caller's keys, and none of their settings for Playwright or Chromium. */
-const passedOn = /^(PATH|LANG|LC_\w+|TZ|MU_TREE|\w+_proxy)$/i;
+const passedVariables = /^(PATH|LANG|LC_\w+|TZ|MU_TREE|\w+_proxy)$/i;
 
 /** One agent's browser. Every call passes its permission policy here, whatever its backend would let through. */
 export class Browser {
   readonly #place: Workplace;
   readonly #chromium: string;
   readonly #ask: SessionListener['onPermission'];
-  /** Links within these need no further permission. */
+  /** The hosts that the agent may visit. Links within them need no further permission. */
   readonly #sites = new Set<string>();
   #driver: Channel<DriverMethods> | undefined;
 
@@ -50,18 +50,18 @@ export class Browser {
     if (!tool) throw new MuError('usage', `The browser has no tool ${name}; use one of those listed.`);
     const { data: input, error } = tool.input.safeParse(given);
     if (!input) {
-      const faults = error?.issues.map((issue) => [...issue.path, 'keys' in issue ? issue.keys : []].flat().join(' '));
-      throw new MuError('usage', `${name} does not take that for: ${faults?.join(', ')}; follow its schema.`);
+      const fields = error?.issues.map((issue) => [...issue.path, 'keys' in issue ? issue.keys : []].flat().join(' '));
+      throw new MuError('usage', `${name} does not take that for: ${fields?.join(', ')}; follow its schema.`);
     }
     if (typeof input.url === 'string') await this.#visit(input.url, signal);
-    else if (tool.reach !== 'look') {
-      const kind = tool.reach === 'act' ? 'browse' : 'mcp';
+    else if (tool.access !== 'look') {
+      const kind = tool.access === 'act' ? 'browse' : 'mcp';
       const title = oneLine(`${name} ${JSON.stringify(input)}`, 500);
       await this.#permit({ kind, title, paths: [], mcp: { server: serverName, tool: name } }, signal);
     }
-    // What an agent left running is ended with each report, so a resumed one starts it again.
+    // What an agent left running is ended with each report, so a resumed agent starts the driver again.
     if (!this.#driver?.socket.writable) this.#driver = this.#start();
-    return this.#driver.call('call', { name, arguments: input }, patienceMs);
+    return this.#driver.call('call', { name, arguments: input }, callTimeoutMs);
   }
 
   async #visit(url: string, signal: AbortSignal): Promise<void> {
@@ -80,7 +80,7 @@ export class Browser {
     const folder = join(runnerPaths(place.runner).scratch, 'browser');
     remove(folder);
     makeFolders(folder);
-    const inherited = Object.entries(place.env).filter(([name]) => passedOn.test(name));
+    const inherited = Object.entries(place.env).filter(([name]) => passedVariables.test(name));
     const env = { ...Object.fromEntries(inherited), HOME: folder, TMPDIR: folder };
     const driver = join(packageRoot, 'dist/bundle/browser.cjs');
     const [program = '', ...args] = place.wrap([process.execPath, driver, this.#chromium]);
@@ -91,11 +91,11 @@ export class Browser {
       detached: true,
     });
     const ended = new AbortController();
-    const keeper: DriverKeeper = {
-      admit: async (url) => (this.#sites.has(new URL(url).host) ? undefined : this.#visit(url, ended.signal)),
+    const callbacks: DriverCallbacks = {
+      permitVisit: async (url) => (this.#sites.has(new URL(url).host) ? undefined : this.#visit(url, ended.signal)),
     };
     // A child's pipe is a socket, which carries both directions.
-    const channel = new Channel<DriverMethods>(child.stdio[3] as Socket, keeper);
+    const channel = new Channel<DriverMethods>(child.stdio[3] as Socket, callbacks);
     child.on('error', console.error);
     void channel.closed.then(() => ended.abort());
     return channel;

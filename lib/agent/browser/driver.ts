@@ -7,15 +7,15 @@ import { createConnection } from '@playwright/mcp';
 import { type BrowserContext, chromium, type Request, type Route } from 'playwright-core';
 import manifest from '../../../package.json' with { type: 'json' };
 import { Channel } from '../../util/channel.ts';
-import { type DriverKeeper, type DriverMethods, patienceMs } from './browser.ts';
+import { callTimeoutMs, type DriverCallbacks, type DriverMethods } from './browser.ts';
 
 let context: BrowserContext | undefined;
 /** Why a page was kept from loading, for the call that caused it or else the next. */
 let refusal: unknown;
 
-async function isAdmitted(url: string): Promise<boolean> {
+async function mayVisit(url: string): Promise<boolean> {
   try {
-    if (/^https?:/.test(url)) await runner.call('admit', url, patienceMs);
+    if (/^https?:/.test(url)) await runner.call('permitVisit', url, callTimeoutMs);
     return true;
   } catch (error) {
     refusal = error;
@@ -35,7 +35,7 @@ function isEmbedded(request: Request): boolean {
 async function guard(route: Route): Promise<void> {
   const request = route.request();
   const leadsAway = request.isNavigationRequest() && !isEmbedded(request);
-  await (!leadsAway || (await isAdmitted(request.url())) ? route.continue() : route.abort('aborted'));
+  await (!leadsAway || (await mayVisit(request.url())) ? route.continue() : route.abort('aborted'));
 }
 
 async function launch(): Promise<BrowserContext> {
@@ -43,10 +43,10 @@ async function launch(): Promise<BrowserContext> {
     executablePath: process.argv[2],
     chromiumSandbox: process.getuid?.() !== 0,
     args: ['--disable-quic'],
-    // Chromium puts a socket there, whose whole path must fit in 108 bytes.
+    // Chromium puts a socket in TMPDIR, whose whole path must fit in 108 bytes.
     env: { ...process.env, TMPDIR: '.' },
   });
-  // The runner starts another at the next call.
+  // The runner starts another driver at the next call.
   browser.on('disconnected', () => process.exit(0));
   context = await browser.newContext({ acceptDownloads: false });
   await context.route('**', guard);
@@ -68,14 +68,14 @@ process.chdir(homedir());
 const client = connect();
 const methods: DriverMethods = {
   async call(call) {
-    const result = await (await client).callTool(call, undefined, { timeout: patienceMs });
+    const result = await (await client).callTool(call, undefined, { timeout: callTimeoutMs });
     // A redirect passes no route, so where it has led is checked before the agent sees any of it.
-    for (const page of context?.pages() ?? []) if (!(await isAdmitted(page.url()))) await page.goto('about:blank');
+    for (const page of context?.pages() ?? []) if (!(await mayVisit(page.url()))) await page.goto('about:blank');
     const error = refusal;
     refusal = undefined;
     if (error) throw error;
     return result;
   },
 };
-const runner = new Channel<DriverKeeper>(new Socket({ fd: 3 }), methods);
+const runner = new Channel<DriverCallbacks>(new Socket({ fd: 3 }), methods);
 void runner.closed.then(() => process.exit(0));

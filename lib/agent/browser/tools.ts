@@ -5,10 +5,10 @@ const target = z.string().check(z.describe('A ref from browser_snapshot, such as
 const url = z.string().check(z.regex(/^https?:\/\//));
 
 /** `look` needs no permission. A `script` can send anything anywhere, so it needs more than `act`. */
-type Reach = 'look' | 'act' | 'script';
+type Access = 'look' | 'act' | 'script';
 
-const tool = (reach: Reach, description: string, shape: z.core.$ZodShape = {}) => ({
-  reach,
+const tool = (access: Access, description: string, shape: z.core.$ZodShape = {}) => ({
+  access,
   description,
   input: z.strictObject(shape),
 });

@@ -11,14 +11,19 @@ import { type CommonOptions, emit, paint, remark } from '../output.ts';
 type Options = CommonOptions & { follow?: boolean };
 
 /** Prints what is there and, with `--follow`, what comes until the run ends. */
-async function printAndFollow(run: string, folder: string, options: Options, printNews: () => void): Promise<void> {
-  if (!options.follow) return printNews();
+async function printAndFollow(
+  run: string,
+  folder: string,
+  options: Options,
+  printNewEntries: () => void,
+): Promise<void> {
+  if (!options.follow) return printNewEntries();
   await settle();
   const { followFolders } = await import('../../api/follow.ts');
   const printUntilClosed = (): boolean => {
     // The end is checked first, so that nothing which came before it is missed.
     const closed = isBoardClosed(run);
-    printNews();
+    printNewEntries();
     return closed;
   };
   await followFolders(() => [folder, runPaths(run).board], printUntilClosed);

@@ -5,18 +5,18 @@ import type { AgentRecord } from '../../store/agent.ts';
 import { primaryId } from '../../store/chat.ts';
 import { mirrorRoot } from '../../store/remote-paths.ts';
 import type { RunRecord } from '../../store/run.ts';
-import { allRunIds, mustReadRun, prepareHome, recentRunsOf } from '../../store/runs.ts';
+import { allRunIds, prepareHome, recentRunsOf } from '../../store/runs.ts';
 import { Dashboard } from '../../tui/dashboard/dashboard.ts';
+import { Lifetime } from '../../tui/terminal/lifetime.ts';
+import { AgentPanes } from '../../tui/tmux/agent-panes.ts';
 import { OwnPane } from '../../tui/tmux/own-pane.ts';
-import { PaneKeeper } from '../../tui/tmux/pane-keeper.ts';
 import { goToPane } from '../../tui/tmux/panes.ts';
 import type { PaneMode } from '../../tui/tmux/windows.ts';
-import { currentEnvironment } from '../../util/environment.ts';
 import { oneLine } from '../../util/plain.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import type { CommonOptions } from '../output.ts';
-import { Ending, isInteractive } from '../screen.ts';
-import { showAgent } from './attach.ts';
+import { isInteractive } from '../screen.ts';
+import { showAgent } from '../show-agent.ts';
 import { ls, show } from './list.ts';
 
 type Options = CommonOptions & { all?: boolean; pane?: PaneMode; mirror?: string };
@@ -36,41 +36,33 @@ async function showDashboard(
   options: Options,
   selected?: number,
 ): Promise<AgentRecord | undefined> {
-  const mode = options.pane;
-  const env = currentEnvironment();
-  const ending = new Ending();
-  const pane = only && mode && new OwnPane(only, mode, env, ending.end);
-  const keeper = only && mode && new PaneKeeper(only.id, mode, env);
-  let [visit, userQuit]: [AgentRecord | undefined, boolean] = [undefined, false];
-  const jumpTo = async (agent: AgentRecord): Promise<void> => {
-    if (env.TMUX) return goToPane(agent.run, agent.id, env);
-    visit = agent;
-    ending.end();
-  };
-  const quit = (): void => {
-    userQuit = true;
-    ending.end();
-  };
+  const { pane: mode } = options;
   const scope = scopeOf(only, options);
-  const dashboard = new Dashboard({ jumpTo, quit, fail: ending.fail }, selected);
-  try {
-    await followRuns({
-      ...scope,
-      inDetail: ({ id }) => id !== primaryId,
-      signal: ending.signal,
-      onChange(runs, { transcriptOf }) {
-        dashboard.update(runs, transcriptOf);
-        const own = transcriptOf === undefined && runs.find(({ run }) => run.id === only?.id);
-        if (!own) return;
-        keeper?.update(own);
-        pane?.update(own.run, `${own.run.id} ${oneLine(own.run.title, 60)}`);
-      },
-    });
-  } finally {
-    dashboard.close();
-    await keeper?.close(userQuit ? only?.id : undefined);
-  }
-  ending.rethrow();
+  const lifetime = new Lifetime();
+  const pane = only && mode && new OwnPane(only, mode, lifetime.end);
+  const agentPanes = only && mode && new AgentPanes(only.id, mode);
+  let visit: AgentRecord | undefined;
+  const jumpTo = async (agent: AgentRecord): Promise<void> => {
+    if (process.env.TMUX) return goToPane(agent.run, agent.id);
+    visit = agent;
+    lifetime.end();
+  };
+  const dashboard = new Dashboard(lifetime, jumpTo, selected);
+  await followRuns({
+    ...scope,
+    inDetail: ({ id }) => id !== primaryId,
+    signal: lifetime.signal,
+    onChange(runs, { transcriptOf }) {
+      dashboard.update(runs, transcriptOf);
+      const own = transcriptOf === undefined && runs.find(({ run }) => run.id === only?.id);
+      if (!own) return;
+      agentPanes?.update(own);
+      pane?.update(own.run, `${own.run.id} ${oneLine(own.run.title, 60)}`);
+    },
+  }).catch(lifetime.fail);
+  dashboard.close();
+  await agentPanes?.close(lifetime.userQuit ? only?.id : undefined);
+  lifetime.rethrow();
   return visit;
 }
 
@@ -81,7 +73,7 @@ export async function dash([id]: string[], options: Options): Promise<void> {
   const only = id === undefined ? undefined : findTarget(id).run;
   let visit = await showDashboard(only, options);
   while (visit) {
-    await showAgent(mustReadRun(visit.run), visit, { lingers: true });
+    await showAgent(visit, true);
     visit = await showDashboard(only, options, visit.id);
   }
 }

@@ -34,7 +34,7 @@ export async function log([id = '']: string[], options: Options): Promise<void> 
     speaker = agent.id;
     return heading + text.render(entry);
   };
-  const printNews = (): void => {
+  const printNewEntries = (): void => {
     const primary = target.whole && readAgent(primaryOf(target.run.id));
     for (const agent of primary ? [primary, ...target.agents] : target.agents) {
       const reader = readers.get(agent.id) ?? transcriptReader(agent);
@@ -42,8 +42,8 @@ export async function log([id = '']: string[], options: Options): Promise<void> 
       process.stdout.write(Array.from(reader.read(), (entry) => render(agent, entry)).join(''));
     }
   };
-  if (options.follow) await waitFor([target], { inDetail: true, onChange: printNews });
-  else printNews();
+  if (options.follow) await waitFor([target], { inDetail: true, onChange: printNewEntries });
+  else printNewEntries();
   process.stdout.write(text.endLine());
 }
 
@@ -58,11 +58,11 @@ function eventText(event: RunEvent & { at: string }): string {
 export async function events(_: string[], options: Options): Promise<void> {
   await settle();
   const reader = eventReader();
-  const printNews = (): void => {
-    const news = [...reader.read()];
-    emit(options, news, () => news.map(eventText));
+  const printNewEntries = (): void => {
+    const entries = [...reader.read()];
+    emit(options, entries, () => entries.map(eventText));
   };
-  if (!options.follow) return printNews();
+  if (!options.follow) return printNewEntries();
   prepareHome();
-  await followFolders(() => [homePaths().eventsFolder], printNews);
+  await followFolders(() => [homePaths().eventsFolder], printNewEntries);
 }

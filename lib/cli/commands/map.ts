@@ -1,7 +1,7 @@
 import { settle } from '../../api/supervisor.ts';
 import { findRunId, findTarget } from '../../api/targets.ts';
 import { Board } from '../../store/board.ts';
-import { boardLine } from '../../tui/dashboard/hive-view.ts';
+import { boardLine } from '../../tui/widgets/board-text.ts';
 import { wrap } from '../../tui/widgets/cells.ts';
 import { hiveMap, mapLegend } from '../../tui/widgets/hive-map.ts';
 import { hiveSvg } from '../../tui/widgets/hive-svg.ts';
@@ -10,8 +10,8 @@ import { showId } from '../../util/ids.ts';
 import { oneLine } from '../../util/plain.ts';
 import { type CommonOptions, emit, paint } from '../output.ts';
 
-/** So late that nothing flashes in what is printed. */
-const never = Number.MAX_SAFE_INTEGER;
+/** A time so late that no arrow is still flashing. */
+const longAfter = Number.MAX_SAFE_INTEGER;
 
 export async function map([id]: string[], options: CommonOptions & { format?: 'text' | 'svg' }): Promise<void> {
   await settle();
@@ -34,7 +34,7 @@ export async function map([id]: string[], options: CommonOptions & { format?: 't
   const text = (): string[] => [
     paint('bold', title),
     '',
-    ...hiveMap(traffic, width, Number.POSITIVE_INFINITY, never, paint),
+    ...hiveMap(traffic, width, Number.POSITIVE_INFINITY, longAfter, paint),
     '',
     links.length > 0 ? mapLegend(paint) : 'No note has been sent.',
     ...(links.length > 0 ? [''] : []),

@@ -7,7 +7,6 @@ import { loadConfig } from '../../config/config.ts';
 import { serverName, subagentServer } from '../../mcp/subagent-tools.ts';
 import { home } from '../../store/paths.ts';
 import { openPanes } from '../../tui/tmux/panes.ts';
-import { currentEnvironment } from '../../util/environment.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import { type StartFlags, startOptions } from './start.ts';
 
@@ -36,9 +35,9 @@ export async function mcp(_: string[], flags: StartFlags): Promise<void> {
   };
   // A sub-agent's backend may have this server in the user's own settings.
   const offersTools = model !== 'disabled' && !callingAgent();
-  const onStart = flags.panes === false ? undefined : (id: string) => void openPanes(id, currentEnvironment());
+  const onStart = flags.panes === false ? undefined : openPanes;
   const server = offersTools ? subagentServer({ run, pushed: false, onStart }) : withoutTools();
-  // The session starts early so that a spare is warm for the first call, which tells of any error.
+  // The session starts early so that a spare is warm for the first call, which reports any error.
   if (offersTools) server.server.oninitialized = () => void run().catch(() => {});
   await server.connect(new StdioServerTransport());
   await new Promise((resolve) => {

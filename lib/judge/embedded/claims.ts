@@ -1,6 +1,6 @@
 import data from '../../../config/judge/relate.json';
 import { type Cues, cueFinder } from '../language/phrases.ts';
-import { common, endsOf, stem, type Token, termsOf, textsOf, tokenize } from '../language/tokens.ts';
+import { common, headAndTail, stem, type Token, termsOf, textsOf, tokenize } from '../language/tokens.ts';
 
 export interface Claim {
   tokens: Token[];
@@ -15,23 +15,24 @@ const opposites = data.opposites.map((line) => line.split(' / ').map((side) => s
 const alternatives = data.alternatives.map((line) => new Set(line.split(' ').map(stem)));
 
 export function readClaim(text: string): Claim {
-  const tokens = tokenize(endsOf(text));
+  const tokens = tokenize(headAndTail(text));
   const content = tokens.filter(({ terms }) => terms.length > 0);
   return { tokens, content, terms: termsOf(tokens), cues: findCues(tokens) };
 }
 
 /** The share of a claim that the other repeats. An identifier counts once, however many parts it has. */
-export function repeated(content: Token[], other: Claim): number {
+export function shareRepeated(content: Token[], other: Claim): number {
   const shares = content.map(({ terms }) => terms.filter((term) => other.terms.has(term)).length / terms.length);
   return shares.reduce((sum, share) => sum + share, 0) / Math.max(content.length, 1);
 }
 
-export const overlapOf = (a: Claim, b: Claim): number => Math.max(repeated(a.content, b), repeated(b.content, a));
+export const overlapOf = (a: Claim, b: Claim): number =>
+  Math.max(shareRepeated(a.content, b), shareRepeated(b.content, a));
 
 /** "The users table has 2M rows" and "the sessions table has 40M rows" are one sentence said of two things. */
 export function haveOtherSubjects(a: Claim, b: Claim): boolean {
   const differ = (index: number): boolean =>
-    repeated(a.content.slice(index, index + 1), b) + repeated(b.content.slice(index, index + 1), a) === 0;
+    shareRepeated(a.content.slice(index, index + 1), b) + shareRepeated(b.content.slice(index, index + 1), a) === 0;
   const rejoin = (index: number): boolean =>
     index < a.content.length && a.content[index]?.terms.join() === b.content[index]?.terms.join();
   const last = a.content.length - 1;
@@ -42,9 +43,9 @@ export function haveOtherSubjects(a: Claim, b: Claim): boolean {
 }
 
 /** "The job skips blank lines" and "the job has no tests" share a subject, and nothing that is said of it. */
-export function partsAfterSubject(a: Claim, b: Claim): boolean {
+export function divergeAfterSubject(a: Claim, b: Claim): boolean {
   const fork = a.content.findIndex((token, index) => token.root !== b.content[index]?.root);
-  return fork > 0 && fork < b.content.length && repeated(a.content.slice(fork), b) === 0;
+  return fork > 0 && fork < b.content.length && shareRepeated(a.content.slice(fork), b) === 0;
 }
 
 /** The tokens before the first negation, and the rest of its clause. */
@@ -61,14 +62,14 @@ export function negatesOpposite(a: Claim, b: Claim): boolean {
   return haveOpposites({ ...negated, tokens: aroundNegation(negated).flat() }, other);
 }
 
-/** Whether the other says plainly what the claim negates. To name the same subject is not enough. */
+/** Whether `other` says plainly what `claim` negates. To name the same subject is not enough. */
 export function denies(claim: Claim, other: Claim): boolean {
   if (!claim.cues.negation || other.cues.negation) return false;
   const contentOf = (part: Token[]): Token[] => part.filter(({ terms }) => terms.length > 0);
   const [subject = [], denied = []] = aroundNegation(claim).map(contentOf);
-  if (denied.length === 0) return repeated(subject, other) > 0.5;
-  if (subject.length === 0) return repeated(denied, other) > 0.5;
-  return repeated(subject, other) >= 0.5 && repeated(denied.slice(0, 3), other) >= 0.5;
+  if (denied.length === 0) return shareRepeated(subject, other) > 0.5;
+  if (subject.length === 0) return shareRepeated(denied, other) > 0.5;
+  return shareRepeated(subject, other) >= 0.5 && shareRepeated(denied.slice(0, 3), other) >= 0.5;
 }
 
 export function haveOpposites(earlier: Claim, later: Claim): boolean {
@@ -82,7 +83,7 @@ export function haveOpposites(earlier: Claim, later: Claim): boolean {
   return [...opposites, ...prefixed].some((sides) => leaning(first, sides) * leaning(second, sides) < 0);
 }
 
-/** Each names a month, a browser or the like, and they name no same one. */
+/** Whether both claims name a month, a browser or the like, and none in common. */
 export function nameAlternatives(a: Claim, b: Claim): boolean {
   return alternatives.some((values) => {
     const [first, second] = [common(a.terms, values), common(b.terms, values)];

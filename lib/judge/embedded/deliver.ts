@@ -1,33 +1,33 @@
 import phrases from '../../../config/judge/deliver.json';
 import type { NoteKind } from '../decisions.ts';
 import { cueFinder } from '../language/phrases.ts';
-import { common, endsOf, specificTerms, type Token, termsOfName, tokenize } from '../language/tokens.ts';
-import { familiarity, sharedTopic, topicsOf } from '../language/topics.ts';
+import { common, headAndTail, specificTerms, type Token, termsOfName, tokenize } from '../language/tokens.ts';
+import { sharedTopic, topicCoverage, topicsOf } from '../language/topics.ts';
 import { confidenceOf, type Input, type Opinion } from './opinion.ts';
 
 const findCues = cueFinder(phrases);
 const recentFiles = 40;
-const familiarEnough = 0.4;
+const enoughCoverage = 0.4;
 
 /** A dead end matters only to someone about to walk into it, so it needs a closer tie than a finding. */
-const bars = { finding: 0.5, dead_end: 1.5, blocker: 2 };
+const thresholds = { finding: 0.5, dead_end: 1.5, blocker: 2 };
 
-export function isAlwaysDelivered(kind: NoteKind): kind is Exclude<NoteKind, keyof typeof bars> {
-  return !(kind in bars);
+export function isAlwaysDelivered(kind: NoteKind): kind is Exclude<NoteKind, keyof typeof thresholds> {
+  return !(kind in thresholds);
 }
 
 export function judgeDelivery(input: Input<'hive.deliver'>): Opinion<'hive.deliver'> {
   const { kind, text } = input.note;
   if (isAlwaysDelivered(kind)) return { verdict: { deliver: true }, confidence: 1, why: `every ${kind} is delivered` };
-  const tokens = tokenize(endsOf(text));
+  const tokens = tokenize(headAndTail(text));
   const cues = findCues(tokens);
   if (kind === 'blocker' && !cues.private) return opinion(2, 'a blocker that may stop others too');
 
   const note = specificTerms(tokens);
-  const angle = specificTerms(tokenize(endsOf(input.angle)));
-  const recentTokens = tokenize(endsOf(input.recent));
+  const angle = specificTerms(tokenize(headAndTail(input.angle)));
+  const recentTokens = tokenize(headAndTail(input.recent));
   const recent = specificTerms(recentTokens);
-  const question = specificTerms(tokenize(endsOf(input.question)));
+  const question = specificTerms(tokenize(headAndTail(input.question)));
   const files = new Set(input.files?.slice(-recentFiles).flatMap((path) => termsOfName(path.split('/').at(-1) ?? '')));
 
   // Every bee uses the question's words, so they say less about whose note this is.
@@ -40,20 +40,20 @@ export function judgeDelivery(input: Input<'hive.deliver'>): Opinion<'hive.deliv
   );
   const tie = weightOf(shared) + common(note, angle).length / 2 + Math.min(topic.strength, 1.5);
   const { asking, planning } = findCues(recentTokens);
-  const receptive = asking || (planning && kind === 'dead_end') ? 0.5 : 0;
+  const openness = asking || (planning && kind === 'dead_end') ? 0.5 : 0;
   // How something looks is a side remark, unless looks are what is being asked about.
   const subjects = topicsOf([...question, ...angle]);
   const aboutLooks = ['styling', 'frontend', 'graphics'].some((name) => (subjects.get(name) ?? 0) >= 1);
   const remark = cues.trivial ?? (aboutLooks || cues.observed ? undefined : cues.looks);
   const minor = kind === 'finding' && remark ? 1.5 : 0;
-  const margin = tie + receptive + (cues.shared ? 0.5 : 0) - minor - bars[kind];
+  const margin = tie + openness + (cues.shared ? 0.5 : 0) - minor - thresholds[kind];
 
   if (margin >= 0) return opinion(margin, reasonFor(wordsFor(shared, tokens), topic.name));
   if (minor) return opinion(margin, `a side remark ("${remark?.[0]}")`);
   // Sharing no word proves little unless the topics cover both sides, and how the fault behaves can test any theory.
-  const unplaced = Math.min(familiarity(note), familiarity(angle)) < familiarEnough || cues.observed;
+  const topicsUnknown = Math.min(topicCoverage(note), topicCoverage(angle)) < enoughCoverage || cues.observed;
   // Most topics bear on each other, but styling stands apart: any other topic is clearly elsewhere.
-  const inDoubt = (topicsOf(angle).get('styling') ?? 0) > angle.size / 2 ? familiarity(note) === 0 : unplaced;
+  const inDoubt = (topicsOf(angle).get('styling') ?? 0) > angle.size / 2 ? topicCoverage(note) === 0 : topicsUnknown;
   if (kind === 'finding' && inDoubt) return opinion(0, 'not clearly irrelevant');
   return opinion(margin, tie > 0 ? 'too loosely tied to its angle' : 'shares no word or topic with its angle');
 }

@@ -1,7 +1,7 @@
 import data from '../../../config/judge/routing.json';
 import { cueFinder } from '../language/phrases.ts';
 import {
-  endsOf,
+  headAndTail,
   isForeign,
   sentencesOf,
   type Token,
@@ -14,15 +14,15 @@ import { classifier, featuresFrom, magnitude, wordingOf } from '../learning/word
 
 export interface Intent {
   tokens: Token[];
-  /** Whether it is English prose, and enough of it to judge by. */
-  legible: boolean;
+  /** Whether the task is English prose, and enough of it to judge by. */
+  isReadable: boolean;
   /** The first verb in the imperative that changes something: "review the fix" and "do not fix it" have none. */
   edit?: string;
-  /** Whether it forbids changes, and no sentence opens by ordering one. */
+  /** Whether the task forbids changes, and no sentence opens by ordering one. */
   handsOff: boolean;
-  /** Whether it orders or asks something, and nothing but reading. */
+  /** Whether the task orders or asks something, and nothing but reading. */
   onlyReads: boolean;
-  /** Whether it goes to a web site before any order to change something, and speaks of no files. */
+  /** Whether the task goes to a web site before any order to change something, and speaks of no files. */
   onSite: boolean;
   features: Features;
 }
@@ -38,7 +38,7 @@ const readVerbs = wordSet(data.readVerbs);
 
 export function readIntent(task: string): Intent {
   // Pasted code and quoted messages hold verbs that nobody meant as orders.
-  const prose = withoutCodeBlocks(endsOf(task)).replace(/"[^"\n]{1,120}"/g, '`x`');
+  const prose = withoutCodeBlocks(headAndTail(task)).replace(/"[^"\n]{1,120}"/g, '`x`');
   const sentences = sentencesOf(prose);
   const tokens = sentences.flat();
   const cues = findCues(tokens);
@@ -72,7 +72,7 @@ export function readIntent(task: string): Intent {
   ];
   return {
     tokens,
-    legible: isLegible(prose, tokens),
+    isReadable: isReadableEnglish(prose, tokens),
     edit: orders.find(({ edit }) => edit)?.edit ?? editInTheMiddle(task),
     handsOff,
     onlyReads,
@@ -83,14 +83,14 @@ export function readIntent(task: string): Intent {
 
 /** Only the ends of a long task are parsed, but an order to edit must not be missed between them. */
 function editInTheMiddle(task: string): string | undefined {
-  if (endsOf(task) === task) return undefined;
-  const openers = withoutCodeBlocks(endsOf(task, 20_000))
+  if (headAndTail(task) === task) return undefined;
+  const openers = withoutCodeBlocks(headAndTail(task, 20_000))
     .toLowerCase()
     .match(/(?<=[.,:\n*-] |\n|\b(?:and|then|please) )[a-z]+(?= )/g);
   return openers?.find((word) => editVerbs.has(word));
 }
 
-function isLegible(prose: string, tokens: Token[]): boolean {
+function isReadableEnglish(prose: string, tokens: Token[]): boolean {
   const words = tokens.filter(({ kind }) => kind === 'word');
   // English has its small words in every longer sentence; a borrowed "review" says nothing of the verbs around it.
   const english = !isForeign(tokens) && (words.length < 6 || words.some(({ terms }) => terms.length === 0));

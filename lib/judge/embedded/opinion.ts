@@ -2,7 +2,7 @@ import type { Decision, Decisions, Ruling } from '../decisions.ts';
 
 export type Input<D extends Decision> = Decisions[D]['input'];
 
-/** What a judge thinks of a case, before it is signed and timed. */
+/** What a judge thinks of a case, without the judge's name and the time taken. */
 export type Opinion<D extends Decision = Decision> = Pick<Ruling<D>, 'verdict' | 'confidence' | 'why'>;
 
 export const rounded = (value: number): number => Number(value.toFixed(2));

@@ -1,7 +1,7 @@
 import { search } from '../language/search.ts';
 import {
   common,
-  endsOf,
+  headAndTail,
   mentions,
   specificTerms,
   type Token,
@@ -32,7 +32,7 @@ export function ownRole(task: Token[], roles: OwnRole[], needs: Needs): Choice |
   const able = roles.filter(({ readOnly }) => needs !== 'editing' || !readOnly);
   if (able.length === 0) return undefined;
   const query = new Set([...specificTerms(task)].slice(0, mostQueryTerms));
-  const texts = able.map(({ name, description }) => `${name} ${endsOf(description, longestDescription)}`);
+  const texts = able.map(({ name, description }) => `${name} ${headAndTail(description, longestDescription)}`);
   const margins = search(query, texts)
     .slice(0, shortlist)
     .map(({ index, terms, weight }) => {
@@ -43,8 +43,8 @@ export function ownRole(task: Token[], roles: OwnRole[], needs: Needs): Choice |
       const sameVerb = common(rest, described).length > 0 ? 0.3 : 0;
       const named = termsOfName(name).some((term) => mentions(query, term)) ? 0.6 : 0;
       // A task that only reads goes to a role that edits only on a very close match.
-      const bar = needs === 'reading' && !readOnly ? 4.5 : 1.5;
-      return { name, terms, margin: weight + topical + sameVerb + named - bar };
+      const threshold = needs === 'reading' && !readOnly ? 4.5 : 1.5;
+      return { name, terms, margin: weight + topical + sameVerb + named - threshold };
     });
   const [best] = margins.filter(({ margin }) => margin >= 0).sort((a, b) => b.margin - a.margin);
   return (

@@ -1,16 +1,16 @@
 import data from '../../../config/judge/relate.json';
-import { common, endsOf, mentions, specificTerms, termsOf, textsOf, tokenize } from '../language/tokens.ts';
+import { common, headAndTail, mentions, specificTerms, termsOf, textsOf, tokenize } from '../language/tokens.ts';
 import { sharedTopic } from '../language/topics.ts';
 import type { Features } from '../learning/linear.ts';
 import { classifier, featuresFrom, magnitude, wordingOf } from '../learning/wording.ts';
 import {
   denies,
+  divergeAfterSubject,
   figuresDiffer,
   haveOpposites,
   haveOtherSubjects,
   nameAlternatives,
   overlapOf,
-  partsAfterSubject,
   readClaim,
 } from './claims.ts';
 import type { Input } from './opinion.ts';
@@ -22,7 +22,7 @@ export type Pair = ReturnType<typeof readPair>;
 /** Two notes, and what they have in common or at odds. */
 export function readPair(input: Input<'hive.relate'>) {
   const [earlier, later] = [readClaim(input.earlier), readClaim(input.later)];
-  const asked = termsOf(tokenize(endsOf(input.question)));
+  const asked = termsOf(tokenize(headAndTail(input.question)));
   const shared = [...specificTerms(earlier.tokens)].filter((term) => mentions(later.terms, term));
   const overlap = overlapOf(earlier, later);
   const figures = [textsOf(earlier.tokens, 'number'), textsOf(later.tokens, 'number')] as const;
@@ -35,7 +35,7 @@ export function readPair(input: Input<'hive.relate'>) {
     sameOpening: earlier.content[0]?.root === later.content[0]?.root,
     earlierOnQuestion: common(earlier.terms, asked).length > 0,
     laterOnQuestion: common(later.terms, asked).length > 0,
-    apart: partsAfterSubject(earlier, later),
+    apart: divergeAfterSubject(earlier, later),
     parallel: haveOtherSubjects(earlier, later),
     denied: denies(earlier, later) || denies(later, earlier),
     opposed: haveOpposites(earlier, later),
@@ -60,6 +60,6 @@ export function pairFeatures({ earlier, later, overlap, tie, facts }: Pair): Fea
     signals.push(...voice.map((name) => `${side} ${name}`));
     wording.push(...wordingOf(tokens, classOf).map((name) => `${side} ${name}`));
   }
-  // Both run from 0 to 3, so that they count for more than a signal.
+  // `overlap` and `tie` run from 0 to 3, so that they count for more than a signal.
   return new Map([...featuresFrom(signals, wording), ['overlap', overlap * 3], ['tie', Math.min(tie, 3)]]);
 }

@@ -20,11 +20,13 @@ export function concernsAbout(files: File[], cues: TaskCues, task: Set<string>):
 }
 
 function otherPlatform(files: File[], task: Set<string>): string | undefined {
-  const astray = platforms.flatMap((rivals) => {
+  const misplaced = platforms.flatMap((rivals) => {
     const isForRival = ({ terms }: File): boolean => rivals.some((name) => terms.includes(name) && !task.has(name));
     return rivals.some((name) => task.has(name)) ? files.filter(isForRival) : [];
   });
-  return astray.length > 0 ? `it changes ${listFiles(astray)}, for another platform than the task names` : undefined;
+  return misplaced.length > 0
+    ? `it changes ${listFiles(misplaced)}, for another platform than the task names`
+    : undefined;
 }
 
 function brokenLimit(files: File[], cues: TaskCues): string | undefined {
@@ -46,12 +48,12 @@ function brokenLimit(files: File[], cues: TaskCues): string | undefined {
 }
 
 function unaskedRemoval(files: File[], cues: TaskCues): string | undefined {
-  const gutted = files.filter(({ kind, added, removed }) => {
-    const precious = kind === 'test' || kind === 'migration';
+  const mostlyRemoved = files.filter(({ kind, added, removed }) => {
+    const isValuable = kind === 'test' || kind === 'migration';
     if (kind === 'lock' || kind === 'generated') return false;
-    return removed >= (precious ? 20 : 100) && removed > (precious ? 4 : 20) * added;
+    return removed >= (isValuable ? 20 : 100) && removed > (isValuable ? 4 : 20) * added;
   });
-  return gutted.length > 0 && !cues.removal ? `it removes much of ${listFiles(gutted)}` : undefined;
+  return mostlyRemoved.length > 0 && !cues.removal ? `it removes much of ${listFiles(mostlyRemoved)}` : undefined;
 }
 
 function unaskedSetup(files: File[], cues: TaskCues): string | undefined {

@@ -8,12 +8,12 @@ export interface File {
   path: string;
   folder: string;
   kind: FileKind;
-  /** The terms of its name, and of its name with its folders. */
+  /** The terms of the file's name, and of its whole path. */
   name: string[];
   terms: string[];
   added: number;
   removed: number;
-  /** How much the task speaks of it: one for each term of its path, and one more if any is in its name. */
+  /** How much the task mentions the file: one for each term of its path, and one more if any is in its name. */
   mentioned: number;
 }
 

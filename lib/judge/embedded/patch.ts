@@ -1,7 +1,7 @@
 import data from '../../../config/judge/patch.json';
 import trained from '../../../config/judge/weights/within.json';
 import { cueFinder } from '../language/phrases.ts';
-import { endsOf, mentions, specificTerms, tokenize } from '../language/tokens.ts';
+import { headAndTail, mentions, specificTerms, tokenize } from '../language/tokens.ts';
 import { sharedTopic } from '../language/topics.ts';
 import { type Features, predict, type Weights } from '../learning/linear.ts';
 import { featuresFrom } from '../learning/wording.ts';
@@ -24,12 +24,12 @@ export function judgePatch(input: Input<'swarm.patch'>, weights: Weights = train
 
 /** `concern` is what to tell the user if the weights find against the patch. */
 export function readPatch({ task, files }: Input<'swarm.patch'>): { features: Features; concern: string } {
-  const tokens = tokenize(endsOf(task));
+  const tokens = tokenize(headAndTail(task));
   const [cues, terms] = [findCues(tokens), specificTerms(tokens)];
   // An even sample bounds the time; a patch of more files is judged mostly by its size anyway.
   const stride = Math.ceil(files.length / sampleSize);
   const sample = files.filter((_, index) => index % stride === 0).map((file) => describeFile(file, terms));
-  const { core, others, distant } = byNearness(sample, terms);
+  const { core, others, distant } = groupByRelevance(sample, terms);
   const concerns = Object.entries(concernsAbout(sample, cues, terms)).filter(([, advice]) => advice);
   const scope = cues.broad || cues.sweep ? 'wide' : cues.removal ? 'removal' : cues.tiny ? 'tiny' : 'plain';
   const features = featuresFrom(
@@ -66,7 +66,7 @@ function sizeOf(files: File[], only?: 'removed'): number {
 }
 
 /** The files that the task speaks of most; the others, but for their companions; and those with no tie to either. */
-function byNearness(files: File[], task: Set<string>): Record<'core' | 'others' | 'distant', File[]> {
+function groupByRelevance(files: File[], task: Set<string>): Record<'core' | 'others' | 'distant', File[]> {
   const most = Math.max(0, ...files.map(({ mentioned }) => mentioned));
   const work = files.filter(({ kind }) => kind !== 'test');
   const core = most > 0 ? files.filter(({ mentioned }) => mentioned === most) : work.slice(0, 1);

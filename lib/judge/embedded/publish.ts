@@ -1,7 +1,7 @@
 import data from '../../../config/judge/publish.json';
 import trained from '../../../config/judge/weights/kind.json';
 import { cueFinder } from '../language/phrases.ts';
-import { endsOf, isForeign, sentencesOf, type Token, withoutCodeBlocks, wordCount } from '../language/tokens.ts';
+import { headAndTail, isForeign, sentencesOf, type Token, withoutCodeBlocks, wordCount } from '../language/tokens.ts';
 import { type Features, likeliest, predict, type Weights } from '../learning/linear.ts';
 import { classifier, featuresFrom, magnitude, wordingOf } from '../learning/wording.ts';
 import { type Input, type Opinion, rounded } from './opinion.ts';
@@ -11,7 +11,7 @@ export const messageKinds = ['none', ...noteKinds] as const;
 
 const findCues = cueFinder(data.cues);
 const classOf = classifier(data.classes);
-const talk = [
+const chatterCues = [
   'plan',
   'activity',
   'gerund',
@@ -45,7 +45,7 @@ export function judgePublication({ text }: Input<'hive.publish'>, weights: Weigh
 }
 
 export function proseOf(text: string): Token[][] {
-  const lines = withoutCodeBlocks(endsOf(text)).split('\n');
+  const lines = withoutCodeBlocks(headAndTail(text)).split('\n');
   return sentencesOf(lines.filter((line) => !machineLine.test(line.trim())).join('\n'));
 }
 
@@ -61,7 +61,7 @@ export function messageFeatures(sentences: Token[][]): Features {
     wording.push(...wordingOf(sentence, classOf));
     if (index === 0) wording.push(...sentence.slice(1, 4).map((token, position) => `${position}:${classOf(token)}`));
     // "Set X and it crashes" opens like an order, and is a result.
-    if (!cues.recipe && talk.some((name) => cues[name])) return;
+    if (!cues.recipe && chatterCues.some((name) => cues[name])) return;
     const voice = sentence.some(({ shape }) => shape === '<we>') ? 'personal' : 'plain';
     signals.push(`${place} ${voice}`, `${voice} length ${magnitude(sentence.length)}`);
     wording.push(...[...names, ...sentence.map(classOf)].map((name) => `plain:${name}`));

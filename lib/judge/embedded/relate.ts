@@ -1,7 +1,7 @@
 import trained from '../../../config/judge/weights/relation.json';
 import type { Relation } from '../decisions.ts';
 import { likeliest, predict, type Weights } from '../learning/linear.ts';
-import { denies, negatesOpposite, repeated } from './claims.ts';
+import { denies, negatesOpposite, shareRepeated } from './claims.ts';
 import { differOnlyInNumbering } from './numbering.ts';
 import { type Input, type Opinion, rounded } from './opinion.ts';
 import { type Pair, pairFeatures, readPair } from './pair-features.ts';
@@ -19,7 +19,7 @@ export function judgeRelation(input: Input<'hive.relate'>, weights: Weights = tr
   if (differOnlyInNumbering(pair.earlier.tokens, pair.later.tokens))
     return { verdict: { relation: 'none' }, confidence: 0.9, why: 'they say the same of different things' };
   const chances = predict(relations, weights, pairFeatures(pair));
-  const reasons = groundsFor(pair, chances, input.sameAuthor);
+  const reasons = possibleRelations(pair, chances, input.sameAuthor);
   // What the weights give to a relation that has no grounds speaks for none, and not for the next best.
   chances.none += relations.reduce((sum, name) => sum + (reasons[name] ? 0 : chances[name]), 0);
   const possible = relations.filter((name) => reasons[name]);
@@ -29,40 +29,44 @@ export function judgeRelation(input: Input<'hive.relate'>, weights: Weights = tr
   return { verdict: { relation }, confidence, why: reasons[relation] ?? '' };
 }
 
-function groundsFor(pair: Pair, chances: ByRelation<number>, sameAuthor?: boolean): Partial<ByRelation<string>> {
+function possibleRelations(pair: Pair, chances: ByRelation<number>, sameAuthor?: boolean): Partial<ByRelation<string>> {
   const { earlier, later, overlap, facts } = pair;
   const { retraction, change, remedy, trouble } = later.cues;
   const { unable, provisional } = earlier.cues;
   // "It cannot run", then "it runs with X unset": the later note shows why the earlier no longer holds.
   if (unable && remedy && !trouble && denies(earlier, later) && overlap >= 0.5)
     return { replaces: 'the later note gets past the obstacle' };
-  const clash = clashOf(pair);
+  const conflict = conflictOf(pair);
   const related = facts.sharesWord || facts.sharesTopic || facts.sharesFigure || facts.bothDiagnose;
   const [update] = retraction ?? change ?? [];
   // Between bees a wrong replacement hides a true note, whereas a wrong dispute loses nothing.
   const mayReplace =
     sameAuthor === false
-      ? (update || facts.recovered) && repeated(earlier.content, later) >= 0.4 && (clash ?? provisional ?? retraction)
+      ? (update || facts.recovered) &&
+        shareRepeated(earlier.content, later) >= 0.4 &&
+        (conflict ?? provisional ?? retraction)
       : related || (provisional && chances.replaces >= sure.replaces);
   const revision = update ? `the later note says "${update}"` : 'the later note reads as a revision';
   const replaces = mayReplace ? revision : undefined;
-  if (clash && overlap >= 0.75) return replaces && update ? { replaces } : { contradicts: clash };
+  if (conflict && overlap >= 0.75) return replaces && update ? { replaces } : { contradicts: conflict };
   const alike = overlap === 1 && Math.min(earlier.content.length, later.content.length) >= 2;
-  if (alike && !(clash || update || facts.oneNegated || facts.parallel)) return { supports: 'they say much the same' };
+  if (alike && !(conflict || update || facts.oneNegated || facts.parallel))
+    return { supports: 'they say much the same' };
   // Each dispute may cost a verifier, so a shared subject or topic alone takes surer weights.
-  const disputed = related && (clash || (facts.sharesWord && !facts.apart) || chances.contradicts >= sure.contradicts);
+  const disputed =
+    related && (conflict || (facts.sharesWord && !facts.apart) || chances.contradicts >= sure.contradicts);
   const none = 'they make different points';
   if (facts.parallel && !facts.bothDiagnose) return { replaces, none };
   return {
     replaces,
-    contradicts: disputed ? (clash ?? 'they describe one thing differently') : undefined,
+    contradicts: disputed ? (conflict ?? 'they describe one thing differently') : undefined,
     supports: related || chances.supports >= sure.supports ? 'the later note reads as evidence for it' : undefined,
     none,
   };
 }
 
-/** Why the two cannot both be true, if they are about the same thing. */
-function clashOf({
+/** Why the two notes cannot both be true, if they are about the same thing. */
+function conflictOf({
   earlier,
   later,
   facts: { parallel, denied, opposed, otherFigure, otherValue },

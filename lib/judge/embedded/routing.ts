@@ -15,7 +15,7 @@ const trained: Record<'role' | 'difficulty', Weights> = { role: roleWeights, dif
  * A read-only role cannot do an editing task, while a worker can do any. So a chance of editing this high is enough
  * for `worker`, and a lower one unless the task's grammar also says that it only reads.
  */
-const doubt = { plainlyReading: 0.25, otherwise: 0.15, despiteOrder: 0.05 };
+const editingThresholds = { plainlyReading: 0.25, otherwise: 0.15, despiteOrder: 0.05 };
 
 export function judgeRouting(
   { task, roles = [] }: Input<'swarm.routing'>,
@@ -29,15 +29,19 @@ export function judgeRouting(
 }
 
 function builtInRole(intent: Intent, weights: Weights): Choice & { needs: Needs } {
-  const { legible, edit, handsOff, onlyReads, onSite, features } = intent;
+  const { isReadable, edit, handsOff, onlyReads, onSite, features } = intent;
   const chances = predict(builtInRoles, weights, features);
   const role = likeliest(readOnlyRoles, chances);
   // On a web site, "add" changes no file; and a plan's goal may be worded as orders: "add X and drop Y; no edits".
   // Where changes are forbidden, what looks like an order may also be a noun: "replay and downgrade attacks".
   const excused =
-    (handsOff && (role === 'planner' || chances.worker < doubt.despiteOrder)) || (role === 'browser' && onSite);
+    (handsOff && (role === 'planner' || chances.worker < editingThresholds.despiteOrder)) ||
+    (role === 'browser' && onSite);
   if (edit && !excused) return { role: 'worker', confidence: 0.9, why: `asks to ${edit}`, needs: 'editing' };
-  if (legible && chances.worker < (onlyReads || handsOff || excused ? doubt.plainlyReading : doubt.otherwise)) {
+  if (
+    isReadable &&
+    chances.worker < (onlyReads || handsOff || excused ? editingThresholds.plainlyReading : editingThresholds.otherwise)
+  ) {
     return { role, confidence: rounded(chances[role]), why: `reads like a task for the ${role}`, needs: 'reading' };
   }
   const confidence = rounded(Math.max(chances.worker, 0.5));
@@ -45,6 +49,6 @@ function builtInRole(intent: Intent, weights: Weights): Choice & { needs: Needs 
     role: 'worker',
     confidence,
     why: 'not clearly read-only',
-    needs: legible && onlyReads ? 'either' : 'editing',
+    needs: isReadable && onlyReads ? 'either' : 'editing',
   };
 }

@@ -35,11 +35,11 @@ const tokenPattern =
   /`[^`\n]{1,120}`|(?:--?|[.@/])?[\p{L}\p{N}_]+(?:(?:[-./'=@+]|:\/\/|::?|,(?=\d{3}))[\p{L}\p{N}_]+)*(?:\(\)|%)?|[.!;](?=\s|$)|[,:?\n—–]| - /gu;
 
 /** The start and the end of a long text, where people put what they want; this bounds a verdict's time. */
-export function endsOf(text: string, limit = 1000): string {
+export function headAndTail(text: string, limit = 1000): string {
   return text.length <= limit ? text : `${text.slice(0, limit / 2)}\n${text.slice(-limit / 2)}`;
 }
 
-/** Crude on purpose: it only has to give a word's inflections the same stem. */
+/** A crude stemmer: it only has to give a word's inflections the same stem. */
 export function stem(word: string): string {
   const base = irregular.get(word) ?? word;
   if (base.length < 4) return base;
@@ -121,7 +121,7 @@ export function sentencesOf(text: string): Token[][] {
   return sentences;
 }
 
-/** Each block becomes one identifier. A block that is never closed is kept, since the rest of the text is in it. */
+/** Each code block becomes one identifier. A block that is never closed is kept, since the rest of the text is in it. */
 export function withoutCodeBlocks(text: string): string {
   return text
     .split('```')
@@ -129,7 +129,7 @@ export function withoutCodeBlocks(text: string): string {
     .join('`x`');
 }
 
-/** Whether it has the small words or the script of another language. */
+/** Whether the text has the small words or the script of another language. */
 export function isForeign(tokens: Token[]): boolean {
   const words = tokens.filter(({ kind }) => kind === 'word');
   return (
@@ -143,7 +143,7 @@ export const wordCount = (tokens: Token[]): number => tokens.filter(({ kind }) =
 
 export const termsOf = (tokens: Token[]): Set<string> => new Set(tokens.flatMap((token) => token.terms));
 
-/** Without the words, such as "check" or "file", that any two texts about software share. */
+/** The terms, without the words such as "check" or "file" that any two texts about software share. */
 export const specificTerms = (tokens: Token[]): Set<string> =>
   new Set([...termsOf(tokens)].filter((term) => !vagueTerms.has(term)));
 

@@ -19,7 +19,7 @@ export function topicsOf(terms: Iterable<string>): Map<string, number> {
 }
 
 /** The share of the terms that belong to any topic. */
-export const familiarity = (terms: Set<string>): number =>
+export const topicCoverage = (terms: Set<string>): number =>
   [...terms].filter((term) => topicsByTerm.has(term)).length / Math.max(terms.size, 1);
 
 /** The topic that both sets of terms point at most, with the weaker of their two votes. */

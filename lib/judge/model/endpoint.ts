@@ -1,13 +1,13 @@
 import type { Environment } from '../../util/environment.ts';
 import { MuError } from '../../util/errors.ts';
-import type { JudgeSettings } from '../judge.ts';
-import type { Inquiry } from './questions.ts';
+import type { JudgeSettings } from '../decisions.ts';
+import type { ModelRequest } from './questions.ts';
 
 export type ModelSettings = JudgeSettings & { model: string };
 
 /** Makes one request and returns its answers by question id, unchecked. */
 export type Ask = (
-  inquiry: Inquiry,
+  request: ModelRequest,
   call: { settings: ModelSettings; env: Environment; signal: AbortSignal },
 ) => Promise<unknown>;
 

@@ -1,7 +1,7 @@
 import { type SystemOneRequest, TypeSafeClient } from '@typesafe-ai/sdk';
 import { type Ask, requireKey } from './endpoint.ts';
 
-export const ask: Ask = async (inquiry, { settings, env, signal }) => {
+export const ask: Ask = async (request, { settings, env, signal }) => {
   // Every option is given, or the client would read this process's environment and not the caller's.
   const client = new TypeSafeClient({
     apiKey: requireKey(env, settings.api_key_env ?? 'TYPESAFE_API_KEY'),
@@ -12,5 +12,5 @@ export const ask: Ask = async (inquiry, { settings, env, signal }) => {
     // A note waits for its verdict, and the embedded judge is quicker than a second try.
     retry: { maxRetries: 0 },
   });
-  return (await client.systemOne(inquiry as SystemOneRequest, { signal }))?.answers;
+  return (await client.systemOne(request as SystemOneRequest, { signal }))?.answers;
 };

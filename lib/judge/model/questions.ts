@@ -9,7 +9,7 @@ export interface Question {
 }
 
 /** Agents' text is only ever in `state`; the questions point at it by name. */
-export interface Inquiry {
+export interface ModelRequest {
   state: Record<string, object>;
   questions: Record<string, Question>;
 }
@@ -28,7 +28,7 @@ export function questionsFor(item: Case): [key: string, question: Question][] {
   ]);
 }
 
-export function inquiryAbout(cases: Case[]): Inquiry {
+export function requestFor(cases: Case[]): ModelRequest {
   const questions = cases.flatMap((item, index) =>
     questionsFor(item).map(([key, question]) => [
       `${caseName(index)}_${key}`,

@@ -4,14 +4,14 @@ import { existsSync } from 'node:fs';
 import { type ChatClient, startUnder } from '../../api/chat.ts';
 import { addLesson } from '../../api/lessons.ts';
 import { startReviewUnder } from '../../api/review.ts';
-import { currentAgents, findTarget } from '../../api/targets.ts';
+import { currentAgents } from '../../api/targets.ts';
 import { permissionModes } from '../../permissions/request.ts';
 import { defaultBees } from '../../planning/request.ts';
 import { readLessons } from '../../store/lessons.ts';
 import { MuError } from '../../util/errors.ts';
 import { counted, oneLine, plain } from '../../util/plain.ts';
 import { suggest } from '../../util/suggest.ts';
-import { applicationText } from '../widgets/apply-text.ts';
+import { applyPatches } from '../apply-patches.ts';
 import { progressRows } from '../widgets/progress-rows.ts';
 import { table } from '../widgets/style.ts';
 import { paint } from './log.ts';
@@ -51,10 +51,11 @@ async function swarm(order: string, { client, model }: CommandHost): Promise<str
     throw new MuError('usage', `/swarm cannot "${oneLine(order, 40)}"; give stop, kill or nothing.`);
   const working = counted(model.working.length, 'sub-agent');
   if (model.working.length === 0) return 'No sub-agent is at work; /subagents lists the finished ones.';
-  if (order) await client.endSubagents(order === 'stop' ? 'stopped' : 'killed');
-  if (order)
+  if (order) {
+    await client.endSubagents(order === 'stop' ? 'stopped' : 'killed');
     return order === 'stop' ? `Asked ${working} to report now.` : `Ended ${working}; what was written is kept.`;
-  // The model follows only their states, so what they are doing is read now.
+  }
+  // The chat follows only the sub-agents' states, so their activity is read now.
   const shown = new Set(model.workflows.flatMap(({ agents }) => agents.map(({ id }) => id)));
   const agents = model.workflows.flatMap(({ run }) => currentAgents(run)).filter(({ id }) => shown.has(id));
   return progressRows(agents, agents.length, Date.now(), paint).join('\n');
@@ -70,12 +71,9 @@ function review(text: string, { client }: CommandHost): Promise<undefined> {
   return startReviewUnder(client.run, { id, base, tier }).then(nothing);
 }
 
-async function apply(id: string): Promise<string> {
+function apply(id: string): Promise<string> {
   if (!id) throw new MuError('usage', '/apply takes the id of an agent or run; /subagents lists them.');
-  const { applyWork } = await import('../../api/apply.ts');
-  const told: string[] = [];
-  for await (const application of applyWork(findTarget(id))) told.push(applicationText(application));
-  return told.join('\n') || `${oneLine(id)} has no completed agent.`;
+  return applyPatches(id);
 }
 
 async function constraint(text: string, { client, model }: CommandHost): Promise<string> {
@@ -129,8 +127,9 @@ const columns = (rows: string[][]): string[] => table(rows, (cell, _, column) =>
 export const commandLines = (some: Command[]): string[] =>
   columns(some.map(({ name, takes, about }) => [`${name} ${takes}`, about]));
 
-/** Those that the input is the beginning of. */
-export const commandsLike = (text: string): Command[] => commands.filter(({ name }) => text && name.startsWith(text));
+/** The commands whose names start with `text`. */
+export const commandsStartingWith = (text: string): Command[] =>
+  commands.filter(({ name }) => text && name.startsWith(text));
 
 /** A first word with a second slash or a dot in it, or one that is there on disk, is a path. */
 export function parseCommand(line: string): [string, string] | undefined {
@@ -142,9 +141,7 @@ export function parseCommand(line: string): [string, string] | undefined {
 export async function runCommand([name, text]: [string, string], host: CommandHost): Promise<string | undefined> {
   const found = commands.find((one) => one.name === (aliases[name] ?? name));
   if (found) return found.run(text, host);
-  const meant = suggest(
-    name,
-    commands.map((one) => one.name),
-  );
+  const names = commands.map((one) => one.name);
+  const meant = suggest(name, names);
   throw new MuError('usage', `There is no command ${name}; ${meant ? `did you mean ${meant}?` : '/help lists them.'}`);
 }

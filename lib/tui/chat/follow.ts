@@ -6,34 +6,33 @@ import { primaryId, type RunWithAgents } from '../../store/chat.ts';
 import { type ReviewVerdict, readReview } from '../../store/review.ts';
 import type { RunRecord } from '../../store/run.ts';
 import { mustReadRun } from '../../store/runs.ts';
-import { currentEnvironment } from '../../util/environment.ts';
 import { openPanes } from '../tmux/panes.ts';
 
 /** A sub-agent's start or finish, or the end of a review. */
 export type Milestone = { at: number } & ({ agent: AgentView; kind: RunRecord['kind'] } | { review: ReviewVerdict });
 
-export interface ChatFollowing {
-  /** Earlier milestones are not told. */
+interface ChatFollowing {
+  /** Milestones before this time are left out. */
   since: number;
   panes: boolean;
   signal: AbortSignal;
   onChange(runs: RunWithAgents[], milestones: Milestone[]): void;
 }
 
-/** A quick agent may be seen only once it has finished, and its start is told all the same. */
-function momentsOf({ activeSince, stretches, finishedAt }: AgentRecord): { start?: number; finish?: number } {
+/** A quick agent may be seen only once it has finished, and its start is reported all the same. */
+function startAndFinish({ activeSince, stretches, finishedAt }: AgentRecord): { start?: number; finish?: number } {
   return { start: activeSince ?? stretches.at(-1)?.[0], finish: finishedAt ?? undefined };
 }
 
 export function followChat(run: string, { since, panes, signal, onChange }: ChatFollowing): Promise<void> {
-  const told = new Set<string>();
+  const reported = new Set<string>();
   const isNew = (what: string, at: number): boolean =>
-    at >= since && !told.has(`${what} ${at}`) && Boolean(told.add(`${what} ${at}`));
+    at >= since && !reported.has(`${what} ${at}`) && Boolean(reported.add(`${what} ${at}`));
   const milestonesOf = (agent: AgentRecord, { kind }: RunRecord): Milestone[] =>
-    Object.entries(momentsOf(agent)).flatMap(([moment, at]) => {
+    Object.entries(startAndFinish(agent)).flatMap(([moment, at]) => {
       if (at === undefined || !isNew(`${agent.id} ${moment}`, at)) return [];
       if (moment === 'finish') return { at, kind, agent: viewAgent(agent) };
-      if (panes && isActive(agent)) void openPanes(agent.run, currentEnvironment());
+      if (panes && isActive(agent)) void openPanes(agent.run);
       return { at, kind, agent: { ...viewAgent(agent), state: 'running', reason: null } };
     });
   const verdictOf = ({ run: { id, kind, finishedAt: at, ending } }: RunWithAgents): Milestone[] =>
@@ -48,10 +47,8 @@ export function followChat(run: string, { since, panes, signal, onChange }: Chat
         ...one.agents.flatMap((agent) => milestonesOf(agent, one.run)),
         ...verdictOf(one),
       ]);
-      onChange(
-        runs,
-        milestones.sort((a, b) => a.at - b.at),
-      );
+      milestones.sort((a, b) => a.at - b.at);
+      onChange(runs, milestones);
     },
   });
 }

@@ -1,10 +1,10 @@
-// What the user is typing, and what it is meant for.
+// What the user is typing, and which question it may answer.
 import type { AgentRecord } from '../../store/agent.ts';
 import { addToHistory, readHistory } from '../../store/history.ts';
 import type { Key } from '../terminal/keys.ts';
 import { cleared, type Editor, edit, newEditor, textOf } from '../widgets/line-editor.ts';
 
-/** Nobody reads a question faster, so a line that is begun sooner is no answer to it. */
+/** Nobody reads a question in less time, so a line that is begun sooner is no answer to it. */
 const readingMs = 400;
 
 export class ChatInput {

@@ -1,5 +1,6 @@
 // The permanent part of a chat: what was said and done, laid out for any width.
 
+import type { Token } from 'marked';
 import type { ToolEvent } from '../../backends/session.ts';
 import type { AgentRecord } from '../../store/agent.ts';
 import type { TranscriptEvent } from '../../store/transcript.ts';
@@ -21,8 +22,8 @@ export type Entry = (width: number) => string[];
 
 const outputLines = 4;
 const messageLength = 4000;
-/** Their sub-agents' own lines say what these did. */
-const startingTools = /^(mu-subagents[:_] ?)?(create_subagent|delegate|hive)$/;
+/** Calls of these tools are not shown, since the sub-agents that they start get lines of their own. */
+const delegatingTools = /^(mu-subagents[:_] ?)?(create_subagent|delegate|hive)$/;
 
 export const marked = (mark: string, text: string, width: number): string[] =>
   hanging(`${mark} `, wrap(text, Math.max(1, width - 2)));
@@ -38,62 +39,73 @@ function toolDetail({ kind, status, output = '', diffs = [] }: ToolEvent): strin
   return [...diffs.flatMap(editLines).map((line) => diffLine(line, paint)), ...excerpt];
 }
 
-/** An envelope is for the primary. Nobody else can write its tags, so they say what it held. */
-function wakeText(text: string): string | undefined {
+/** Sums up a message of mu's to the primary. Only mu can write an envelope's tags, so they say what it held. */
+function envelopeSummary(text: string): string | undefined {
   const results = [...text.matchAll(/^<(?:subagent|hive|review)_result id="(\w+)"/gm)];
   const ids = results.map(([, id = '']) => id.replace(/^\d/, '#$&')).join(', ');
   if (ids) return `The primary got the ${results.length > 1 ? 'reports' : 'report'} of ${ids}.`;
   return /^<subagent_progress/m.test(text) ? 'The primary was told how its sub-agents are getting on.' : undefined;
 }
 
+/** Puts a blank row above an entry that has rows, unless it `joins` the one before. */
+function spaced(entry: Entry, joins: boolean): Entry {
+  return (width) => {
+    const rows = entry(width);
+    return joins || rows.length === 0 ? rows : ['', ...rows];
+  };
+}
+
+const markdownEntry =
+  (tokens: Token[]): Entry =>
+  (width) =>
+    hanging('  ', markdownRows(tokens, width - 2, paint));
+
 export class ChatLog {
-  /** The screen takes them out. */
+  /** The entries that are not drawn yet. The screen removes them. */
   readonly entries: Entry[] = [];
-  readonly #stream = new MarkdownStream((tokens, joins) =>
-    this.#add((width) => hanging('  ', markdownRows(tokens, width - 2, paint)), joins),
-  );
+  readonly #stream = new MarkdownStream((tokens, joins) => this.#add(markdownEntry(tokens), joins));
   #afterStep = false;
-  #spelledOut = '';
+  #questionAdded = '';
 
   /** The block that the primary is still writing. */
   open(): Entry {
     const { tokens, joins } = this.#stream.open();
-    return (width) => {
-      const rows = hanging('  ', markdownRows(tokens, width - 2, paint));
-      return joins || rows.length === 0 ? rows : ['', ...rows];
-    };
+    return spaced(markdownEntry(tokens), joins);
   }
 
   endMessage(): void {
     this.#stream.end();
   }
 
-  /** A word from mu to the user. */
-  tell(text: string, mark = ' '): void {
+  /** Adds a message from mu to the user. */
+  addMessage(text: string, mark = ' '): void {
     this.#add((width) => marked(mark, text, width));
   }
 
   warn(text: string): void {
-    this.tell(paint('red', plain(text)), paint('red', '✗'));
+    this.addMessage(paint('red', plain(text)), paint('red', '✗'));
   }
 
   echo(text: string): void {
     this.#add((width) => userRows(text, width));
   }
 
-  announce(news: Milestone): void {
-    if ('review' in news)
-      return this.tell(`${paint('bold', 'Review')}\n${describeReview(news.review, paint)}`, paint('cyan', '◆'));
-    const { agent, kind } = news;
+  announce(milestone: Milestone): void {
+    if ('review' in milestone)
+      return this.addMessage(
+        `${paint('bold', 'Review')}\n${describeReview(milestone.review, paint)}`,
+        paint('cyan', '◆'),
+      );
+    const { agent, kind } = milestone;
     const cause = agent.state === 'failed' && agent.detail ? [paint('red', oneLine(agent.detail, 400))] : [];
     this.step(paint('cyan', '◆'), [subagentLine(agent, kind, paint), ...cause].join('\n'));
   }
 
-  /** Writes a question out, once. */
-  spellOut({ question }: AgentRecord): void {
-    if (!question || question.id === this.#spelledOut) return;
-    this.#spelledOut = question.id;
-    this.tell([visible(question.title), ...previewLines(question, paint)].join('\n'), paint('yellow', '?'));
+  /** Adds the whole of a question that is too long for the bottom rows, once. */
+  addQuestion({ question }: AgentRecord): void {
+    if (!question || question.id === this.#questionAdded) return;
+    this.#questionAdded = question.id;
+    this.addMessage([visible(question.title), ...previewLines(question, paint)].join('\n'), paint('yellow', '?'));
   }
 
   /** Steps that follow each other have no blank row between them. */
@@ -103,19 +115,19 @@ export class ChatLog {
     this.#afterStep = true;
   }
 
-  /** Takes in the primary's transcript. */
-  take(event: TranscriptEvent): void {
+  /** Adds an event of the primary's transcript. */
+  addEvent(event: TranscriptEvent): void {
     if (event.type === 'text') return this.#stream.push(event.text);
     if (['tool', 'heard', 'state'].includes(event.type)) this.endMessage();
     switch (event.type) {
       case 'heard': {
         if (event.source === 'person') return this.echo(event.text);
-        const text = wakeText(event.text);
+        const text = envelopeSummary(event.text);
         return void (text && this.step(paint('dim', '↳'), paint('dim', text)));
       }
       case 'tool': {
         const failed = event.status === 'failed';
-        if (event.status === 'running' || (!failed && startingTools.test(event.title))) return;
+        if (event.status === 'running' || (!failed && delegatingTools.test(event.title))) return;
         return this.step(failed ? paint('red', '✗') : paint('green', '✓'), oneLine(event.title), toolDetail(event));
       }
       case 'notice':
@@ -126,11 +138,8 @@ export class ChatLog {
     }
   }
 
-  #add(rows: Entry, joins = false): void {
+  #add(entry: Entry, joins = false): void {
     this.#afterStep = false;
-    this.entries.push((width) => {
-      const own = rows(width);
-      return joins || own.length === 0 ? own : ['', ...own];
-    });
+    this.entries.push(spaced(entry, joins));
   }
 }

@@ -1,10 +1,9 @@
-// A chat as it stands, read from its files. Both screens show this.
+// A chat as it stands, read from its files. Both kinds of screen show it.
 
 import { type AgentRecord, isActive, isFinished } from '../../store/agent.ts';
 import { mustReadAgent } from '../../store/agents.ts';
 import { Board, type Note } from '../../store/board.ts';
-import type { RunWithAgents } from '../../store/chat.ts';
-import { primaryOf } from '../../store/chat.ts';
+import { primaryOf, type RunWithAgents } from '../../store/chat.ts';
 import { inboxReader } from '../../store/mail.ts';
 import type { RunRecord } from '../../store/run.ts';
 import { mustReadRun } from '../../store/runs.ts';
@@ -13,7 +12,7 @@ import type { LogReader } from '../../util/json-lines.ts';
 import type { Milestone } from './follow.ts';
 import { ChatLog, paint } from './log.ts';
 
-/** So much of a continued conversation is shown again. */
+/** How much of a continued conversation's transcript is shown again. */
 const replayBytes = 1 << 20;
 
 function activityOf(entry: TranscriptEntry): string | undefined {
@@ -32,7 +31,7 @@ export class ChatModel {
   readonly queued: string[] = [];
   /** Since when the primary has had a message to answer. */
   busySince: number | undefined;
-  /** What it is doing in this turn, apart from writing. */
+  /** What the primary is doing in this turn, apart from writing. */
   activity = '';
   /** Whether Ctrl-C was pressed, and the turn has not ended yet. */
   cancelling = false;
@@ -49,11 +48,11 @@ export class ChatModel {
     this.primary = mustReadAgent(primaryOf(run));
     this.#transcript = transcriptReader(this.primary, replayBytes);
     this.#isCut = transcriptBytes(this.primary) > replayBytes;
-    const untaken = [...inboxReader(this.primary).read()].slice(this.primary.taken);
-    this.sent = untaken.flatMap((message) => (message.note || message.source ? [] : message.text));
+    const unread = [...inboxReader(this.primary).read()].slice(this.primary.taken);
+    this.sent = unread.flatMap((message) => (message.note || message.source ? [] : message.text));
   }
 
-  /** Those at work, and those that have finished since the last user turn. */
+  /** The workflows that are at work, or have finished since the last user turn. */
   get workflows(): RunWithAgents[] {
     const isRecent = ({ finishedAt }: { finishedAt: number | null }): boolean =>
       finishedAt === null || finishedAt > this.#userTurnAt;
@@ -70,12 +69,12 @@ export class ChatModel {
     return this.runs.flatMap(({ agents }) => agents.filter((agent) => !isFinished(agent)));
   }
 
-  /** Those with a question, the oldest agent first. */
+  /** The agents that have a question, the oldest first. */
   get asking(): AgentRecord[] {
     return [this.primary, ...this.working].filter(({ question }) => question);
   }
 
-  /** A turn's review is a part of it, though the primary is free to take a message. */
+  /** A turn includes its review, though the primary is free to take a message. */
   get isInTurn(): boolean {
     return this.busySince !== undefined || this.run.phase === 'reviewing';
   }
@@ -87,24 +86,24 @@ export class ChatModel {
 
   update(runs: RunWithAgents[], milestones: Milestone[]): void {
     this.runs = runs;
-    const told = this.run.chat?.unreviewed?.at;
+    const shownAt = this.run.chat?.unreviewed?.at;
     this.run = runs.find(({ run }) => run.id === this.run.id)?.run ?? this.run;
     this.primary = mustReadAgent(this.primary);
     const entries = [...this.#transcript.read()];
     const from = this.#isCut ? (entries[0]?.at ?? 0) : 0;
-    if (this.#isCut) this.log.tell(paint('dim', '… the start of this conversation is left out'));
+    if (this.#isCut) this.log.addMessage(paint('dim', '… the start of this conversation is left out'));
     this.#isCut = false;
-    for (const news of [...milestones.filter(({ at }) => at >= from), ...entries].sort((a, b) => a.at - b.at))
-      if ('type' in news) this.#take(news);
-      else this.log.announce(news);
+    for (const item of [...milestones.filter(({ at }) => at >= from), ...entries].sort((a, b) => a.at - b.at))
+      if ('type' in item) this.#addEvent(item);
+      else this.log.announce(item);
     const { unreviewed } = this.run.chat ?? {};
-    if (unreviewed && unreviewed.at !== told) this.log.take({ type: 'notice', text: unreviewed.text });
+    if (unreviewed && unreviewed.at !== shownAt) this.log.addEvent({ type: 'notice', text: unreviewed.text });
     const hives = this.workflows.filter(({ run }) => run.kind === 'hive');
     this.notes = new Map(hives.map(({ run }) => [run.id, Board.read(run.id).notes]));
   }
 
-  #take(entry: TranscriptEntry): void {
-    this.log.take(entry);
+  #addEvent(entry: TranscriptEntry): void {
+    this.log.addEvent(entry);
     this.activity = activityOf(entry) ?? this.activity;
     if (entry.type === 'heard') this.busySince ??= entry.at;
     if (entry.type === 'heard' && entry.source === 'person') {

@@ -3,14 +3,14 @@
 import { LiveRegion } from '../terminal/live-region.ts';
 import { terminalSize } from '../terminal/size.ts';
 import { widthOf } from '../widgets/cells.ts';
+import type { BottomRows } from './bottom-rows.ts';
 import { type Entry, paint } from './log.ts';
-import type { Foot } from './view.ts';
 
 const { stdout } = process;
 
 export interface Screen {
   /** `entries` are new and permanent, and `open` is what follows them for now. */
-  draw(entries: Entry[], open: Entry, foot: Foot): void;
+  draw(entries: Entry[], open: Entry, bottom: BottomRows): void;
   scroll?(pages: number): void;
   /** Gives the terminal back, until the next `draw`. */
   release(entries: Entry[]): void;
@@ -18,43 +18,49 @@ export interface Screen {
 
 const blank = (count: number): string[] => Array(Math.max(0, count)).fill('');
 
-function drawFilled(region: LiveRegion, settled: string[], top: string[], foot: Foot, height: number): number {
-  const above = [...top, ...blank(height - top.length - foot.rows.length)];
-  region.draw(settled, [...above, ...foot.rows], { ...foot.cursor, row: above.length + foot.cursor.row });
-  return above.length + foot.rows.length;
+function drawFilled(
+  region: LiveRegion,
+  permanent: string[],
+  top: string[],
+  bottom: BottomRows,
+  height: number,
+): number {
+  const above = [...top, ...blank(height - top.length - bottom.rows.length)];
+  region.draw(permanent, [...above, ...bottom.rows], { ...bottom.cursor, row: above.length + bottom.cursor.row });
+  return above.length + bottom.rows.length;
 }
 
-/** The log goes to the terminal's own scrollback. Blank rows keep the foot at the bottom until the log fills them. */
+/** The log goes to the terminal's own scrollback. Blank rows keep the input at the bottom until the log fills them. */
 export class InlineScreen implements Screen {
   readonly #region = new LiveRegion(stdout);
   /** How many rows of the screen are above the live ones. */
-  #settledRows = 0;
-  /** How many more have scrolled off it. */
+  #permanentRows = 0;
+  /** How many rows have scrolled off the screen's top. */
   #scrolledRows = 0;
   #height = 0;
-  #foot: string[] = [];
+  #bottom: string[] = [];
 
-  draw(entries: Entry[], open: Entry, foot: Foot): void {
+  draw(entries: Entry[], open: Entry, bottom: BottomRows): void {
     const { width, height } = terminalSize();
-    const settled = entries.flatMap((entry) => entry(width));
-    const above = this.#rowsAbove(width, height) + settled.length;
-    const used = drawFilled(this.#region, settled, open(width), foot, height - above);
-    const all = this.#settledRows + this.#scrolledRows + settled.length;
-    this.#settledRows = Math.max(0, height - used);
-    [this.#scrolledRows, this.#height, this.#foot] = [all - this.#settledRows, height, foot.rows];
+    const permanent = entries.flatMap((entry) => entry(width));
+    const above = this.#rowsAbove(width, height) + permanent.length;
+    const used = drawFilled(this.#region, permanent, open(width), bottom, height - above);
+    const all = this.#permanentRows + this.#scrolledRows + permanent.length;
+    this.#permanentRows = Math.max(0, height - used);
+    [this.#scrolledRows, this.#height, this.#bottom] = [all - this.#permanentRows, height, bottom.rows];
   }
 
-  /** A taller terminal has brought rows back from the scrollback. A narrower one has wrapped the foot, and lost some. */
+  /** A taller terminal has brought rows back from the scrollback. A narrower one has wrapped the bottom rows, which pushes some out. */
   #rowsAbove(width: number, height: number): number {
     const returned = Math.min(this.#scrolledRows, Math.max(0, height - this.#height));
-    const lost = this.#foot.reduce((sum, row) => sum + Math.max(0, Math.ceil(widthOf(row) / width) - 1), 0);
-    return Math.max(0, this.#settledRows + returned - lost);
+    const lost = this.#bottom.reduce((sum, row) => sum + Math.max(0, Math.ceil(widthOf(row) / width) - 1), 0);
+    return Math.max(0, this.#permanentRows + returned - lost);
   }
 
   release(entries: Entry[]): void {
-    const settled = entries.flatMap((entry) => entry(terminalSize().width));
-    this.#region.draw(settled, []);
-    this.#settledRows += settled.length;
+    const permanent = entries.flatMap((entry) => entry(terminalSize().width));
+    this.#region.draw(permanent, []);
+    this.#permanentRows += permanent.length;
   }
 }
 
@@ -66,17 +72,17 @@ export class AlternateScreen implements Screen {
   #size = '';
   #log: { entry: Entry; rows?: string[] }[] = [];
   /** How many rows lie below the last one shown. */
-  #back = 0;
+  #scrolledBack = 0;
 
-  draw(entries: Entry[], open: Entry, foot: Foot): void {
+  draw(entries: Entry[], open: Entry, bottom: BottomRows): void {
     const { width, height } = terminalSize();
     const region = this.#regionFor(`${width}x${height}`);
     this.#keep(entries);
-    const room = Math.max(0, height - foot.rows.length);
+    const room = Math.max(0, height - bottom.rows.length);
     // While the user reads further up, new rows must not move the text.
-    if (this.#back > 0) this.#back += entries.flatMap((entry) => entry(width)).length;
-    const pieces = this.#back > 0 ? [] : [open(width)];
-    for (let index = this.#log.length, count = 0; count < room + this.#back; ) {
+    if (this.#scrolledBack > 0) this.#scrolledBack += entries.flatMap((entry) => entry(width)).length;
+    const pieces = this.#scrolledBack > 0 ? [] : [open(width)];
+    for (let index = this.#log.length, count = 0; count < room + this.#scrolledBack; ) {
       const piece = this.#log[--index];
       if (!piece) break;
       piece.rows ??= piece.entry(width);
@@ -84,20 +90,15 @@ export class AlternateScreen implements Screen {
       count += piece.rows.length;
     }
     const rows = pieces.reverse().flat();
-    this.#back = Math.max(0, Math.min(this.#back, rows.length - room));
-    const end = rows.length - this.#back;
-    const below = this.#back > 0 ? paint('inverse', ` ↓ ${this.#back} more rows · PgDn `) : '';
-    drawFilled(
-      region,
-      [],
-      rows.slice(Math.max(0, end - room), end),
-      { ...foot, rows: foot.rows.with(0, below) },
-      height,
-    );
+    this.#scrolledBack = Math.max(0, Math.min(this.#scrolledBack, rows.length - room));
+    const end = rows.length - this.#scrolledBack;
+    const below = this.#scrolledBack > 0 ? paint('inverse', ` ↓ ${this.#scrolledBack} more rows · PgDn `) : '';
+    const shown = rows.slice(Math.max(0, end - room), end);
+    drawFilled(region, [], shown, { ...bottom, rows: bottom.rows.with(0, below) }, height);
   }
 
   scroll(pages: number): void {
-    this.#back = Math.max(0, this.#back + pages * Math.ceil(terminalSize().height / 2));
+    this.#scrolledBack = Math.max(0, this.#scrolledBack + pages * Math.ceil(terminalSize().height / 2));
   }
 
   release(entries: Entry[]): void {

@@ -2,27 +2,25 @@
 import { spawnSync } from 'node:child_process';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { ChatClient } from '../../api/chat.ts';
-import { answerByLine } from '../../api/typed-answer.ts';
+import { answerByLine, parseAnswer } from '../../api/typed-answer.ts';
 import type { AgentRecord } from '../../store/agent.ts';
 import { primaryId } from '../../store/chat.ts';
 import { messageOf } from '../../util/errors.ts';
 import { oneLine } from '../../util/plain.ts';
-import { Frames } from '../terminal/frames.ts';
-import { type Key, readKeys } from '../terminal/keys.ts';
+import type { Key } from '../terminal/keys.ts';
+import type { Lifetime } from '../terminal/lifetime.ts';
 import { terminalSize } from '../terminal/size.ts';
+import { Terminal } from '../terminal/terminal.ts';
 import { dotted } from '../widgets/style.ts';
-import { type CommandHost, commandsLike, parseCommand, runCommand } from './commands.ts';
+import { bottomRows } from './bottom-rows.ts';
+import { type CommandHost, commandsStartingWith, parseCommand, runCommand } from './commands.ts';
 import type { Milestone } from './follow.ts';
 import { ChatInput } from './input.ts';
 import { paint } from './log.ts';
 import { ChatModel } from './model.ts';
 import type { Screen } from './screens.ts';
-import { footOf } from './view.ts';
 
-export interface SessionHost {
-  quit(): void;
-  fail(error: unknown): void;
-}
+const verdicts = { y: 'Allowed', a: 'Always allowed', n: 'Denied' };
 
 export class ChatSession implements CommandHost {
   readonly client: ChatClient;
@@ -30,29 +28,26 @@ export class ChatSession implements CommandHost {
   readonly quit: () => void;
   readonly #screen: Screen;
   readonly #input: ChatInput;
-  readonly #frames: Frames;
-  #stopKeys = readKeys((key) => this.#onKey(key));
+  readonly #terminal: Terminal;
 
-  constructor(client: ChatClient, screen: Screen, { quit, fail }: SessionHost) {
+  constructor(client: ChatClient, screen: Screen, { quit, fail }: Lifetime) {
     [this.client, this.#screen, this.quit] = [client, screen, quit];
     this.model = new ChatModel(client.run);
     const { project } = this.model.run;
     this.#input = new ChatInput(project);
-    this.#frames = new Frames((now) => this.#draw(now), fail);
-    this.model.log.tell(
-      `${paint('bold', 'mu')} ${paint('dim', dotted(manifest.version, oneLine(project), client.run))}`,
-    );
-    process.stdout.on('resize', this.#frames.request);
+    this.#terminal = new Terminal({ draw: (now) => this.#draw(now), onKey: (key) => this.#onKey(key), fail });
+    const about = dotted(manifest.version, oneLine(project), client.run);
+    this.model.log.addMessage(`${paint('bold', 'mu')} ${paint('dim', about)}`);
   }
 
-  update(...news: [ChatModel['runs'], Milestone[]]): void {
+  update(runs: ChatModel['runs'], milestones: Milestone[]): void {
     const { model } = this;
-    const wasUnheard = model.sent.length > 0;
-    model.update(...news);
+    const wasSending = model.sent.length > 0;
+    model.update(runs, milestones);
     // A message that was on its way at the Ctrl-C has only now begun its turn.
-    if (model.cancelling && wasUnheard && model.sent.length === 0) this.#attempt(() => this.client.interrupt());
+    if (model.cancelling && wasSending && model.sent.length === 0) this.#attempt(() => this.client.interrupt());
     if (model.busySince === undefined) this.#attempt(() => this.sendQueued());
-    this.#frames.request();
+    this.#terminal.redraw();
   }
 
   async sendQueued(): Promise<void> {
@@ -71,56 +66,48 @@ export class ChatSession implements CommandHost {
   }
 
   showRoster(): void {
-    this.#stepAside(() =>
+    this.#suspend(() =>
       spawnSync(process.execPath, [process.argv[1] ?? '', 'dash', this.client.run], { stdio: 'inherit' }),
     );
   }
 
   close(): void {
-    this.#frames.stop();
-    process.stdout.off('resize', this.#frames.request);
     this.model.log.endMessage();
-    this.#release();
-  }
-
-  #release(): void {
     this.#screen.release(this.model.log.entries.splice(0));
-    this.#stopKeys();
+    this.#terminal.close();
   }
 
-  /** Lends the terminal to something else for as long as `use` blocks. */
-  #stepAside(use: () => unknown): void {
-    this.#release();
-    use();
-    this.#stopKeys = readKeys((key) => this.#onKey(key));
+  /** Lends the terminal to another program for as long as `use` blocks. */
+  #suspend(use: () => unknown): void {
+    this.#screen.release(this.model.log.entries.splice(0));
+    this.#terminal.suspend(use);
   }
 
   #draw(now: number): boolean {
     const { width, height } = terminalSize();
     const open = this.model.log.open();
-    const foot = footOf(this.model, this.#input, width, height, now);
-    this.#screen.draw(this.model.log.entries.splice(0), open, foot);
-    return foot.moves;
+    const bottom = bottomRows(this.model, this.#input, width, height, now);
+    this.#screen.draw(this.model.log.entries.splice(0), open, bottom);
+    return bottom.moves;
   }
 
-  /** What goes wrong with one action is shown, and the chat goes on. */
+  /** Runs an action. Its error is shown in the log, and the chat goes on. */
   #attempt(action: () => Promise<unknown>): void {
     action()
       .catch((error: unknown) => this.model.log.warn(messageOf(error)))
-      .finally(this.#frames.request);
+      .finally(this.#terminal.redraw);
   }
 
   #onKey(key: Key): void {
     const input = this.#input;
-    const [completion] = commandsLike(input.text);
+    const [completion] = commandsStartingWith(input.text);
     if (key.name === 'enter') this.#attempt(() => this.#submit());
     else if (key.name === 'ctrl-c') this.#onInterrupt();
     else if (key.name === 'ctrl-d' && !input.text && !this.model.isInTurn) this.quit();
-    else if (key.name === 'ctrl-z') this.#stepAside(() => process.kill(0, 'SIGTSTP'));
+    else if (key.name === 'ctrl-z') this.#suspend(() => process.kill(0, 'SIGTSTP'));
     else if (key.name === 'tab' && completion) input.replace(`${completion.name} `);
     else if (key.name === 'pageup' || key.name === 'pagedown') this.#screen.scroll?.(key.name === 'pageup' ? 1 : -1);
     else input.press(key);
-    this.#frames.request();
   }
 
   #onInterrupt(): void {
@@ -139,23 +126,23 @@ export class ChatSession implements CommandHost {
     const line = input.text.trim();
     if (!line) return;
     this.#screen.scroll?.(Number.NEGATIVE_INFINITY);
-    const answering = addressee && answerByLine(addressee, line);
-    if (answering) return this.#showAnswer(addressee, line, answering);
+    const choice = parseAnswer(line)?.choice;
+    if (addressee && choice) return this.#answer(addressee, line, verdicts[choice]);
     input.clear({ stored: true });
     const command = parseCommand(line);
     if (command) {
       model.log.echo(line);
       const reply = await runCommand(command, this);
-      return void (reply && model.log.tell(reply));
+      return void (reply && model.log.addMessage(reply));
     }
     model.queued.push(line);
     if (model.busySince === undefined) await this.sendQueued();
   }
 
-  async #showAnswer({ id }: AgentRecord, line: string, answering: Promise<string>): Promise<void> {
+  async #answer(agent: AgentRecord, line: string, verdict: string): Promise<void> {
     this.#input.replace('');
-    const verdict = /^n/i.test(line) ? 'Denied' : /^a/i.test(line) ? 'Always allowed' : 'Allowed';
-    const text = `${verdict}${id === primaryId ? '' : ` for #${id}`}: ${oneLine(await answering)}`;
+    const title = (await answerByLine(agent, line)) ?? '';
+    const text = `${verdict}${agent.id === primaryId ? '' : ` for #${agent.id}`}: ${oneLine(title)}`;
     this.model.log.step(paint('yellow', '?'), paint('dim', text));
   }
 }

@@ -2,13 +2,12 @@
 import { answerQuestion, denial, endWork, resumeAgent, sendMessage } from '../../api/control.ts';
 import { findTarget } from '../../api/targets.ts';
 import { type AgentRecord, isFinished } from '../../store/agent.ts';
-import { currentEnvironment } from '../../util/environment.ts';
 import { oneLine } from '../../util/plain.ts';
+import { applyPatches } from '../apply-patches.ts';
 import { openPanes } from '../tmux/panes.ts';
-import { applicationText } from '../widgets/apply-text.ts';
 
 export interface Action {
-  /** Why it cannot be done to this agent. */
+  /** Why the action cannot be done to this agent, if it cannot. */
   refusal(agent: AgentRecord): string | false;
   /** What to ask first: for a line of text, or for y or n. */
   asks?: { label(agent: AgentRecord): string; forText?: true };
@@ -17,7 +16,7 @@ export interface Action {
 }
 
 const unlessAsking = ({ id, question }: AgentRecord): string | false => !question && `#${id} has no open question.`;
-const unlessAtWork = (agent: AgentRecord): string | false => isFinished(agent) && `#${agent.id} has finished.`;
+const ifFinished = (agent: AgentRecord): string | false => isFinished(agent) && `#${agent.id} has finished.`;
 
 const approve = (always: boolean): Action => ({
   refusal: unlessAsking,
@@ -25,7 +24,7 @@ const approve = (always: boolean): Action => ({
 });
 
 const end = (verb: string, reason: 'stopped' | 'killed'): Action => ({
-  refusal: unlessAtWork,
+  refusal: ifFinished,
   asks: { label: ({ id, label }) => `${verb} #${id} ${oneLine(label, 24)}?` },
   async perform({ id }) {
     await endWork(findTarget(String(id)), reason);
@@ -42,12 +41,12 @@ export const actions: Record<string, Action> = {
     perform: async (agent, why) => `Denied ${oneLine(await answerQuestion(agent, denial(why)))}`,
   },
   s: {
-    refusal: (agent) => !agent.retained && unlessAtWork(agent),
+    refusal: (agent) => !agent.retained && ifFinished(agent),
     asks: { label: (agent) => `${isFinished(agent) ? 'Resume' : 'Send to'} #${agent.id}:`, forText: true },
     async perform(agent, text) {
       if (!isFinished(agent)) return sendMessage(agent, text).then(() => `Sent to #${agent.id}.`);
       await resumeAgent(agent, text, true);
-      void openPanes(agent.run, currentEnvironment());
+      void openPanes(agent.run);
       return `Resumed #${agent.id}.`;
     },
   },
@@ -56,10 +55,6 @@ export const actions: Record<string, Action> = {
   p: {
     refusal: ({ id, patch }) => !patch && `#${id} has no patch.`,
     asks: { label: ({ id }) => `Apply the patch of #${id} to your files?` },
-    async perform({ id }) {
-      const { applyWork } = await import('../../api/apply.ts');
-      const { value } = await applyWork(findTarget(String(id))).next();
-      return applicationText(value);
-    },
+    perform: ({ id }) => applyPatches(String(id)),
   },
 };

@@ -21,7 +21,7 @@ const rowsFollowed = 2000;
 const floodBytes = 1 << 16;
 
 /** Remembers one value, for as long as its key stays the same. */
-function lastOf<T>(): (key: unknown[], make: () => T) => T {
+function memoizeLast<T>(): (key: unknown[], make: () => T) => T {
   let last: { key: unknown[]; value: T } | undefined;
   return (key, make) => {
     if (!last || key.some((part, index) => part !== last?.key[index])) last = { key, value: make() };
@@ -39,19 +39,19 @@ async function diffLines(agent: AgentRecord): Promise<string[]> {
 }
 
 export class Details {
-  /** How far the view is from its home: the top of a report or diff, the end of a transcript or board. */
-  #distance = 0;
+  /** How far the view is scrolled: down from the top of a report or diff, up from the end of a transcript or board. */
+  #scrolled = 0;
   #pageRows = 1;
-  #restarts = 0;
+  #rereads = 0;
   readonly #paint: Paint;
   readonly #onLoad: () => void;
-  readonly #subject = lastOf<unknown>();
-  readonly #transcript = lastOf<TranscriptRows>();
-  readonly #diff = lastOf<{ lines: string[] }>();
-  readonly #report = lastOf<string[]>();
-  readonly #wrapped = lastOf<{ rows: string[]; taken: number }>();
-  readonly #board = lastOf<{ board: Board; reader: LogReader<BoardEntry> }>();
-  readonly #traffic = lastOf<Traffic>();
+  readonly #subject = memoizeLast<unknown>();
+  readonly #transcript = memoizeLast<TranscriptRows>();
+  readonly #diff = memoizeLast<{ lines: string[] }>();
+  readonly #report = memoizeLast<string[]>();
+  readonly #wrapped = memoizeLast<{ rows: string[]; taken: number }>();
+  readonly #board = memoizeLast<{ board: Board; reader: LogReader<BoardEntry> }>();
+  readonly #traffic = memoizeLast<Traffic>();
   flashesUntil = 0;
 
   constructor(paint: Paint, onLoad: () => void) {
@@ -59,27 +59,27 @@ export class Details {
     this.#onLoad = onLoad;
   }
 
-  /** Negative is up. */
-  turn(tab: Tab, pages: number): void {
+  /** Scrolls down by `pages`, or up if that is negative. */
+  scroll(tab: Tab, pages: number): void {
     const sign = tab === 'transcript' || tab === 'hive' ? -1 : 1;
-    this.#distance = Math.max(0, this.#distance + sign * pages * this.#pageRows);
+    this.#scrolled = Math.max(0, this.#scrolled + sign * pages * this.#pageRows);
   }
 
-  /** For a change that no record shows, such as an applied patch. */
+  /** Drops what was read, after a change that no record shows, such as an applied patch. */
   reread(): void {
-    this.#restarts++;
+    this.#rereads++;
   }
 
   rows(tab: Tab, agent: AgentRecord, workflow: RunWithAgents, width: number, height: number, now: number): string[] {
     this.#subject([tab, agent.id], () => {
-      this.#distance = 0;
+      this.#scrolled = 0;
       this.reread();
     });
     this.#pageRows = tab === 'hive' ? 2 : Math.max(1, height - 1);
     if (tab === 'hive') return this.hive(workflow, width, height, now, true);
     if (tab === 'transcript') return this.#transcriptRows(agent, width, height);
     if (tab === 'diff') return this.#fromTop(this.#diffOf(agent), (line) => diffLine(line, this.#paint), width, height);
-    const lines = this.#report([agent, this.#restarts], () =>
+    const lines = this.#report([agent, this.#rereads], () =>
       describeAgent(viewWithReport(agent), this.#paint).split('\n'),
     );
     return this.#fromTop(lines, (line) => line, width, height);
@@ -93,32 +93,27 @@ export class Details {
     );
     const fresh = members.map(({ name, agent }) => ({ name, agent: agents.find(({ id }) => id === agent?.id) }));
     this.flashesUntil = Math.max(0, ...links.map(({ lastAt }) => lastAt + flashMs));
-    if (isTab) this.#distance = Math.max(0, Math.min(this.#distance, board.notes.length - 1));
-    return hiveView(
-      { traffic: { members: fresh, links }, board, skipped: isTab ? this.#distance : 0, listsBees: isTab },
-      width,
-      height,
-      now,
-      this.#paint,
-    );
+    if (isTab) this.#scrolled = Math.max(0, Math.min(this.#scrolled, board.notes.length - 1));
+    const hive = { traffic: { members: fresh, links }, board, skipped: isTab ? this.#scrolled : 0, listsBees: isTab };
+    return hiveView(hive, width, height, now, this.#paint);
   }
 
   #transcriptRows(agent: AgentRecord, width: number, height: number): string[] {
     const open = (): TranscriptRows =>
-      this.#transcript([agent.id, width, this.#restarts], () => new TranscriptRows(agent, width, this.#paint));
-    // While following, what has scrolled away or would at once is dropped.
-    if (this.#distance === 0 && (open().rows.length > rowsFollowed || open().unreadBytes > floodBytes)) this.reread();
+      this.#transcript([agent.id, width, this.#rereads], () => new TranscriptRows(agent, width, this.#paint));
+    // While the view follows the end, rows that have scrolled away, or would at once, are dropped.
+    if (this.#scrolled === 0 && (open().rows.length > rowsFollowed || open().unreadBytes > floodBytes)) this.reread();
     const transcript = open();
-    const added = transcript.pull();
-    if (this.#distance > 0) this.#distance += added;
-    transcript.reachBack(this.#distance + height);
+    const added = transcript.readNew();
+    if (this.#scrolled > 0) this.#scrolled += added;
+    transcript.readBack(this.#scrolled + height);
     const { rows, partial } = transcript;
-    this.#distance = Math.max(0, Math.min(this.#distance, rows.length + 1 - height));
-    if (this.#distance === 0) return [...rows.slice(-height), ...(partial ? [partial] : [])].slice(-height);
-    const end = rows.length - this.#distance;
+    this.#scrolled = Math.max(0, Math.min(this.#scrolled, rows.length + 1 - height));
+    if (this.#scrolled === 0) return [...rows.slice(-height), ...(partial ? [partial] : [])].slice(-height);
+    const end = rows.length - this.#scrolled;
     return [
       ...rows.slice(end + 1 - height, end),
-      this.#paint('inverse', ` ↓ ${this.#distance} more rows; End follows `),
+      this.#paint('inverse', ` ↓ ${this.#scrolled} more rows; End follows `),
     ];
   }
 
@@ -139,9 +134,9 @@ export class Details {
 
   #fromTop(lines: string[], format: (line: string) => string, width: number, height: number): string[] {
     const wrapped = this.#wrapped([lines, width], () => ({ rows: [], taken: 0 }));
-    while (wrapped.rows.length < this.#distance + height && wrapped.taken < lines.length)
+    while (wrapped.rows.length < this.#scrolled + height && wrapped.taken < lines.length)
       for (const row of wrap(format(lines[wrapped.taken++] ?? ''), width)) wrapped.rows.push(row);
-    this.#distance = Math.max(0, Math.min(this.#distance, wrapped.rows.length - height));
-    return wrapped.rows.slice(this.#distance, this.#distance + height);
+    this.#scrolled = Math.max(0, Math.min(this.#scrolled, wrapped.rows.length - height));
+    return wrapped.rows.slice(this.#scrolled, this.#scrolled + height);
   }
 }

@@ -30,17 +30,15 @@ export function helpRows(width: number, height: number, paint: Paint): string[] 
 
 /** The keys that matter for this agent, as many as fit. */
 export function keyHints(agent: AgentRecord | undefined, width: number, paint: Paint): string {
-  const hints = [
-    ...(agent?.question ? ['a approve', 'A always', 'd deny'] : []),
-    ...(agent?.patch && isFinished(agent) ? ['p apply'] : []),
-    ...(agent ? ['↑↓ select', 'Enter pane'] : []),
-    ...(agent && !isFinished(agent) ? ['s send', 'x stop', 'X kill'] : agent?.retained ? ['s resume'] : []),
-    '? keys',
-    'q quit',
-  ];
+  const isUnfinished = agent && !isFinished(agent);
+  const hints = Object.entries({
+    ...(agent?.question && { a: 'approve', A: 'always', d: 'deny' }),
+    ...(agent?.patch && !isUnfinished && { p: 'apply' }),
+    ...(agent && { '↑↓': 'select', Enter: 'pane' }),
+    ...(isUnfinished ? { s: 'send', x: 'stop', X: 'kill' } : agent?.retained && { s: 'resume' }),
+    '?': 'keys',
+    q: 'quit',
+  }).map(([key, meaning]) => `${paint('cyan', key)} ${paint('dim', meaning)}`);
   while (hints.length > 2 && widthOf(hints.join('  ')) >= width) hints.splice(-3, 1);
-  const painted = hints.map((hint) =>
-    hint.replace(/(\S+) (.*)/, (_, key, meaning) => `${paint('cyan', key)} ${paint('dim', meaning)}`),
-  );
-  return ` ${painted.join('  ')}`;
+  return ` ${hints.join('  ')}`;
 }

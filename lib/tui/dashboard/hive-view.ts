@@ -1,11 +1,11 @@
-import type { Board, Note } from '../../store/board.ts';
+import type { Board } from '../../store/board.ts';
 import { counted, lastLine, oneLine } from '../../util/plain.ts';
-import { modelText, stateTones } from '../widgets/agent-text.ts';
-import { noteText } from '../widgets/board-text.ts';
+import { modelText } from '../widgets/agent-text.ts';
+import { boardLine } from '../widgets/board-text.ts';
 import { fit, rule, widthOf, wrap } from '../widgets/cells.ts';
 import { hiveMap, mapLegend } from '../widgets/hive-map.ts';
-import { stateSign } from '../widgets/progress-rows.ts';
-import { dotted, type Paint, unpainted } from '../widgets/style.ts';
+import { stateSign } from '../widgets/state-sign.ts';
+import { dotted, type Paint } from '../widgets/style.ts';
 import type { Traffic } from '../widgets/traffic.ts';
 
 function beeRows({ members }: Traffic, now: number, paint: Paint): string[] {
@@ -15,14 +15,9 @@ function beeRows({ members }: Traffic, now: number, paint: Paint): string[] {
     fit(cells[row]?.[column] ?? '', Math.max(...cells.map((texts) => widthOf(texts[column] ?? ''))));
   return bees.map((bee, row) => {
     const words = bee.question ? paint('yellow', `asks: ${oneLine(bee.question.title)}`) : lastLine(bee.recent);
-    const sign = paint(stateTones[bee.state], stateSign(bee, now));
+    const sign = stateSign(bee, now, paint);
     return `${sign} ${paint('bold', padded(row, 0))}  ${paint('dim', `${padded(row, 1)}  ${padded(row, 2)}`)}  ${words}`;
   });
-}
-
-export function boardLine(board: Board, note: Note, paint: Paint): string {
-  if (board.stands(note)) return noteText(board.view(note), paint);
-  return paint('dim', `${noteText(note, unpainted)} (no longer stands)`);
 }
 
 /** The board's last rows, or those `skipped` notes earlier. */
@@ -37,7 +32,7 @@ function boardRows(board: Board, skipped: number, width: number, height: number,
   return rows.slice(Math.max(0, rows.length - height));
 }
 
-export interface Hive {
+interface Hive {
   traffic: Traffic;
   board: Board;
   /** How many of the newest notes have been scrolled out of view. */

@@ -2,12 +2,12 @@ import { type AgentRecord, isActive, isFinished } from '../../store/agent.ts';
 import { counted, lastLine, oneLine } from '../../util/plain.ts';
 import { lineCounts, modelText, stateTones, tokenCount } from '../widgets/agent-text.ts';
 import { fit, widthOf, withoutPaint } from '../widgets/cells.ts';
-import { stateSign } from '../widgets/progress-rows.ts';
+import { stateSign } from '../widgets/state-sign.ts';
 import { dotted, type Paint } from '../widgets/style.ts';
 
 const rank = (agent: AgentRecord): number => (agent.question ? 0 : isActive(agent) ? 1 : isFinished(agent) ? 3 : 2);
 
-/** Those that wait for a person, then those at work, the queue, and the finished; the newest first in each. */
+/** Agents that wait for a person, then active, queued and finished ones; the newest first in each group. */
 export const rosterOrder = (agents: AgentRecord[]): AgentRecord[] =>
   agents.toSorted((a, b) => rank(a) - rank(b) || b.id - a.id);
 
@@ -23,8 +23,10 @@ interface Column {
   heading: string;
   text(agent: AgentRecord): string;
   widest: number;
-  /** The narrowest roster that has it. */
+  /** The width of the narrowest roster that has this column. */
   from: number;
+  /** The state's column is coloured, and always at its widest, so that nothing shifts when a state changes. */
+  isState?: true;
 }
 
 const columns: Column[] = [
@@ -32,7 +34,7 @@ const columns: Column[] = [
   { heading: 'LABEL', text: ({ label }) => oneLine(label), widest: 24, from: 0 },
   { heading: 'ROLE', text: ({ role }) => oneLine(role), widest: 14, from: 72 },
   { heading: 'MODEL', text: modelText, widest: 22, from: 72 },
-  { heading: 'STATE', text: ({ state }) => state, widest: 9, from: 0 },
+  { heading: 'STATE', text: ({ state }) => state, widest: 9, from: 0, isState: true },
   {
     heading: 'TOKENS',
     text: ({ usage }) => (usage.tokens === null ? '-' : tokenCount(usage.tokens)).padStart(6),
@@ -57,22 +59,18 @@ export function rosterRows(
   const sized = columns
     .filter(({ from }) => width >= from)
     .map((column) => {
-      // The state's column is always as wide, so that nothing shifts when one changes.
-      const least = column.heading === 'STATE' ? column.widest : column.heading.length;
+      const least = column.isState ? column.widest : column.heading.length;
       const wanted = Math.max(least, ...shown.map((agent) => widthOf(column.text(agent))));
       return { ...column, width: Math.min(wanted, column.widest, Math.max(12, Math.floor(width / 6))) };
     });
   const row = (agent: AgentRecord): string => {
-    const tone = stateTones[agent.state];
-    const cells = sized.map(({ heading, text, width }) =>
-      heading === 'STATE' ? paint(tone, fit(text(agent), width)) : fit(text(agent), width),
+    const cells = sized.map(({ isState, text, width }) =>
+      isState ? paint(stateTones[agent.state], fit(text(agent), width)) : fit(text(agent), width),
     );
     const text = activity(agent, applied?.(agent) ?? false);
     const doing = isFinished(agent) ? paint('dim', text) : text;
-    const line = fit(
-      `${agent.id === selected ? '▸' : ' '}${paint(tone, stateSign(agent, now))} ${[...cells, doing].join(gap)}`,
-      width,
-    );
+    const start = `${agent.id === selected ? '▸' : ' '}${stateSign(agent, now, paint)}`;
+    const line = fit(`${start} ${[...cells, doing].join(gap)}`, width);
     const marked = agent.question ? paint('yellow', paint('bold', withoutPaint(line))) : line;
     return agent.id === selected ? paint('inverse', agent.question ? marked : withoutPaint(line)) : marked;
   };

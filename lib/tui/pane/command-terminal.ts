@@ -10,7 +10,7 @@ import { terminalSize } from '../terminal/size.ts';
 import { paintFor } from '../widgets/style.ts';
 import { TranscriptRows } from '../widgets/transcript-rows.ts';
 import { TranscriptText } from '../widgets/transcript-text.ts';
-import { clearScreen, type PaneHost, type PaneView } from './view.ts';
+import { clearScreen, type PaneHost } from './host.ts';
 
 const { stdin, stdout } = process;
 const paint = paintFor(stdout);
@@ -20,7 +20,7 @@ const usualModes = '\x1b[0m\x1b[?25h\x1b[?7h\x1b>\x1b[?1;1000;1002;1003;1004;100
 const size = (): Size => ({ columns: terminalSize().width, rows: terminalSize().height });
 
 /** A command's own terminal: its output and the user's keys pass through unchanged. */
-export class CommandTerminal implements PaneView {
+export class CommandTerminal {
   readonly #host: PaneHost;
   #runner: Promise<Channel<RunnerMethods> | undefined> | undefined;
   #hasPicture = false;
@@ -56,7 +56,7 @@ export class CommandTerminal implements PaneView {
       },
       output: (data) => this.#write(data),
     };
-    const socket = await connectTo(runnerPaths(name).socket).catch(this.#host.fail);
+    const socket = await connectTo(runnerPaths(name).socket).catch(this.#host.lifetime.fail);
     const runner = socket ? new Channel<RunnerMethods>(socket, viewer) : undefined;
     runner?.notify('attach', size());
     return runner;
@@ -67,15 +67,15 @@ export class CommandTerminal implements PaneView {
     const [entered, left] = [data.lastIndexOf('\x1b[?1049h'), data.lastIndexOf('\x1b[?1049l')];
     if (entered !== left) this.#onAlternateScreen = entered > left;
     stdout.write(data);
-    if (data.includes('\x1b]0;') || data.includes('\x1b]2;')) this.#host.restoreTitle();
+    if (data.includes('\x1b]0;') || data.includes('\x1b]2;')) this.#host.pane?.restoreTitle();
   }
 
   readonly #sendSize = (): void => void this.#runner?.then((runner) => runner?.notify('resize', size()));
 
   readonly #onKeys = (keys: string): void => {
     const listens = this.#runner && !this.#ended;
-    const leaves = keys === leavingKey ? !this.#host.ownsTerminal : !listens && ['q', '\x03', '\x04'].includes(keys);
-    if (leaves) return this.#host.leave();
+    const leaves = keys === leavingKey ? !this.#host.pane : !listens && ['q', '\x03', '\x04'].includes(keys);
+    if (leaves) return this.#host.lifetime.quit();
     // Of several attached terminals, the one that is typed in decides the size.
     this.#sendSize();
     void this.#runner?.then((runner) => runner?.notify('type', keys));
@@ -105,7 +105,7 @@ export class CommandTerminal implements PaneView {
           .trimEnd()
           .split('\n')
       : new TranscriptRows(agent, size().columns, paint).rows;
-    const hint = this.#host.lingers ? paint('dim', 'Ctrl-D closes') : '';
+    const hint = this.#host.staysOpen ? paint('dim', 'Ctrl-D closes') : '';
     stdout.write([...rows, hint].join('\r\n'));
   }
 }

@@ -16,22 +16,19 @@ interface Buffered {
 const dim = '38;5;244';
 
 /**
- * The whole terminal, as lines. blessed keeps it, restores it on any exit, and sends only the cells that changed.
+ * The whole terminal, as lines. blessed takes it over, restores it on any exit, and sends only the cells that changed.
  * Text goes straight into its cells, so none is ever parsed for tags.
  */
 export class FullScreen {
   readonly #screen: blessed.Widgets.Screen & Buffered;
   #shown: string[] = [];
 
-  constructor(onResize: () => void) {
+  constructor() {
     // blessed misreads many terminfo entries, and every terminal in use understands xterm's. Keys are `readKeys`' job.
     const options = { terminal: 'xterm', extended: false, input: new PassThrough(), output: process.stdout };
     this.#screen = blessed.screen({ program: blessed.program(options), forceUnicode: true }) as never;
     Object.assign(this.#screen.tput, { colors: 256, brokenACS: true });
-    this.#screen.on('resize', () => {
-      this.#shown = [];
-      onResize();
-    });
+    this.#screen.on('resize', () => (this.#shown = []));
   }
 
   get width(): number {

@@ -1,5 +1,5 @@
 import type { WriteStream } from 'node:tty';
-import { cut, overwriting, widthOf } from '../widgets/cells.ts';
+import { cut, rowUpdate, widthOf } from '../widgets/cells.ts';
 import type { Cursor } from '../widgets/line-editor.ts';
 import { terminalSize } from './size.ts';
 
@@ -17,18 +17,18 @@ export class LiveRegion {
     this.#width = terminalSize(stream).width;
   }
 
-  /** Adds `settled` to the scrollback and shows `live` below it. Without `cursor`, it rests under the last row. */
-  draw(settled: string[], live: string[], cursor?: Cursor): void {
+  /** Adds `permanent` to the scrollback and shows `live` below it. Without `cursor`, it rests under the last row. */
+  draw(permanent: string[], live: string[], cursor?: Cursor): void {
     const { width: columns, height } = terminalSize(this.#stream);
     const wanted = cursor ? live : [...live, ''];
     const hidden = Math.max(0, wanted.length - height);
     const rows = wanted.slice(hidden).map((row) => cut(row, columns));
     const at = { row: Math.max(0, (cursor?.row ?? live.length) - hidden), column: cursor?.column ?? 0 };
-    const kept = settled.length === 0 && columns === this.#width ? this.#shown : [];
+    const kept = permanent.length === 0 && columns === this.#width ? this.#shown : [];
     if (JSON.stringify([kept, this.#cursor]) === JSON.stringify([rows, at])) return;
     // Erasing the screen from its first cell would make tmux copy it into the scrollback.
     const erase = kept.length === 0 || kept.length > rows.length ? '\x1b[2K\x1b[C\x1b[J\r' : '';
-    const lines = [...settled, ...rows.map((row, index) => (erase ? row : overwriting(kept[index] ?? '', row)))];
+    const lines = [...permanent, ...rows.map((row, index) => (erase ? row : rowUpdate(kept[index] ?? '', row)))];
     const toCursor = `\r${up(rows.length - 1 - at.row)}${at.column > 0 ? `\x1b[${at.column}C` : ''}`;
     // Mode 2026 has the terminal show the frame at once.
     this.#stream.write(

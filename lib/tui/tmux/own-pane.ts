@@ -1,20 +1,17 @@
 import type { RunRecord } from '../../store/run.ts';
-import type { Environment } from '../../util/environment.ts';
-import { callersPane, literal, tmux } from './tmux.ts';
+import { literal, ownPane, tmux } from './tmux.ts';
 import { listPanes, type PaneMode } from './windows.ts';
 
 /** The pane that mu opened for this process: its title, and its end. */
 export class OwnPane {
-  readonly #env: Environment;
   readonly #close: () => void;
-  /** The end of the run that has been dealt with. A resumed run ends again. */
+  /** The run's `finishedAt` when it was last seen. A resumed run ends again. */
   #seenEnd: number | null;
   #title = '';
-  #titleSet = '';
-  #titling = false;
+  #shownTitle = '';
+  #isSettingTitle = false;
 
-  constructor(run: RunRecord, mode: PaneMode, env: Environment, close: () => void) {
-    this.#env = env;
+  constructor(run: RunRecord, mode: PaneMode, close: () => void) {
     this.#close = close;
     this.#seenEnd = mode === 'kept' ? run.finishedAt : null;
   }
@@ -24,28 +21,28 @@ export class OwnPane {
     void this.#setTitle();
     if (run.finishedAt === this.#seenEnd) return;
     this.#seenEnd = run.finishedAt;
-    if (run.finishedAt !== null) void this.#closeUnlessOccupied(run.id);
+    if (run.finishedAt !== null) void this.#closeUnlessFocused(run.id);
   }
 
-  /** For when a command has set a title of its own. */
+  /** Sets the title again, after a command has set one of its own. */
   restoreTitle(): void {
-    this.#titleSet = '';
+    this.#shownTitle = '';
     void this.#setTitle();
   }
 
   async #setTitle(): Promise<void> {
-    if (this.#titling) return;
-    this.#titling = true;
-    while (this.#titleSet !== this.#title) {
-      this.#titleSet = this.#title;
-      await tmux(this.#env, ['select-pane', ...callersPane(this.#env), '-T', literal(this.#title)]).catch(() => {});
+    if (this.#isSettingTitle) return;
+    this.#isSettingTitle = true;
+    while (this.#shownTitle !== this.#title) {
+      this.#shownTitle = this.#title;
+      await tmux(['select-pane', ...ownPane(), '-T', literal(this.#title)]).catch(() => {});
     }
-    this.#titling = false;
+    this.#isSettingTitle = false;
   }
 
-  async #closeUnlessOccupied(run: string): Promise<void> {
-    const panes = await listPanes(run, this.#env).catch(() => []);
-    const occupied = panes.some(({ id, occupied }) => occupied && id === this.#env.TMUX_PANE);
-    if (!occupied && this.#seenEnd !== null) this.#close();
+  async #closeUnlessFocused(run: string): Promise<void> {
+    const panes = await listPanes(run).catch(() => []);
+    const focused = panes.some(({ id, focused }) => focused && id === process.env.TMUX_PANE);
+    if (!focused && this.#seenEnd !== null) this.#close();
   }
 }

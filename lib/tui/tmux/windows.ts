@@ -2,15 +2,14 @@
 
 import { join } from 'node:path';
 import { home } from '../../store/paths.ts';
-import type { Environment } from '../../util/environment.ts';
 import { MuError } from '../../util/errors.ts';
 import { packageRoot } from '../../util/package-root.ts';
-import { type Command, callersPane, tmux } from './tmux.ts';
+import { type Command, ownPane, tmux } from './tmux.ts';
 
 /** What a pane shows: the run's dashboard, or one agent. */
 export type View = 'dash' | number;
 
-/** `closing` panes close when their run has ended. `kept` ones were opened to look at one that had. */
+/** `closing` panes close when their run ends. `kept` panes were opened to look at a run that had already ended. */
 export type PaneMode = 'closing' | 'kept';
 
 export interface Pane {
@@ -19,8 +18,8 @@ export interface Pane {
   window: string;
   width: number;
   height: number;
-  /** Whether the user is in it. */
-  occupied: boolean;
+  /** Whether the user is in this pane. */
+  focused: boolean;
   zoomed: boolean;
   /** Undefined for a pane that is not this run's. */
   view: View | undefined;
@@ -31,26 +30,26 @@ const fields = [
   ...['#{pane_id}', '#{session_id}', '#{window_id}', '#{window_width}', '#{window_height}'],
   ...['#{&&:#{pane_active},#{window_active}}', '#{&&:#{pane_active},#{window_zoomed_flag}}', '#{@mu}'],
 ];
-/** The server's environment is its first client's. These are no secrets, and a view needs no others. */
-const handedOn = ['PATH', 'HOME', 'LANG', 'NO_COLOR', 'NODE_OPTIONS'];
+/** A new pane would get the environment of the server's first client. A view needs only these, which hold no secret. */
+const passedVariables = ['PATH', 'HOME', 'LANG', 'NO_COLOR', 'NODE_OPTIONS'];
 
 const markOf = (run: string): string => `${encodeURIComponent(home())}/${run}/`;
 
 /** All panes of the session. Their `width` and `height` are their window's. */
-export async function listPanes(run: string, env: Environment): Promise<Pane[]> {
-  const listing = await tmux(env, ['list-panes', '-s', ...callersPane(env), '-F', fields.join(' ')]);
+export async function listPanes(run: string): Promise<Pane[]> {
+  const listing = await tmux(['list-panes', '-s', ...ownPane(), '-F', fields.join(' ')]);
   return listing.split('\n').map((line) => {
-    const [id = '', session = '', window = '', width, height, occupied, zoomed, mark = ''] = line.split(' ');
+    const [id = '', session = '', window = '', width, height, focused, zoomed, mark = ''] = line.split(' ');
     const name = mark.startsWith(markOf(run)) ? mark.slice(markOf(run).length) : undefined;
     const view = name === undefined || name === 'dash' ? name : Number(name);
     const size = { width: Number(width), height: Number(height) };
-    return { id, session, window, ...size, occupied: occupied === '1', zoomed: zoomed === '1', view };
+    return { id, session, window, ...size, focused: focused === '1', zoomed: zoomed === '1', view };
   });
 }
 
 /** The last arguments of a command that makes a pane. */
-export function viewProcess(run: string, view: View, mode: PaneMode, env: Environment): string[] {
-  const variables = [`MU_HOME=${home()}`, ...handedOn.map((name) => `${name}=${env[name] ?? ''}`)];
+export function viewProcess(run: string, view: View, mode: PaneMode): string[] {
+  const variables = [`MU_HOME=${home()}`, ...passedVariables.map((name) => `${name}=${process.env[name] ?? ''}`)];
   const node = [process.execPath, join(packageRoot, 'bin/mu.js')];
   const args = view === 'dash' ? ['dash', run] : ['attach', String(view)];
   return ['-c', '/', ...variables.flatMap((variable) => ['-e', variable]), ...node, ...args, '--pane', mode];
@@ -59,7 +58,7 @@ export function viewProcess(run: string, view: View, mode: PaneMode, env: Enviro
 export const windowName = (run: string): string[] => ['-n', `mu ${run}`];
 
 /** Marks a new pane as the run's, and has its window show titles. */
-export function dressing(run: string, view: View, target: string[]): Command[] {
+export function markCommands(run: string, view: View, target: string[]): Command[] {
   const options = { 'remain-on-exit': 'off', 'pane-border-status': 'top', 'pane-border-format': ' #{pane_title} ' };
   return [
     ['set-option', '-p', ...target, '@mu', markOf(run) + view],
@@ -68,13 +67,13 @@ export function dressing(run: string, view: View, target: string[]): Command[] {
 }
 
 /** Whether tmux's tiled layout leaves each of so many panes readable. */
-function tiles({ width, height }: Pane, count: number): boolean {
+function fitsTiled({ width, height }: Pane, count: number): boolean {
   const rows = Math.ceil(Math.sqrt(count));
   return width / Math.ceil(count / rows) >= smallest.width && height / rows >= smallest.height;
 }
 
 /** A few agents are stacked beside the dashboard; more share a grid with it. A zoomed pane stays zoomed. */
-function arranging(panes: Pane[], count: number): Command[] {
+function layoutCommands(panes: Pane[], count: number): Command[] {
   const [{ window, width, height, view }] = panes as [Pane];
   const beside =
     view === 'dash' && count <= 5 && width >= 2 * smallest.width && height / (count - 1) >= smallest.height;
@@ -93,29 +92,32 @@ function ownWindows(panes: Pane[]): Pane[][] {
   return windows.filter((members) => members.every(({ view }) => view !== undefined));
 }
 
-/** With this setting, a new window crashes the server, and all the user's sessions with it. Seen in 3.3a and 3.6a. */
-export async function requireSafeWindows(env: Environment): Promise<void> {
-  if ((await tmux(env, ['show-options', '-gwv', 'window-size']).catch(() => '')) !== 'manual') return;
+/** With `window-size manual`, a new window crashes tmux 3.3a and 3.6a, and all the user's sessions with it. */
+export async function requireSafeWindows(): Promise<void> {
+  if ((await tmux(['show-options', '-gwv', 'window-size']).catch(() => '')) !== 'manual') return;
   throw new MuError('failure', 'With window-size manual, a new window crashes tmux; use `mu dash` or `mu attach ID`.');
 }
 
 /** Gives the id of the view's pane, which is opened in the background if there is none. */
-export async function ensurePane(run: string, view: View, mode: PaneMode, env: Environment): Promise<string> {
-  const panes = await listPanes(run, env);
+export async function ensurePane(run: string, view: View, mode: PaneMode): Promise<string> {
+  const panes = await listPanes(run);
   const existing = panes.find((pane) => pane.view === view);
   if (existing) return existing.id;
-  const making = ['-d', '-P', '-F', '#{pane_id}', ...viewProcess(run, view, mode, env)];
-  const roomy = ownWindows(panes).find((members) => members[0] && tiles(members[0], members.length + 1));
-  const last = roomy?.at(-1);
-  const split = last && (await tmux(env, ['split-window', '-t', last.id, ...making]).catch(() => undefined));
-  if (!split) await requireSafeWindows(env);
-  const id = split ?? (await tmux(env, ['new-window', '-t', `${panes[0]?.session}:`, ...windowName(run), ...making]));
-  await tmux(env, ...dressing(run, view, ['-t', id]), ...(split && roomy ? arranging(roomy, roomy.length + 1) : []));
+  const paneArguments = ['-d', '-P', '-F', '#{pane_id}', ...viewProcess(run, view, mode)];
+  const withRoom = ownWindows(panes).find((members) => members[0] && fitsTiled(members[0], members.length + 1));
+  const last = withRoom?.at(-1);
+  const split = last && (await tmux(['split-window', '-t', last.id, ...paneArguments]).catch(() => undefined));
+  if (!split) await requireSafeWindows();
+  const id = split ?? (await tmux(['new-window', '-t', `${panes[0]?.session}:`, ...windowName(run), ...paneArguments]));
+  await tmux(
+    ...markCommands(run, view, ['-t', id]),
+    ...(split && withRoom ? layoutCommands(withRoom, withRoom.length + 1) : []),
+  );
   return id;
 }
 
-export async function closePanes(run: string, env: Environment, unwanted: (pane: Pane) => boolean): Promise<void> {
-  const panes = (await listPanes(run, env)).filter((pane) => pane.view !== undefined && unwanted(pane));
-  // One that has just closed by itself is no error.
-  await Promise.allSettled(panes.map(({ id }) => tmux(env, ['kill-pane', '-t', id])));
+export async function closePanes(run: string, unwanted: (pane: Pane) => boolean): Promise<void> {
+  const panes = (await listPanes(run)).filter((pane) => pane.view !== undefined && unwanted(pane));
+  // A pane that has just closed by itself is no error.
+  await Promise.allSettled(panes.map(({ id }) => tmux(['kill-pane', '-t', id])));
 }

@@ -1,10 +1,10 @@
 import type { HiveResult } from '../../api/results.ts';
 import type { NoteKind } from '../../judge/decisions.ts';
-import type { LedgerLine, Note } from '../../store/board.ts';
+import type { Board, LedgerLine, Note } from '../../store/board.ts';
 import { showId } from '../../util/ids.ts';
 import { oneLine, plain } from '../../util/plain.ts';
 import { headline } from './agent-text.ts';
-import { dotted, indented, type Paint, type Tone } from './style.ts';
+import { dotted, indented, type Paint, type Tone, unpainted } from './style.ts';
 
 const kindTones: Record<NoteKind, Tone> = {
   finding: 'green',
@@ -33,17 +33,22 @@ export function noteText(note: ShownNote, paint: Paint): string {
   return `${heading}: ${plain(text).replaceAll('\n', '\n    ')}${support}`;
 }
 
+/** A note as the board has it now: with its support, or dimmed if it no longer stands. */
+export function boardLine(board: Board, note: Note, paint: Paint): string {
+  if (board.stands(note)) return noteText(board.view(note), paint);
+  return paint('dim', `${noteText(note, unpainted)} (no longer stands)`);
+}
+
 function verdictText({ decision, verdict, note, earlier, agent, input }: LedgerLine): string {
-  const said = Object.values(verdict).join(', ');
+  const { deliver, relation, kind, within } = verdict as Record<string, unknown>;
   const { text, later, task } = input as Record<string, string | undefined>;
   const subject = note ? `#${note}` : `"${oneLine(text ?? later ?? task ?? '', 60)}"`;
-  if (decision === 'hive.deliver') return `${subject} ${said === 'true' ? 'delivered to' : 'withheld from'} ${agent}`;
-  if (decision === 'hive.relate') return `${subject} ${said === 'none' ? 'is unrelated to' : said} #${earlier}`;
+  if (decision === 'hive.deliver') return `${subject} ${deliver ? 'delivered to' : 'withheld from'} ${agent}`;
+  if (decision === 'hive.relate') return `${subject} ${relation === 'none' ? 'is unrelated to' : relation} #${earlier}`;
   if (decision === 'hive.publish')
-    return `${subject} from ${agent} ${said === 'none' ? 'not published' : `published as ${said}`}`;
-  if (decision === 'swarm.patch')
-    return `the patch of ${agent} ${said === 'true' ? 'is within' : 'goes beyond'} its task`;
-  return `${agent} routed as ${said}`;
+    return `${subject} from ${agent} ${kind === 'none' ? 'not published' : `published as ${kind}`}`;
+  if (decision === 'swarm.patch') return `the patch of ${agent} ${within ? 'is within' : 'goes beyond'} its task`;
+  return `${agent} routed as ${Object.values(verdict).join(', ')}`;
 }
 
 export function ledgerText(line: LedgerLine, paint: Paint): string {
@@ -65,26 +70,15 @@ export function describeHive(hive: HiveResult, paint: Paint): string {
     headline(bee, paint),
     ...[bee.detail, bee.report].flatMap((text) => (text ? indented(plain(text)) : [])),
   ]);
+  const noteLines = notes.map((note) => indented(noteText(note, paint)));
+  const answerTitle = answeredBy === null ? 'Answer, assembled from the board' : 'Answer';
+  const tally = [`${counts.judged} judged`, `${counts.published} published`, `${counts.delivered} delivered`];
   return [
     paint('bold', `Hive ${showId(run)}: ${oneLine(question, 400)}`),
     ...beeLines.map((lines) => lines.join('\n')),
-    ...section(
-      'Notes that stand',
-      notes.map((note) => indented(noteText(note, paint))),
-    ),
+    ...section('Notes that stand', noteLines),
     ...section('Disputes', disputeLines),
-    ...section(
-      answeredBy === null ? 'Answer, assembled from the board' : 'Answer',
-      answer === null ? [] : [plain(answer)],
-    ),
-    paint(
-      'dim',
-      dotted(
-        `${counts.judged} judged`,
-        `${counts.published} published`,
-        `${counts.delivered} delivered`,
-        `mu ledger ${showId(run)} says why`,
-      ),
-    ),
+    ...section(answerTitle, answer === null ? [] : [plain(answer)]),
+    paint('dim', dotted(...tally, `mu ledger ${showId(run)} says why`)),
   ].join('\n\n');
 }

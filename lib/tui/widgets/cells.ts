@@ -80,7 +80,7 @@ export function fit(line: string, width: number): string {
 }
 
 /** What to write from the start of a row to turn `before` into `after`. An end that both have is left standing. */
-export function overwriting(before: string, after: string): string {
+export function rowUpdate(before: string, after: string): string {
   if (before === after) return '';
   if (widthOf(before) !== widthOf(after)) return `\x1b[2K${after}`;
   const [old, cells] = [toCells(before), toCells(after)];

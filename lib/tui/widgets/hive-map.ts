@@ -1,11 +1,10 @@
-import { stateTones } from './agent-text.ts';
 import { cut, fit, widthOf } from './cells.ts';
-import { stateSign } from './progress-rows.ts';
+import { stateSign } from './state-sign.ts';
 import type { Paint } from './style.ts';
-import { flashMs, type Link, type Member, type Traffic, weightOf } from './traffic.ts';
+import { flashMs, type Link, type Member, type Traffic } from './traffic.ts';
 
-/** The strokes differ by kind and weight, so that colour adds nothing that is needed. */
-const looks = {
+/** The strokes differ by kind and weight, so that the map can be read without colour. */
+const linkStyles = {
   note: { strokes: '─━■', tone: 'cyan' },
   correction: { strokes: '╌╍▪', tone: 'yellow' },
   dispute: { strokes: '~≈≋', tone: 'red' },
@@ -17,25 +16,25 @@ const isFlashing = (link: Link, now: number): boolean => now - link.lastAt < fla
 
 /** An arrow of exactly `length` columns. It names its notes where they fit, and else counts them. */
 function arrow(link: Link, length: number, rightward: boolean, now: number, paint: Paint): string {
-  const { strokes, tone } = looks[link.kind];
+  const { strokes, tone } = linkStyles[link.kind];
   const flash = isFlashing(link, now) ? '✦' : '';
   const ids = link.notes.slice(0, 8).map((id) => `#${id}`);
   const labels = [link.notes.length <= 8 && ` ${flash}${ids.join(' ')} `, ` ${flash}×${link.notes.length} `];
   const label = labels.find((text) => text && text.length <= length - 4) || flash;
-  const stroke = strokes.charAt(weightOf(link));
+  const stroke = strokes.charAt(link.notes.length < 2 ? 0 : link.notes.length < 5 ? 1 : 2);
   const shaft = (stroke.repeat((length - 1 - label.length) >> 1) + label).padEnd(length - 1, stroke);
   const painted = paint(tone, rightward ? `${shaft}▶` : `◀${shaft}`);
   return flash ? paint('inverse', painted) : painted;
 }
 
 function heading({ name, agent }: Member, now: number, paint: Paint): string {
-  return `${agent ? paint(stateTones[agent.state], stateSign(agent, now)) : '@'} ${paint('bold', name)}`;
+  return `${agent ? stateSign(agent, now, paint) : '@'} ${paint('bold', name)}`;
 }
 
 const ends = ({ from, to }: Link): [number, number] => (from < to ? [from, to] : [to, from]);
 
 /** Links that do not overlap share a row. Each row is keyed by its links' left ends. */
-function packed(links: Link[]): Map<number, Link>[] {
+function packIntoRows(links: Link[]): Map<number, Link>[] {
   const rows: { free: number; links: Map<number, Link> }[] = [];
   for (const link of links.toSorted((a, b) => ends(a)[0] - ends(b)[0] || ends(a)[1] - ends(b)[1])) {
     const [left, right] = ends(link);
@@ -47,13 +46,13 @@ function packed(links: Link[]): Map<number, Link>[] {
 }
 
 export function mapLegend(paint: Paint): string {
-  const entries = Object.entries(looks).map(
+  const entries = Object.entries(linkStyles).map(
     ([kind, { strokes, tone }]) => `${paint(tone, `${strokes.charAt(0).repeat(2)}▶`)} ${paint('dim', kind)}`,
   );
   return `${entries.join('  ')}  ${paint('cyan', '─ ━ ■')} ${paint('dim', '1, 2-4, 5+ sent')}`;
 }
 
-/** A row for each member: whom it has sent notes to. For a card, and wherever the full map has no room. */
+/** A row for each member, with those that it has sent notes to. The chat shows it, and so does a view with no room for the full map. */
 export function smallHiveMap(
   { members, links }: Traffic,
   width: number,
@@ -78,7 +77,7 @@ export function smallHiveMap(
 export function hiveMap(traffic: Traffic, width: number, height: number, now: number, paint: Paint): string[] {
   const { members, links } = traffic;
   const lane = Math.min(widestLane, Math.floor(width / members.length));
-  const rows = lane < narrowestLane ? undefined : packed(links);
+  const rows = lane < narrowestLane ? undefined : packIntoRows(links);
   if (!rows || rows.length + 1 > height) return smallHiveMap(traffic, width, height, now, paint);
   const draw = (row: Map<number, Link>): string => {
     const senders = new Set([...row.values()].map(({ from }) => from));

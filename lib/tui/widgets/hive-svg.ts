@@ -7,12 +7,12 @@ import type { Link, Member, Traffic } from './traffic.ts';
 
 type Point = [x: number, y: number];
 
-const looks = {
+const linkStyles = {
   note: { colour: '#2f7f9d', dashes: 'none', bend: 20 },
   correction: { colour: '#c77d0a', dashes: '12 6', bend: 52 },
   dispute: { colour: '#c93c37', dashes: '3 5', bend: 84 },
 };
-const cellRadius = 58;
+const hexagonRadius = 58;
 
 export const escapeXml = (text: string): string =>
   text.replace(/[<>&"]/g, (sign) => `&#${sign.charCodeAt(0)};`).replace(/[\ufffe\uffff\p{Cs}]/gu, '');
@@ -29,13 +29,13 @@ function label([x, y]: Point, text: string, attributes: string): string {
 }
 
 function stroke(path: string, kind: Link['kind'], count: number): string {
-  const { colour, dashes } = looks[kind];
+  const { colour, dashes } = linkStyles[kind];
   const width = Math.min(7, 1.5 + 1.5 * Math.log2(count)).toFixed(1);
   return `<path d="${path}" fill="none" stroke="${colour}" stroke-width="${width}" stroke-dasharray="${dashes}" marker-end="url(#${kind})"/>`;
 }
 
-function cell({ name, agent }: Member, centre: Point): string {
-  const corners = [0, 1, 2, 3, 4, 5].map((corner) => xy(polar(centre, cellRadius, (corner * Math.PI) / 3)));
+function hexagon({ name, agent }: Member, centre: Point): string {
+  const corners = [0, 1, 2, 3, 4, 5].map((corner) => xy(polar(centre, hexagonRadius, (corner * Math.PI) / 3)));
   const [x, y] = centre;
   const fill = agent?.state === 'failed' ? '#fbe3e1' : agent ? '#fff3cf' : '#eef1f4';
   const small = 'text-anchor="middle" font-size="10.5" fill="#6b6252"';
@@ -48,9 +48,9 @@ function cell({ name, agent }: Member, centre: Point): string {
 
 /** Each direction bends to its own side, and each kind by its own amount, so that no two arrows coincide. */
 function arrow({ kind, notes }: Link, from: Point, to: Point, board: Board): { line: string; tag: string } {
-  const control = polar(midway(from, to), looks[kind].bend * 1.6, bearing(from, to) - Math.PI / 2);
-  const start = polar(from, cellRadius + 2, bearing(from, control));
-  const end = polar(to, cellRadius + 14, bearing(to, control));
+  const control = polar(midway(from, to), linkStyles[kind].bend * 1.6, bearing(from, to) - Math.PI / 2);
+  const start = polar(from, hexagonRadius + 2, bearing(from, control));
+  const end = polar(to, hexagonRadius + 14, bearing(to, control));
   const tooltip = notes.slice(-20).map((id) => `#${id} ${oneLine(board.note(id)?.text ?? '')}`);
   const text = notes.length > 3 ? `×${notes.length}` : notes.map((id) => `#${id}`).join(' ');
   // A third of the way along, since arrows cross in the middle.
@@ -58,12 +58,16 @@ function arrow({ kind, notes }: Link, from: Point, to: Point, board: Board): { l
     (axis) => (4 * (start[axis] ?? 0) + 4 * (control[axis] ?? 0) + (end[axis] ?? 0)) / 9,
   ) as Point;
   const width = text.length * 8 + 10;
-  const plate = `<rect x="${(x - width / 2).toFixed(1)}" y="${(y - 9).toFixed(1)}" width="${width}" height="18" rx="9" fill="#fff" stroke="${looks[kind].colour}"/>`;
+  const background = `<rect x="${(x - width / 2).toFixed(1)}" y="${(y - 9).toFixed(1)}" width="${width}" height="18" rx="9" fill="#fff" stroke="${linkStyles[kind].colour}"/>`;
   return {
     line: `<g><title>${escapeXml(tooltip.join('\n'))}</title>${stroke(`M${xy(start)} Q${xy(control)} ${xy(end)}`, kind, notes.length)}</g>`,
     tag:
-      plate +
-      label([x, y + 4], text, `text-anchor="middle" font-size="12" font-weight="600" fill="${looks[kind].colour}"`),
+      background +
+      label(
+        [x, y + 4],
+        text,
+        `text-anchor="middle" font-size="12" font-weight="600" fill="${linkStyles[kind].colour}"`,
+      ),
   };
 }
 
@@ -76,8 +80,8 @@ export function hiveSvg(title: string, { members, links }: Traffic, board: Board
   const [width, height] = [Math.max(640, Math.round(2 * reach(0, 1))), Math.round(reach(1, -1) + reach(1, 1) + 80)];
   const places = ring.map(([x, y]): Point => [x + width / 2, y + reach(1, -1) + 40]);
   const arrows = links.map((link) => arrow(link, places[link.from] as Point, places[link.to] as Point, board));
-  const legend = (Object.keys(looks) as Link['kind'][]).flatMap((kind, index) => [
-    `<marker id="${kind}" markerUnits="userSpaceOnUse" markerWidth="14" markerHeight="14" refX="2" refY="7" orient="auto"><path d="M0,0 L14,7 L0,14 Z" fill="${looks[kind].colour}"/></marker>`,
+  const legend = (Object.keys(linkStyles) as Link['kind'][]).flatMap((kind, index) => [
+    `<marker id="${kind}" markerUnits="userSpaceOnUse" markerWidth="14" markerHeight="14" refX="2" refY="7" orient="auto"><path d="M0,0 L14,7 L0,14 Z" fill="${linkStyles[kind].colour}"/></marker>`,
     stroke(`M${24 + index * 135},${height - 24} h32`, kind, 1),
     label([76 + index * 135, height - 20], kind, 'font-size="12"'),
   ]);
@@ -88,7 +92,7 @@ export function hiveSvg(title: string, { members, links }: Traffic, board: Board
     ...legend,
     label([width - 24, height - 20], 'heavier: more notes', 'text-anchor="end" font-size="12" fill="#6b6252"'),
     ...arrows.map(({ line }) => line),
-    ...members.map((member, place) => cell(member, places[place] as Point)),
+    ...members.map((member, place) => hexagon(member, places[place] as Point)),
     ...arrows.map(({ tag }) => tag),
     '</svg>',
   ].join('\n');

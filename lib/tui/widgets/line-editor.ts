@@ -2,12 +2,13 @@
 
 import type { Key } from '../terminal/keys.ts';
 import { graphemes, graphemeWidth, widthOf } from './cells.ts';
+import type { Paint } from './style.ts';
 
 export interface Editor {
   /** The text on each side of the cursor. */
   before: string;
   after: string;
-  /** Earlier inputs, oldest first, and what was stepped past on the way back to the one shown. */
+  /** The inputs before and after the one that is shown, oldest first. Up and Down step through them. */
   history: string[];
   future: string[];
 }
@@ -21,25 +22,25 @@ export const newEditor = (history: string[] = []): Editor => ({ before: '', afte
 export const textOf = ({ before, after }: Editor): string => before + after;
 
 /** How far a key reaches from the cursor, in code units: negative is backward. */
-type Reach = (editor: Editor) => number;
+type Distance = (editor: Editor) => number;
 
 const lineBefore = ({ before }: Editor): string => before.slice(before.lastIndexOf('\n') + 1);
-const characterBack: Reach = ({ before }) => -(graphemes(before.slice(-64)).at(-1)?.length ?? 0);
-const characterOn: Reach = ({ after }) => graphemes(after.slice(0, 64))[0]?.length ?? 0;
-const wordBack: Reach = ({ before }) => -(/\S*\s*$/.exec(before.slice(-500))?.[0].length ?? 0);
-const wordOn: Reach = ({ after }) => /^\s*\S*/.exec(after)?.[0].length ?? 0;
-const lineStart: Reach = (editor) => -lineBefore(editor).length;
-const lineEnd: Reach = ({ after }) => `${after}\n`.indexOf('\n');
+const characterBack: Distance = ({ before }) => -(graphemes(before.slice(-64)).at(-1)?.length ?? 0);
+const characterForward: Distance = ({ after }) => graphemes(after.slice(0, 64))[0]?.length ?? 0;
+const wordBack: Distance = ({ before }) => -(/\S*\s*$/.exec(before.slice(-500))?.[0].length ?? 0);
+const wordForward: Distance = ({ after }) => /^\s*\S*/.exec(after)?.[0].length ?? 0;
+const lineStart: Distance = (editor) => -lineBefore(editor).length;
+const lineEnd: Distance = ({ after }) => `${after}\n`.indexOf('\n');
 
 function moved(editor: Editor, by: number): Editor {
   const [text, at] = [textOf(editor), editor.before.length + by];
   return { ...editor, before: text.slice(0, at), after: text.slice(at) };
 }
 
-const move = (reach: Reach) => (editor: Editor) => moved(editor, reach(editor));
-const erase = (reach: Reach) => (editor: Editor) => {
-  const { before, after } = moved(editor, reach(editor));
-  return reach(editor) < 0 ? { ...editor, before } : { ...editor, after };
+const move = (distance: Distance) => (editor: Editor) => moved(editor, distance(editor));
+const erase = (distance: Distance) => (editor: Editor) => {
+  const { before, after } = moved(editor, distance(editor));
+  return distance(editor) < 0 ? { ...editor, before } : { ...editor, after };
 };
 
 /** To the same column of the line above or below. */
@@ -64,15 +65,15 @@ function down(editor: Editor): Editor {
 
 const bindings: [keys: string, change: (editor: Editor) => Editor][] = [
   ['left ctrl-b', move(characterBack)],
-  ['right ctrl-f', move(characterOn)],
+  ['right ctrl-f', move(characterForward)],
   ['ctrl-left alt-left alt-b', move(wordBack)],
-  ['ctrl-right alt-right alt-f', move(wordOn)],
+  ['ctrl-right alt-right alt-f', move(wordForward)],
   ['home ctrl-a', move(lineStart)],
   ['end ctrl-e', move(lineEnd)],
   ['backspace', erase(characterBack)],
-  ['delete ctrl-d', erase(characterOn)],
+  ['delete ctrl-d', erase(characterForward)],
   ['ctrl-w alt-backspace', erase(wordBack)],
-  ['alt-d', erase(wordOn)],
+  ['alt-d', erase(wordForward)],
   ['ctrl-u', erase(lineStart)],
   ['ctrl-k', erase(lineEnd)],
   ['up ctrl-p', up],
@@ -93,13 +94,13 @@ export function cleared(editor: Editor): Editor {
   return newEditor(text.trim() ? [...all, text] : all);
 }
 
+interface InputRows {
+  rows: string[];
+  cursor: Cursor;
+}
+
 /** The input after its prompt, in at most `height` rows around the cursor. */
-export function editorRows(
-  editor: Editor,
-  prompt: string,
-  width: number,
-  height: number,
-): { rows: string[]; cursor: Cursor } {
+export function editorRows(editor: Editor, prompt: string, width: number, height: number): InputRows {
   const indent = widthOf(prompt);
   const rows = [prompt];
   let column = indent;
@@ -120,4 +121,10 @@ export function editorRows(
   put(editor.after);
   const top = Math.max(0, cursor.row + 1 - height);
   return { rows: rows.slice(top, top + height), cursor: { ...cursor, row: cursor.row - top } };
+}
+
+/** The input of a chat or a pane, which shows `hint` while it is empty. */
+export function promptRows(editor: Editor, hint: string, width: number, height: number, paint: Paint): InputRows {
+  const { rows, cursor } = editorRows(editor, `${paint('cyan', '›')} `, width, height);
+  return { rows: textOf(editor) ? rows : [rows[0] + paint('dim', hint)], cursor };
 }

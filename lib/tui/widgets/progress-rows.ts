@@ -4,19 +4,14 @@ import { formatDuration } from '../../util/duration.ts';
 import { showId } from '../../util/ids.ts';
 import { oneLine } from '../../util/plain.ts';
 import { modelText, stateText, stateTones, usageText } from './agent-text.ts';
-import { dotted, type Paint, spinner } from './style.ts';
-
-const signs = { queued: '·', waiting: '?', completed: '✓', failed: '✗', cancelled: '✗' } as const;
-
-export function stateSign({ state }: Pick<AgentRecord, 'state'>, now: number): string {
-  return state === 'starting' || state === 'running' ? spinner(now) : signs[state];
-}
+import { stateSign } from './state-sign.ts';
+import { dotted, type Paint } from './style.ts';
 
 function row(agent: AgentRecord, now: number, paint: Paint): string {
   const { id, label, role, state, usage, activity } = agent;
   const elapsed = elapsedMs(agent, now);
   return dotted(
-    `${paint(stateTones[state], stateSign(agent, now))} ${paint('bold', `${id === primaryId ? '' : `#${showId(id)} `}${oneLine(label)}`)}`,
+    `${stateSign(agent, now, paint)} ${paint('bold', `${id === primaryId ? '' : `#${showId(id)} `}${oneLine(label)}`)}`,
     `${oneLine(role)} on ${modelText(agent)}`,
     elapsed !== null && formatDuration(elapsed),
     usageText(usage),

@@ -20,11 +20,11 @@ export function paintFor(stream: { isTTY?: boolean }): Paint {
   return stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb' ? painted : unpainted;
 }
 
-const frames = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const spinnerFrames = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 export const frameMs = 100;
 
 export function spinner(now: number): string {
-  return frames[Math.floor(now / frameMs) % frames.length] ?? '';
+  return spinnerFrames[Math.floor(now / frameMs) % spinnerFrames.length] ?? '';
 }
 
 export function dotted(...parts: (string | false | null | undefined)[]): string {

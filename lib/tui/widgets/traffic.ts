@@ -12,7 +12,7 @@ export interface Member {
 }
 
 export interface Link {
-  /** Places in `members`. */
+  /** Indexes into `members`. */
   from: number;
   to: number;
   kind: 'note' | 'correction' | 'dispute';
@@ -45,6 +45,3 @@ export function trafficOf(agents: AgentRecord[], notes: Note[]): Traffic {
   }
   return { members, links: [...links.values()] };
 }
-
-/** 0 for one delivery, 1 for a few, 2 for many. */
-export const weightOf = ({ notes }: Link): number => (notes.length < 2 ? 0 : notes.length < 5 ? 1 : 2);

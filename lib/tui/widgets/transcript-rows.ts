@@ -9,9 +9,9 @@ const firstTailBytes = 1 << 14;
 
 /** The end of an agent's transcript, in rows of one width. Its cost does not grow with the transcript. */
 export class TranscriptRows {
-  /** Whole rows. The caller may take them out. */
+  /** The complete rows. The caller may remove those that it has printed. */
   rows: string[] = [];
-  /** The row that streamed words are still joining. */
+  /** The last row, which streamed words are still being added to. */
   partial = '';
   readonly #agent: AgentRef;
   readonly #width: number;
@@ -32,8 +32,8 @@ export class TranscriptRows {
     return transcriptBytes(this.#agent) - this.#readBytes;
   }
 
-  /** Takes in what is new, and gives the number of rows that it added. */
-  pull(): number {
+  /** Reads the new entries, and gives the number of rows that they added. */
+  readNew(): number {
     this.#readBytes = transcriptBytes(this.#agent);
     const text = Array.from(this.#reader.read(), (entry) => this.#text.render(entry)).join('');
     if (!text) return 0;
@@ -43,8 +43,8 @@ export class TranscriptRows {
     return rows.length;
   }
 
-  /** Reads further back until there are so many rows, or no more. */
-  reachBack(count: number): void {
+  /** Reads further back until there are `count` rows, or the transcript's start is reached. */
+  readBack(count: number): void {
     while (this.rows.length < count && this.#tailBytes < this.#readBytes) this.#startOver(this.#tailBytes * 4);
   }
 
@@ -53,6 +53,6 @@ export class TranscriptRows {
     this.#reader = transcriptReader(this.#agent, tailBytes);
     this.#text = new TranscriptText(this.#paint);
     [this.rows, this.partial] = [[], ''];
-    this.pull();
+    this.readNew();
   }
 }

@@ -2,12 +2,12 @@ import { type AgentRecord, isActive, isBee, isFinished, type State } from '../..
 import type { RunWithAgents } from '../../store/chat.ts';
 import { formatDuration } from '../../util/duration.ts';
 import { counted, oneLine } from '../../util/plain.ts';
-import { countOf, stateCounts, stateTones } from './agent-text.ts';
+import { countOf, stateCounts } from './agent-text.ts';
 import { cut, widthOf } from './cells.ts';
-import { stateSign } from './progress-rows.ts';
+import { stateSign } from './state-sign.ts';
 import { dotted, type Paint } from './style.ts';
 
-/** Kinds with a coverage say how many of these members have reported, and how many they wait for. */
+/** A kind's `coverage` picks the agents whose results its row counts, as in `bees 2/3`. */
 const kinds: Record<string, { name: string; coverage?: { noun: string; counts(agent: AgentRecord): boolean } }> = {
   hive: { name: 'Hive', coverage: { noun: 'bees', counts: isBee } },
   review: { name: 'Review', coverage: { noun: 'reviewers', counts: ({ part }) => part.startsWith('reviewer:') } },
@@ -40,9 +40,9 @@ function progress(workflow: RunWithAgents, paint: Paint): string {
   const members = agents.filter((agent) => coverage?.counts(agent));
   if (members.length === 0) return dotted(stateCounts(agents, paint), run.held && `held, since ${oneLine(run.held)}`);
   const outstanding = members.filter((agent) => !isFinished(agent)).length;
-  const remarkable = agents.filter((agent) => agent.state !== 'completed' && (agent.question || !isActive(agent)));
+  const notable = agents.filter((agent) => agent.state !== 'completed' && (agent.question || !isActive(agent)));
   return dotted(
-    stateCounts(remarkable, paint),
+    stateCounts(notable, paint),
     outstanding > 0 && countOf(agents, 'waiting') === 0 && `waiting for ${counted(outstanding, 'result')}`,
     `${coverage?.noun} ${countOf(members, 'completed')}/${members.length}`,
   );
@@ -51,8 +51,7 @@ function progress(workflow: RunWithAgents, paint: Paint): string {
 function row(workflow: RunWithAgents, width: number, now: number, paint: Paint): string {
   const { run } = workflow;
   const { start, end } = span(workflow);
-  const state = overallState(workflow);
-  const sign = paint(stateTones[state], stateSign({ state }, now));
+  const sign = stateSign({ state: overallState(workflow) }, now, paint);
   const head = dotted(
     `${sign} ${paint('bold', kinds[run.kind]?.name ?? 'Subagents')}`,
     formatDuration((end ?? now) - start),
@@ -74,7 +73,7 @@ export function workflowRows(
   paint: Paint,
 ): string[] {
   const byAge = runs.filter(({ agents }) => agents.length > 0).sort((a, b) => a.run.createdAt - b.run.createdAt);
-  const byClaim = byAge.toSorted((a, b) => Number(isAtWork(a)) - Number(isAtWork(b))).reverse();
-  const shown = new Set(byClaim.slice(0, Math.max(0, height)));
+  const byPriority = byAge.toSorted((a, b) => Number(isAtWork(a)) - Number(isAtWork(b))).reverse();
+  const shown = new Set(byPriority.slice(0, Math.max(0, height)));
   return byAge.filter((workflow) => shown.has(workflow)).map((workflow) => row(workflow, width, now, paint));
 }

@@ -2,29 +2,29 @@ import type { Environment } from '../../util/environment.ts';
 import { messageOf } from '../../util/errors.ts';
 import { redact } from '../../util/redact.ts';
 import type { Case, Decision, Ruling } from '../decisions.ts';
+import { decideEmbedded } from '../embedded/decide.ts';
 import { isAlwaysDelivered } from '../embedded/deliver.ts';
 import { millisecondsSince } from '../embedded/opinion.ts';
-import { ruleEmbedded } from '../embedded/rule.ts';
-import { endsOf } from '../language/tokens.ts';
+import { headAndTail } from '../language/tokens.ts';
 import { opinionFrom } from './answers.ts';
 import type { ModelSettings } from './endpoint.ts';
-import { inquiryAbout } from './questions.ts';
+import { requestFor } from './questions.ts';
 
 const defaultTimeout = 5000;
 const longestText = 8000;
 const longestList = 500;
 
-export async function ruleByModel<D extends Decision>(
+export async function decideByModel<D extends Decision>(
   cases: Case<D>[],
   settings: ModelSettings,
   env: Environment,
 ): Promise<Ruling<D>[]> {
   const start = performance.now();
   const open = (cases as Case[]).filter(needsModel);
-  const reply = open.length > 0 ? await consult(open, settings, env) : {};
+  const reply = open.length > 0 ? await askModel(open, settings, env) : {};
   const ms = millisecondsSince(start);
   const rulings = (cases as Case[]).map(async (item) => {
-    const embedded = await ruleEmbedded(item);
+    const embedded = await decideEmbedded(item);
     if (!needsModel(item)) return embedded;
     const opinion = reply.failure ?? opinionFrom(reply.answers, item, open.indexOf(item), embedded);
     if (typeof opinion === 'string') return { ...embedded, ms, fallback: `${settings.model} ${opinion}` };
@@ -37,7 +37,7 @@ function needsModel(item: Case): boolean {
   return !(item.decision === 'hive.deliver' && isAlwaysDelivered(item.input.note.kind));
 }
 
-async function consult(
+async function askModel(
   cases: Case[],
   settings: ModelSettings,
   env: Environment,
@@ -46,9 +46,9 @@ async function consult(
   let signal: AbortSignal | undefined;
   try {
     const { ask } = await (settings.model === 'jev' ? import('./jev.ts') : import('./openai.ts'));
-    const inquiry = inquiryAbout((await Promise.all(cases.map((item) => sanitize(item, env)))) as Case[]);
+    const request = requestFor((await Promise.all(cases.map((item) => sanitize(item, env)))) as Case[]);
     signal = AbortSignal.timeout(timeout);
-    return { answers: await ask(inquiry, { settings: { ...settings, timeout }, env, signal }) };
+    return { answers: await ask(request, { settings: { ...settings, timeout }, env, signal }) };
   } catch (error) {
     if (signal?.aborted) return { failure: `timed out after ${timeout} ms` };
     // `fetch` keeps the reason in `cause`, and a server's error may quote the key.
@@ -57,9 +57,9 @@ async function consult(
   }
 }
 
-/** Redacts before it clips, since half a secret would no longer be recognised. */
+/** Redacts each text before clipping it, since half a secret would no longer be recognised. */
 async function sanitize(value: unknown, env: Environment): Promise<unknown> {
-  if (typeof value === 'string') return endsOf(await redact(value, env), longestText);
+  if (typeof value === 'string') return headAndTail(await redact(value, env), longestText);
   if (Array.isArray(value)) return Promise.all(value.slice(0, longestList).map((item) => sanitize(item, env)));
   if (typeof value !== 'object' || value === null) return value;
   const entries = Object.entries(value).map(async ([key, item]) => [key, await sanitize(item, env)]);

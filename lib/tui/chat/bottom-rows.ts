@@ -1,4 +1,4 @@
-// The rows at the foot of a chat. The input is last but for one row, so nothing that comes or goes can move it.
+// The rows at the bottom of a chat. The input is last but for one row, so nothing that comes or goes can move it.
 
 import { answerChoices } from '../../api/typed-answer.ts';
 import { primaryId } from '../../store/chat.ts';
@@ -7,32 +7,32 @@ import { counted, oneLine } from '../../util/plain.ts';
 import { modelText, questionLines, usageText } from '../widgets/agent-text.ts';
 import { cut, fit, widthOf, wrap } from '../widgets/cells.ts';
 import { smallHiveMap } from '../widgets/hive-map.ts';
-import { type Cursor, editorRows } from '../widgets/line-editor.ts';
+import { type Cursor, promptRows } from '../widgets/line-editor.ts';
 import { dotted, spinner } from '../widgets/style.ts';
 import { flashMs, trafficOf } from '../widgets/traffic.ts';
 import { workflowRows } from '../widgets/workflow-rows.ts';
-import { commandLines, commandsLike } from './commands.ts';
+import { commandLines, commandsStartingWith } from './commands.ts';
 import type { ChatInput } from './input.ts';
 import { marked, paint } from './log.ts';
 import type { ChatModel } from './model.ts';
 
-export interface Foot {
+export interface BottomRows {
   rows: string[];
   cursor: Cursor;
-  /** Whether it changes by itself. */
+  /** Whether the rows change by themselves, as a spinner does. */
   moves: boolean;
 }
 
 type Question = NonNullable<ReturnType<ChatInput['showQuestion']>>;
 
-function cards({ workflows, notes }: ChatModel, width: number, height: number, now: number): string[] {
+function workflowSection({ workflows, notes }: ChatModel, width: number, height: number, now: number): string[] {
   const rows = workflowRows(workflows, width, height, now, paint);
   if (rows.length < workflows.length) return rows;
   const mapHeight = Math.floor((height - rows.length) / Math.max(1, notes.size));
   const byAge = workflows.sort((a, b) => a.run.createdAt - b.run.createdAt);
   return byAge.flatMap(({ run, agents }, index) => {
     const board = notes.get(run.id);
-    // A finished card is not drawn again, so it must not stop in mid-flash.
+    // A finished hive is not drawn again, so it must not stop in mid-flash.
     const at = run.finishedAt === null ? now : now + flashMs;
     const map = board ? smallHiveMap(trafficOf(agents, board), width - 2, mapHeight, at, paint) : [];
     return [rows[index] ?? '', ...map.map((row) => `  ${row}`)];
@@ -49,18 +49,13 @@ function turnRows({ primary, busySince, cancelling, activity, sent, queued }: Ch
   return [...status, ...(isStarting ? sent : []).map(waiting('queued')), ...queued.map(waiting('queued'))];
 }
 
-function questionRows(
-  model: ChatModel,
-  { agent, isOpen }: Question,
-  input: ChatInput,
-  width: number,
-  room: number,
-): string[] {
+function questionRows(model: ChatModel, question: Question, input: ChatInput, width: number, room: number): string[] {
+  const { agent, isOpen } = question;
   const others = model.asking.length - 1;
   const who = agent.id === primaryId ? 'The primary' : `subagent #${agent.id} · ${oneLine(agent.label, 40)}`;
   const asked = questionLines(agent, paint).flatMap((line) => wrap(line, width));
   // Nobody should have to approve what they cannot read.
-  if (asked.length > room) model.log.spellOut(agent);
+  if (asked.length > room) model.log.addQuestion(agent);
   const more = paint('yellow', `  … ${asked.length - room} more rows; all of it is written out above`);
   const isForIt = !input.text || input.addressee?.question?.id === agent.question?.id;
   const choices = isForIt ? `${answerChoices}; then Enter` : 'To answer, first send or clear (Ctrl-C) the input.';
@@ -80,24 +75,21 @@ function footer({ run, primary, isInTurn, cancelling, working }: ChatModel, inpu
   return paint('dim', room < 12 ? facts : `${fit(facts, room)} ${keys}`);
 }
 
-export function footOf(model: ChatModel, input: ChatInput, width: number, height: number, now: number): Foot {
+export function bottomRows(model: ChatModel, input: ChatInput, width: number, height: number, now: number): BottomRows {
   const question = input.showQuestion(model.asking, now);
   const third = Math.ceil(height / 3);
-  const editor = editorRows(input.editor, `${paint('cyan', '›')} `, width, third);
-  const isHeld = model.run.chat?.muted && model.workflows.length > 0;
-  const hint = paint(
-    'dim',
-    question ? '' : `Type a message, ${isHeld ? 'and the reports go with it' : 'or / for commands'}`,
-  );
+  const reportsWait = model.run.chat?.muted && model.workflows.length > 0;
+  const hint = question ? '' : `Type a message, ${reportsWait ? 'and the reports go with it' : 'or / for commands'}`;
+  const editor = promptRows(input.editor, hint, width, third, paint);
   const rule = paint('dim', '─'.repeat(width));
-  const state = [...turnRows(model, now).slice(0, third), ...cards(model, width, third, now)];
+  const state = [...turnRows(model, now).slice(0, third), ...workflowSection(model, width, third, now)];
   const above = [
     ...(state.length > 0 || !question ? ['', ...state] : []),
     ...(question ? questionRows(model, question, input, width, third) : []),
-    ...commandLines(commandsLike(input.text)).map((line) => `  ${line}`),
+    ...commandLines(commandsStartingWith(input.text)).map((line) => `  ${line}`),
     rule,
   ];
-  const rows = [...above, ...(input.text ? editor.rows : [editor.rows[0] + hint]), rule, footer(model, input, width)];
+  const rows = [...above, ...editor.rows, rule, footer(model, input, width)];
   return {
     rows: rows.map((row) => cut(row, width)),
     cursor: { ...editor.cursor, row: above.length + editor.cursor.row },

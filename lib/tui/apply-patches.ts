@@ -1,0 +1,11 @@
+import { findTarget } from '../api/targets.ts';
+import { oneLine } from '../util/plain.ts';
+import { applicationText } from './widgets/apply-text.ts';
+
+/** Applies an agent's or a run's patches, and gives what to tell the user. */
+export async function applyPatches(id: string): Promise<string> {
+  const { applyWork } = await import('../api/apply.ts');
+  const lines: string[] = [];
+  for await (const application of applyWork(findTarget(id))) lines.push(applicationText(application));
+  return lines.join('\n') || `${oneLine(id)} has no completed agent.`;
+}

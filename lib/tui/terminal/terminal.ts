@@ -1,0 +1,72 @@
+import { Timer } from '../../util/timer.ts';
+import { frameMs } from '../widgets/style.ts';
+import { type Key, readKeys } from './keys.ts';
+
+const shortestGapMs = 20;
+
+interface View {
+  /** Gives whether the picture moves by itself, as a spinner does. */
+  draw(now: number): boolean;
+  onKey(key: Key): void;
+  onResize?(): void;
+  fail(error: unknown): void;
+}
+
+/** Gives a view the terminal's keys, and has it draw after each key, resize or `redraw`. An idle view is not drawn. */
+export class Terminal {
+  readonly #view: View;
+  readonly #nextFrame = new Timer();
+  readonly #animation = new Timer();
+  #stopKeys = this.#readKeys();
+  #drawnAt = 0;
+  #closed = false;
+
+  constructor(view: View) {
+    this.#view = view;
+    process.stdout.on('resize', this.#onResize);
+  }
+
+  /** Draws at once after a quiet spell, and else a little later. */
+  readonly redraw = (): void => {
+    if (!this.#closed && !this.#nextFrame.isSet)
+      this.#nextFrame.set(this.#drawnAt + shortestGapMs - performance.now(), () => this.#draw());
+  };
+
+  /** Lends the keys to another program for as long as `use` blocks. */
+  suspend(use: () => unknown): void {
+    this.#stopKeys();
+    use();
+    this.#stopKeys = this.#readKeys();
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#nextFrame.clear();
+    this.#animation.clear();
+    process.stdout.off('resize', this.#onResize);
+    this.#stopKeys();
+  }
+
+  #readKeys(): () => void {
+    return readKeys((key) => {
+      this.#view.onKey(key);
+      this.redraw();
+    });
+  }
+
+  readonly #onResize = (): void => {
+    this.#view.onResize?.();
+    this.redraw();
+  };
+
+  #draw(): void {
+    // A slow link skips frames instead of falling behind.
+    if (process.stdout.writableNeedDrain) return this.#nextFrame.set(shortestGapMs, () => this.#draw());
+    this.#drawnAt = performance.now();
+    try {
+      if (this.#view.draw(Date.now())) this.#animation.set(frameMs - (Date.now() % frameMs), this.redraw);
+    } catch (error) {
+      this.#view.fail(error);
+    }
+  }
+}

@@ -1,0 +1,9 @@
+import type { State } from '../../store/agent.ts';
+import { stateTones } from './agent-text.ts';
+import { type Paint, spinner } from './style.ts';
+
+const signs = { queued: '·', waiting: '?', completed: '✓', failed: '✗', cancelled: '✗' } as const;
+
+export function stateSign({ state }: { state: State }, now: number, paint: Paint): string {
+  return paint(stateTones[state], state === 'starting' || state === 'running' ? spinner(now) : signs[state]);
+}
