@@ -1,19 +1,16 @@
 import { home } from '../store/paths.ts';
 import { Timer } from '../util/timer.ts';
-import { fillWorktree, type Inspection, inspectWorktree } from '../workspace/pool/fill.ts';
+import { fillWorktree, type Inspection } from '../workspace/pool/fill.ts';
 import { claimWorktree } from '../workspace/pool/pool.ts';
-import type { Worktree } from '../workspace/pool/slots.ts';
 import type { Workspace } from '../workspace/repository.ts';
 import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 import type { Recipe } from './recipe.ts';
 
 /** A spare's worktree. It is filled ahead, which leaves only the user's latest edits to copy when the task comes. */
 export class SpareFiles {
-  readonly #workspace: Workspace;
-  readonly #fill: () => Promise<Worktree | undefined>;
+  readonly #fill: () => Promise<void>;
   readonly #refill = new Timer();
-  #filled: Promise<Worktree | undefined>;
-  #inspection: Inspection | undefined;
+  #filled: Promise<void>;
   #isWanted = false;
 
   static fill(
@@ -26,16 +23,12 @@ export class SpareFiles {
   }
 
   private constructor(runner: string, workspace: Workspace, snapshot: Snapshot | null) {
-    this.#workspace = workspace;
     this.#fill = async () => {
       try {
         const files = snapshot ?? (await takeSnapshot(workspace));
-        const worktree = await claimWorktree(workspace, runner);
-        await fillWorktree(workspace, worktree, files, { ahead: true });
-        return worktree;
+        await fillWorktree(workspace, await claimWorktree(workspace, runner), files);
       } catch {
-        // The fill for the task starts afresh, and tells of what is wrong.
-        return undefined;
+        // The fill for the task will meet the same failure, and report it.
       }
     };
     this.#filled = this.#fill();
@@ -45,26 +38,20 @@ export class SpareFiles {
     return this.#filled;
   }
 
-  /** Git rereads every file that was written in the same second as its index, until the index is written again. */
+  /** Fills again a second later. Until then, git must reread every file that is as new as its index. */
   settle(): void {
     this.#refill.set(1000, () => {
       if (!this.#isWanted) this.#filled = this.#fill();
     });
   }
 
-  /** Looks at the worktree while the snapshot for this task is taken. Null says that the task has gone elsewhere. */
-  inspectFor(recipe: Recipe | null): void {
-    this.#inspection = undefined;
-    if (recipe?.repository?.root !== this.#workspace.repository.root || recipe.isolation === 'shared') return;
-    const workspace = { ...this.#workspace, env: recipe.env };
-    this.#isWanted = true;
-    this.#inspection = this.#filled.then((worktree) => worktree && inspectWorktree(workspace, worktree));
-  }
+  /** Unused. It goes with its caller in runner.ts. */
+  inspectFor(_: Recipe | null): void {}
 
-  /** Resolves once nothing more is written to it ahead. */
+  /** Resolves once the spare has stopped writing to the worktree. */
   async handOver(): Promise<{ inspection?: Inspection }> {
     this.#isWanted = true;
     await this.#filled;
-    return { inspection: this.#inspection };
+    return {};
   }
 }

@@ -25,7 +25,7 @@ export interface Situation {
   project: string;
   config: Config;
   repository: Repository | null;
-  /** Whether there is no repository to go by because it ignores the folder. */
+  /** Whether `repository` is null because git ignores the caller's folder. */
   ignored: boolean;
   settings: Settings;
   backends: BackendContext;
@@ -41,7 +41,7 @@ export function secretsFor(config: Config, env: Environment): Secrets {
   return { env, backendEnv: Object.fromEntries(backendEnv) };
 }
 
-/** From a name such as `claude:haiku`. */
+/** The backend and model for a name such as `claude:haiku`. */
 export function resolveRoute(route: string, backends: BackendContext): Route {
   const [name = '', ...model] = route.split(':');
   // The configured environment may hold keys, so it travels with the run's secrets.
@@ -83,7 +83,7 @@ function settingsFor(options: StartOptions, config: Config, bubblewrap: string |
   };
 }
 
-/** No snapshot or patch would hold the files of such a folder, as in a home folder that is a repository of dotfiles. */
+/** Whether git ignores the caller's folder, so that no snapshot or patch would hold its files. */
 async function isIgnored({ subdirectory }: Repository, cwd: string, env: Environment): Promise<boolean> {
   return subdirectory !== '' && (await git(userGit(cwd, env), ['check-ignore', '.'], { answers: [1] })) !== '';
 }

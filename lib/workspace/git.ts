@@ -14,7 +14,7 @@ interface GitOptions {
   config?: string[];
   /** Exit codes besides 0 that are answers, not failures. */
   answers?: number[];
-  /** Git only warns of a folder that it may not read. With this, that is a failure. */
+  /** Makes a folder that cannot be read a failure. Git itself only warns of one. */
   mustReadAll?: boolean;
 }
 
@@ -28,10 +28,8 @@ const settings = [
   'core.safecrlf=false',
   'core.ignoreStat=false',
   'submodule.recurse=false',
-  // A quarter smaller, and so quicker to write.
-  'index.version=4',
-  // From git 2.40 on, this halves the time to write one.
-  'index.skipHash=true',
+  // A partial clone fetches as it reads, and a fetch would go on to repack the user's repository.
+  'maintenance.auto=false',
 ];
 
 /** Git as the user configured it, in the repository that holds `cwd`. */
@@ -43,8 +41,7 @@ export function userGit(cwd: string, env: Environment): GitPlace {
 /** Git with nobody's configuration, on the files in `cwd`. */
 export function privateGit(gitDir: string, cwd: string, env: Environment): GitPlace {
   const own = { GIT_DIR: gitDir, GIT_WORK_TREE: cwd, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
-  // Else glibc returns zlib's buffers to the kernel after each file, and storing many takes over twice as long.
-  return withVariables(userGit(cwd, env), { ...own, MALLOC_TOP_PAD_: '4000000' });
+  return withVariables(userGit(cwd, env), own);
 }
 
 export function withVariables(place: GitPlace, variables: Environment): GitPlace {
@@ -61,7 +58,7 @@ export const git = (place: GitPlace, args: string[], options: GitOptions = {}): 
     options,
   );
 
-/** Input and output have one character per byte, as a `GitPath` has. */
+/** Runs a program. Its input and output have one character per byte, as a `GitPath` has. */
 export async function run(place: GitPlace, program: string, args: string[], options: GitOptions = {}): Promise<string> {
   const input = options.input === undefined ? undefined : Buffer.from(options.input, 'latin1');
   const { exitCode, stdout, complaints } = await runProgram([program, ...args], {
@@ -81,5 +78,5 @@ export async function together<T extends unknown[]>(...jobs: T): Promise<{ [K in
   return Promise.all(jobs);
 }
 
-/** For a checkout that mu itself keeps, as it does of a caller's on another machine. */
+/** Git in the copy that mu keeps of a checkout on another machine. */
 export const mirrorGit = (root: string): GitPlace => privateGit(join(root, '.git'), root, currentEnvironment());

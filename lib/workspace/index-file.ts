@@ -2,15 +2,16 @@ import { existsSync, linkSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessMissing } from '../util/files.ts';
 import { type GitPlace, git, withIndex } from './git.ts';
-import { type GitPath, inspector, isStorable, joinRecords, splitRecords } from './paths.ts';
+import { type GitPath, inspector, isStorable, joinRecords, splitRecords, statOf } from './paths.ts';
 import type { Workspace } from './repository.ts';
+import { ignoresSpelling, speller } from './spelling.ts';
 import { openStore, pinTree, withScratch } from './store.ts';
 
 /** A file's mode and blob, as in `100644 e69de29…`. */
 export type Entry = string;
 export type Entries = Map<GitPath, Entry>;
 
-/** Git's time to write such a pack grows with the square of this. */
+/** Git's time to stream files into one pack grows with the square of their number. */
 const filesPerPack = 4000;
 const noEntry: Entry = `0 ${'0'.repeat(40)}`;
 
@@ -21,13 +22,13 @@ const noEntry: Entry = `0 ${'0'.repeat(40)}`;
 export function editIndex<T>(
   ws: Workspace,
   { index, files }: { index: string; files: string },
-  edit: (place: GitPlace, draft: string) => Promise<T>,
+  edit: (place: GitPlace) => Promise<T>,
 ): Promise<T> {
   return withScratch(ws, async (scratch) => {
     const draft = join(scratch, 'index');
     // Linking fails if another process replaces the index at that instant.
     while (existsSync(index) && existsSync(scratch) && !existsSync(draft)) unlessMissing(() => linkSync(index, draft));
-    const result = await edit(withIndex(openStore(ws, files), draft), draft);
+    const result = await edit(withIndex(openStore(ws, files), draft));
     unlessMissing(() => renameSync(draft, index));
     return result;
   });
@@ -37,8 +38,8 @@ export async function listFiles(place: GitPlace, ...options: string[]): Promise<
   return splitRecords(await git(place, ['ls-files', '-z', ...options]));
 }
 
-export async function listModified(place: GitPlace, config: string[] = []): Promise<GitPath[]> {
-  return splitRecords(await git(place, ['diff-files', '-z', '--name-only'], { config }));
+export async function listModified(place: GitPlace): Promise<GitPath[]> {
+  return splitRecords(await git(place, ['diff-files', '-z', '--name-only']));
 }
 
 export async function readEntries(place: GitPlace): Promise<Entries> {
@@ -70,7 +71,20 @@ export async function recordFiles(place: GitPlace, paths: GitPath[]): Promise<vo
   }
 }
 
+/** After a rename of case alone, the old path still leads to the file, so git does not miss it. */
+async function respellEntries(place: GitPlace): Promise<void> {
+  const spell = speller(place.cwd);
+  const misspelled = (await listFiles(place)).filter((path) => spell(path) !== path && statOf(place.cwd, path));
+  await setEntries(
+    place,
+    misspelled.map((path) => [path, null]),
+  );
+  await recordFiles(place, misspelled.map(spell));
+}
+
+/** Stores the index as a tree, with its paths spelled as on disk. */
 export async function writeTree(ws: Workspace, place: GitPlace): Promise<string> {
+  if (ignoresSpelling(place.cwd)) await respellEntries(place);
   return pinTree(ws, (await git(place, ['write-tree'])).trim());
 }
 

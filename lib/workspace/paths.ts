@@ -13,7 +13,7 @@ export const joinRecords = (records: string[]): string => records.map((record) =
 /** The ignore pattern that matches this path alone. */
 export const exactPattern = (path: string): string => `/${path.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}`;
 
-/** Whether it stays among a project's own files. */
+/** Whether a path stays among a project's own files. */
 export const isSafePath = (path: GitPath): boolean => !/(^|\/)(\.{0,2}|\.git)(\/|$)/i.test(path);
 
 /** The folders above `path`, outermost first. */

@@ -2,9 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { editedEntries } from '../../lib/workspace/pool/copies.ts';
 import { relocateEnvironment } from '../../lib/workspace/pool/relocate.ts';
-import { slotOf } from '../../lib/workspace/pool/slots.ts';
 import { contents, project, write } from './fixture.ts';
 
 test('a pnpm-style workspace runs the code of the agent, and an install there leaves the user alone', async () => {
@@ -74,14 +72,17 @@ setup(name="app", package_dir={"": "src"}, packages=["app"], entry_points={"cons
   expect((await agent.save()).paths).toEqual(['src/app/__init__.py']);
 });
 
-test('the edits inside a copied folder are named at full depth', async () => {
-  const { root, ws, start } = await project({ '.gitignore': 'node_modules\n' });
-  write(root, Object.fromEntries(['same', 'written', 'gone'].map((name) => [`node_modules/dep/lib/${name}`, 'one'])));
-  const agent = await start();
-  const edited = () => editedEntries(ws, slotOf(agent.worktree), 'node_modules');
-  expect(await edited()).toEqual([]);
-  agent.sh('cd node_modules; echo two > dep/lib/written; rm dep/lib/gone; mkdir made; touch made/file');
-  expect(await edited()).toEqual(['dep/lib/gone', 'dep/lib/written', 'made', 'made/file']);
-  agent.sh('rm -r node_modules');
-  expect(await edited()).toEqual(['dep']);
+const includes = '.env\n# a comment\n\nlocal/* \n!local/other\ncafé\n';
+
+test.each([
+  ['LF', includes],
+  ['CRLF', includes.replaceAll('\n', '\r\n')],
+  ['CR', includes.replaceAll('\n', '\r')],
+  ['a BOM', `\ufeff${includes}`],
+  ['UTF-16LE', Buffer.from(`\ufeff${includes}`, 'utf16le')],
+  ['UTF-16BE', Buffer.from(`\ufeff${includes}`, 'utf16le').swap16()],
+])('a .worktreeinclude with %s names the same files', async (_, text) => {
+  const { root, delegate } = await project({ '.gitignore': '.env*\nlocal/\ncafé\n', '.worktreeinclude': text });
+  write(root, { '.env': '1', '.env.production': 'x', 'local/wanted': '2', 'local/other': 'x', café: '3' });
+  expect((await delegate('cat .env* local/* caf*')).output).toBe('123');
 });

@@ -47,8 +47,12 @@ export function contents(root: string, folder = ''): Record<string, string> {
 }
 
 /** A repository with one commit of `files`, with a HOME and a MU_HOME of its own. */
-export async function project(files: Record<string, string | Buffer> | null = { 'a.txt': lines() }, homeName = 'mu') {
-  const top = realpathSync(mkdtempSync(join(tmpdir(), 'mu-workspace-')));
+export async function project(
+  files: Record<string, string | Buffer> | null = { 'a.txt': lines() },
+  homeName = 'mu',
+  parent = tmpdir(),
+) {
+  const top = realpathSync(mkdtempSync(join(parent, 'mu-workspace-')));
   onTestFinished(() => rmSync(top, { recursive: true, force: true }));
   const root = join(top, 'project');
   mkdirSync(root);

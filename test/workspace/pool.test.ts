@@ -152,7 +152,7 @@ test.each([
   });
   sh('mkdir node_modules; echo v1 > node_modules/dep; echo draft > draft; echo v1 > "[d]raft"');
   const spare = await claimWorktree(ws, 'spare');
-  await fillWorktree(ws, spare, await takeSnapshot(ws), { ahead: true });
+  await fillWorktree(ws, spare, await takeSnapshot(ws));
   sh(byUser);
   sh(inWorktree, spare.path);
   const cold = await start();

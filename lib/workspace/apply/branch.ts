@@ -2,12 +2,13 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { MuError } from '../../util/errors.ts';
 import { type GitPlace, git, withVariables } from '../git.ts';
-import { readChanges } from '../patch/changes.ts';
+import { type Change, readChanges } from '../patch/changes.ts';
 import { requirePatch } from '../patch/patch-files.ts';
 import { type GitPath, isWithin, joinRecords, onDisk, parentsOf, toGitPath, toText } from '../paths.ts';
 import { isBranchName, resolveCommit } from '../questions.ts';
 import type { Workspace } from '../repository.ts';
 import { checkOut, openCommit } from '../snapshot/base.ts';
+import { foldName, ignoresSpelling } from '../spelling.ts';
 import { withScratch } from '../store.ts';
 import { conflictError, type Merge, mergeChanges, writeMerged } from './merge.ts';
 
@@ -27,7 +28,18 @@ async function withIdentity(place: GitPlace): Promise<GitPlace> {
   return withVariables(place, fallback);
 }
 
-/** Through the user's git, so that their line endings and filters, such as LFS, apply as in any commit. */
+/** A patch spells paths as the disk does. A commit keeps its own spelling, unless the agent renamed the file. */
+function spelledAsCommitted(ws: Workspace, changes: Change[], committed: GitPath[]): Change[] {
+  if (!ignoresSpelling(ws.repository.root)) return changes;
+  const [exact, changed] = [new Set(committed), new Set(changes.map(({ path }) => path))];
+  const spellings = new Map(committed.filter((path) => !changed.has(path)).map((path) => [foldName(path), path]));
+  return changes.map((change) => {
+    const path = change.before && !exact.has(change.path) && spellings.get(foldName(change.path));
+    return path ? { ...change, path } : change;
+  });
+}
+
+/** Stages through the user's git, so that their line endings and filters, such as LFS, apply as in any commit. */
 async function stageMerged(ws: Workspace, place: GitPlace, merge: Merge): Promise<void> {
   const [removed, written] = [merge.changes.filter(({ after }) => !after), merge.changes.filter(({ after }) => after)];
   const input = (changes: typeof removed) => ({ input: joinRecords(changes.map(({ path }) => path)) });
@@ -60,9 +72,9 @@ export async function commitToBranch(
     );
   }
   const folder = join(dir, changesName);
-  const changes = readChanges(folder);
   return withScratch(ws, async (scratch) => {
-    const { place, paths, submodules } = await openCommit(ws, ws.repository.root, head, scratch);
+    const { place, writing, paths, submodules } = await openCommit(ws, ws.repository.root, head, scratch);
+    const changes = spelledAsCommitted(ws, readChanges(folder), paths);
     const changed = new Set<GitPath>(changes.map(({ path }) => path));
     const above = new Set([...changed].flatMap(parentsOf));
     const entered = submodules.map(({ path }) => path).filter((path) => above.has(path));
@@ -86,10 +98,10 @@ export async function commitToBranch(
     }
     const files = merge.changes.map(({ path }) => toText(path));
     if (dryRun) return { commit: null, files };
-    await stageMerged(ws, place, merge);
-    const tree = (await git(place, ['write-tree'])).trim();
+    await stageMerged(ws, writing, merge);
+    const tree = (await git(writing, ['write-tree'])).trim();
     const committing = ['commit-tree', '--no-gpg-sign', ...(head ? ['-p', head] : []), tree];
-    const author = await withIdentity(place);
+    const author = await withIdentity(writing);
     const commit = (await git(author, committing, { input: toGitPath(`${message.trimEnd()}\n`) })).trim();
     await git(author, ['update-ref', '-m', 'mu apply --branch', `refs/heads/${name}`, commit, '']);
     return { commit, files };

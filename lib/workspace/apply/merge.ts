@@ -19,6 +19,7 @@ import {
   toText,
 } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
+import { findAliases } from '../spelling.ts';
 import { createStore } from '../store.ts';
 
 export interface Merge {
@@ -86,7 +87,7 @@ function isObstructed(root: string, path: GitPath, removed: Set<GitPath>): boole
   return holdsAnything(path);
 }
 
-/** A patch may come from another machine. */
+/** A patch's paths are not trusted, since it may come from another machine. */
 function requireSafePaths(paths: GitPath[]): void {
   const unsafe = paths.find((path) => !isSafePath(path));
   if (unsafe === undefined) return;
@@ -107,10 +108,10 @@ export async function mergeChanges(
   const place = privateGit(gitDir, root, ws.env);
   const paths = new Set(steps.flat().map(({ path }) => path));
   requireSafePaths([...paths]);
-  const look = inspector(root);
+  const [look, aliases] = [inspector(root), findAliases(root, paths)];
   await recordFiles(
     place,
-    [...paths].filter((path) => isStorable(look(path))),
+    [...paths].filter((path) => isStorable(look(path)) && !aliases.has(path)),
   );
   const yours = await readEntries(place);
   let merged = yours;
@@ -135,6 +136,7 @@ export async function mergeChanges(
     return [[path, `yours is kept, and the agent's is beside it, ending in ${besideSuffix}`]];
   });
   const removed = new Set(changes.filter(({ after }) => !after).map(({ path }) => path));
+  for (const [alias, owner] of aliases) if (removed.has(owner)) removed.add(alias);
   const setAside = [...merged.keys()].filter((path) => !paths.has(path));
   const obstructed = changes.filter(({ path, before }) => !before && isObstructed(root, path, removed));
   const blocked = [

@@ -12,6 +12,7 @@ import {
 import { join } from 'node:path';
 import { hasCode } from '../../util/errors.ts';
 import { type GitPath, inspector, isStorable, onDisk, parentsOf, statOf, toGitPath } from '../paths.ts';
+import { findAliases, speller } from '../spelling.ts';
 import { conflictError } from './merge.ts';
 
 /** One file's fingerprint before and after; null where there is no file. */
@@ -29,7 +30,7 @@ export interface Swap {
   newFolders: GitPath[];
 }
 
-/** It leaves out the change time, which a rename or a link alters. */
+/** Tells one version of a file from another. It leaves out the change time, which a rename or a link alters. */
 function fingerprint(stats: BigIntStats | undefined): string | null {
   return stats && isStorable(stats) ? `${stats.ino}:${stats.size}:${stats.mtimeNs}:${stats.mode}` : null;
 }
@@ -64,7 +65,7 @@ function inheritPermissions(folder: string, path: GitPath, old: BigIntStats | un
   if (wanted !== (Number(staged.mode) & 0o777)) chmodSync(onDisk(folder, path), wanted);
 }
 
-/** `seen` has the files as they were before the merge read them. */
+/** Lists the renames that put the staged files in place. `seen` has the user's files as they were before the merge read them. */
 export function planSwap(
   root: string,
   staging: string,
@@ -73,9 +74,11 @@ export function planSwap(
 ): Swap {
   const staged = join(staging, 'new');
   const [lookStaged, look] = [inspector(staged), inspector(root)];
+  const [stagedAliases, aliases] = [findAliases(staged, paths), findAliases(root, paths)];
   const moves = paths.map((path): Move => {
     if (lookStaged(path)) inheritPermissions(staged, path, seen.get(path));
-    return { path, before: fingerprint(seen.get(path)), after: fingerprint(lookStaged(path)) };
+    const before = aliases.has(path) ? null : fingerprint(seen.get(path));
+    return { path, before, after: stagedAliases.has(path) ? null : fingerprint(lookStaged(path)) };
   });
   const [removals, writes] = [moves.filter(({ after }) => !after), moves.filter(({ after }) => after)];
   const newFolders = [...new Set(writes.flatMap(({ path }) => parentsOf(path)))].filter(
@@ -110,10 +113,16 @@ export function swapIn(swap: Swap): void {
   }
 }
 
+/** Ends an apply: a folder that files have left goes if it is empty, and is renamed if they moved by case alone. */
 export function removeEmptiedFolders({ root, moves }: Swap, spared: GitPath): void {
-  const folders = new Set(moves.flatMap(({ path, after }) => (after ? [] : parentsOf(path))));
+  const left = new Set(moves.flatMap(({ path, after }) => (after ? [] : parentsOf(path))));
   const look = inspector(root);
-  for (const folder of [...folders].reverse()) if (folder !== spared && look(folder)) removeIfEmpty(root, folder);
+  for (const folder of [...left].reverse()) if (folder !== spared && look(folder)) removeIfEmpty(root, folder);
+  const spell = speller(root);
+  for (const folder of new Set(moves.flatMap(({ path, after }) => (after ? parentsOf(path) : [])))) {
+    const present = spell(folder);
+    if (present !== folder && left.has(present)) renameSync(onDisk(root, present), onDisk(root, folder));
+  }
 }
 
 /** Goes back from any point of `swapIn`. Files that the user has changed since stay; it gives their backups. */

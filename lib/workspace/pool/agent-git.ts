@@ -1,7 +1,7 @@
-// The agent's own `.git`. It reads the user's history through alternates, and shares no refs, stash, hooks or remotes.
+// The agent's own `.git`. It reads the user's history through alternates, and shares no refs, stash or hooks.
 import { cpSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { readText, unlessMissing } from '../../util/files.ts';
+import { basename, join, resolve } from 'node:path';
+import { listFolder, readText, unlessMissing } from '../../util/files.ts';
 import { git, privateGit, together, userGit } from '../git.ts';
 import { listFiles } from '../index-file.ts';
 import { joinRecords, toGitPath, toText } from '../paths.ts';
@@ -10,23 +10,58 @@ import type { Snapshot } from '../snapshot/snapshot.ts';
 import { createGitDir } from '../store.ts';
 import type { Slot } from './slots.ts';
 
-export interface UserSetup {
+interface UserSetup {
   config: Map<string, string>;
+  /** The files and folders in the user's `.git` that their filters need. */
+  filterFiles: string[];
   refs: string;
   /** The ignore rules that are not in the files. */
   excludes: string;
 }
 
-const inherited = String.raw`^(core\.(autocrlf|eol|filemode|ignorecase|excludesfile|attributesfile|sparsecheckout)|extensions\.objectformat|user\.(name|email)|filter\..*)$`;
+const inherited =
+  /^(core\.(autocrlf|eol|filemode|ignorecase|precomposeunicode|excludesfile|attributesfile|sparsecheckout)|extensions\.objectformat|user\.(name|email)|filter\..*|diff\..*\.(textconv|binary))$/;
+/** Entries of `.git` and sections of its configuration that are git's own, whatever a filter's command says. */
+const gitsOwn =
+  /^([A-Z_]+|config|hooks|index|info|lfs|logs|modules|objects|refs|worktrees|core|credential|extensions|include|remote)$/;
+
+/** A filter keeps its key under a name that its command mentions: `git-crypt smudge` reads `.git/git-crypt`. */
+function namesUsedByFilters(config: Map<string, string>): Set<string> {
+  const commands = [...config].flatMap(([key, value]) =>
+    /^filter\..*\.(clean|smudge|process)$/.test(key) ? value : [],
+  );
+  const words = commands.join(' ').match(/[\w.-]+/g) ?? [];
+  return new Set(words.flatMap((word) => [word, word.replace(/\..*/, '')]).filter((word) => !gitsOwn.test(word)));
+}
+
+/** The remotes from which a partial clone fetches the objects that it lacks. The agent cannot push to them. */
+function promisorSettings(config: Map<string, string>): [string, string][] {
+  return [...config].flatMap(([key, url]): [string, string][] => {
+    const remote = key.match(/^(remote\..*)\.url$/)?.[1];
+    const isOldStyle = remote === `remote.${config.get('extensions.partialclone')}`;
+    if (!remote || (config.get(`${remote}.promisor`) !== 'true' && !isOldStyle)) return [];
+    return [
+      [key, url],
+      [`${remote}.promisor`, 'true'],
+      [`${remote}.pushurl`, '/dev/null'],
+    ];
+  });
+}
 
 export async function readUserSetup({ repository, env }: Workspace): Promise<UserSetup> {
   const place = userGit(repository.root, env);
   const [settings, refs] = await together(
-    git(place, ['config', '-z', '--get-regexp', inherited], { answers: [1] }),
+    git(place, ['config', '-z', '--list']),
     git(place, ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/tags', 'refs/remotes']),
   );
   const pairs = toText(settings).matchAll(/([^\n\0]+)(?:\n([^\0]*))?\0/g);
-  const config = new Map([...pairs].map(([, key = '', value = 'true']) => [key, value]));
+  const all = new Map([...pairs].map(([, key = '', value = 'true']) => [key, value]));
+  const used = namesUsedByFilters(all);
+  const kept = [...all].filter(([key]) => inherited.test(key) || used.has(key.slice(0, key.indexOf('.'))));
+  const config = new Map([...kept, ...promisorSettings(all)]);
+  const filterFiles = [...new Set([repository.commonDir, repository.gitDir])].flatMap((folder) =>
+    listFolder(folder).flatMap((name) => (used.has(name) ? join(folder, name) : [])),
+  );
   const globalExcludes =
     config.get('core.excludesfile')?.replace(/^~(?=\/)/, () => env.HOME ?? '') ??
     join(env.XDG_CONFIG_HOME || join(env.HOME ?? '/', '.config'), 'git/ignore');
@@ -34,7 +69,7 @@ export async function readUserSetup({ repository, env }: Workspace): Promise<Use
     resolve(repository.root, globalExcludes || '/dev/null'),
     join(repository.commonDir, 'info/exclude'),
   ];
-  return { config, refs, excludes: excludeFiles.map((file) => `${readText(file) ?? ''}\n`).join('') };
+  return { config, filterFiles, refs, excludes: excludeFiles.map((file) => `${readText(file) ?? ''}\n`).join('') };
 }
 
 function formatConfig(config: Map<string, string>): string {
@@ -74,6 +109,9 @@ export async function createAgentGit(
     'objects/info/alternates': `${join(commonDir, 'objects')}\n`,
   };
   createGitDir(gitDir, files, branch ? `ref: refs/heads/${branch}` : (head ?? undefined));
+  // Through a link, `git-crypt lock` in the worktree would delete the user's key.
+  for (const path of user.filterFiles)
+    cpSync(path, join(gitDir, basename(path)), { recursive: true, dereference: true });
   if (!head) return;
   // Starting from mu's index carries the files' time stamps over, which spares the first `git status` a full read.
   if (!config.has('extensions.objectformat')) copyIndex(slot.index, join(gitDir, 'index'));
@@ -86,7 +124,7 @@ export async function createAgentGit(
   await git(place, ['update-index', '--skip-worktree', '-z', '--stdin'], { input });
 }
 
-/** Not a link, through which the agent could write mu's index. Git needs the time stamp to spot racily clean files. */
+/** Through a link, the agent could write mu's index. Git needs the time stamp to spot racily clean files. */
 function copyIndex(from: string, to: string): void {
   cpSync(from, to, { preserveTimestamps: true });
 }

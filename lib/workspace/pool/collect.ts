@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import settings from '../../../config/workspace.json' with { type: 'json' };
 import { MuError, messageOf } from '../../util/errors.ts';
-import { readJson, writeJson } from '../../util/files.ts';
+import { writeJson } from '../../util/files.ts';
 import { type GitPlace, git, run, together, withIndex } from '../git.ts';
 import { editIndex, listFiles, listModified, recordFiles, setEntries, withRetries, writeTree } from '../index-file.ts';
 import { type GitPath, inspector, isWithin, joinRecords, splitRecords, toGitPath, toText } from '../paths.ts';
@@ -10,7 +10,7 @@ import type { Workspace } from '../repository.ts';
 import { openStore, withScratch } from '../store.ts';
 import { trackedButIgnored } from './agent-history.ts';
 import { isEditedCopy } from './copies.ts';
-import { type Filling, type Slot, slotOf, type Worktree } from './slots.ts';
+import { type Filling, readFilling, type Slot, slotOf, type Worktree } from './slots.ts';
 
 const emptyFile = '100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391';
 const isIgnoreFile = (path: GitPath): boolean => path === '.gitignore' || path.endsWith('/.gitignore');
@@ -58,7 +58,7 @@ export async function editedOutsidePatch(
   const look = inspector(slot.files);
   const isFile = (path: string): boolean => look(toGitPath(path))?.isFile() === true;
 
-  const copies = (readJson<Filling>(slot.filling)?.copies ?? []).filter(isFile);
+  const copies = (readFilling(slot)?.copies ?? []).filter(isFile);
   const candidates = [...new Set([...written.filter(isFile), ...copies.filter((path) => isEditedCopy(slot, path))])];
   if (candidates.length === 0) return [];
   const input = joinRecords(candidates.map((path) => `${tree}:${toGitPath(path)}`));
@@ -66,7 +66,7 @@ export async function editedOutsidePatch(
   return candidates.filter((path) => answers.includes(`${tree}:${toGitPath(path)} missing\n`));
 }
 
-/** By content: a formatter may write every file back as it was. */
+/** The files that differ from the last collected tree. It goes by content, since a formatter may write every file back as it was. */
 export function modifiedSinceCollect(ws: Workspace, worktree: Worktree): Promise<string[]> {
   return editIndex(ws, slotOf(worktree), async (place) => {
     await git(place, ['update-index', '-q', '--refresh']);
@@ -77,14 +77,19 @@ export function modifiedSinceCollect(ws: Workspace, worktree: Worktree): Promise
 /** The tree of the files now. It uses mu's own index and store, so the agent's `.git` may be in any state. */
 export async function collectTree(ws: Workspace, worktree: Worktree): Promise<string> {
   const slot = slotOf(worktree);
-  const filling = readJson<Filling>(slot.filling);
   // Without the index, edits to tracked files that match an ignore rule would look like deletions.
-  if (!filling || !existsSync(slot.index)) {
+  if (!existsSync(slot.filling) || !existsSync(slot.index)) {
     throw new MuError(
       'failure',
       `${worktree.path} was not readied for this agent, so it has no edits; start it again.`,
     );
   }
+  // If the record is damaged, the index still has a tree, and the exclude file still hides the copies.
+  const filling = readFilling(slot) ?? {
+    tree: await editIndex(ws, slot, (place) => writeTree(ws, place)),
+    copies: [],
+    ignoreRulesEdited: true,
+  };
   const copies = new Set(filling.copies.map(toGitPath));
   const scan = async (place: GitPlace, mustReadAll = false): Promise<string> => {
     const rules = [`--exclude-from=${slot.exclude}`, '--exclude-per-directory=.gitignore'];

@@ -7,6 +7,7 @@ import {
   existsSync,
   lstatSync,
   mkdirSync,
+  readFileSync,
   realpathSync,
   statSync,
   utimesSync,
@@ -15,12 +16,12 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import settings from '../../../config/workspace.json' with { type: 'json' };
-import { isInside, listFolder, readText, remove, stampOf } from '../../util/files.ts';
-import { run, together, userGit } from '../git.ts';
-import { listFiles } from '../index-file.ts';
+import { decodeText } from '../../config/user-file.ts';
+import { isInside, listFolder, readText, remove, stampOf, unlessMissing } from '../../util/files.ts';
+import { run, together } from '../git.ts';
 import { isWithin, parentsOf, splitRecords, toText } from '../paths.ts';
-import type { Workspace } from '../repository.ts';
-import { ignoreOptions } from '../snapshot/snapshot.ts';
+import { isOtherCheckout, type Workspace } from '../repository.ts';
+import { ignoreOptions, installFolders, listUntracked, virtualenvMarker } from '../snapshot/untracked.ts';
 import { erase } from './erase.ts';
 import { relocate } from './relocate.ts';
 import type { Slot } from './slots.ts';
@@ -29,26 +30,53 @@ import type { Slot } from './slots.ts';
 const tickMs = 10;
 const copyOptions = process.platform === 'darwin' ? ['-cRPp'] : ['-RP', '--preserve=mode,timestamps', '--reflink=auto'];
 
-const isDependency = (name: string): boolean =>
+export const isDependency = (name: string): boolean =>
   settings.dependencies.some((pattern) =>
     pattern.startsWith('*') ? name.endsWith(pattern.slice(1)) : name === pattern,
   );
 
+/** The patterns of a `.worktreeinclude`, as options for git, which could not read every editor's text. */
+function includeOptions(folder: string): string[] {
+  const file = join(folder, '.worktreeinclude');
+  const bytes = unlessMissing(() => readFileSync(file));
+  if (!bytes) return [];
+  // Windows PowerShell's `>` writes UTF-16.
+  const wide = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
+  const lines = (wide ? new TextDecoder(wide).decode(bytes) : decodeText(bytes, file)).split(/\r\n?|\n/);
+  return lines.flatMap((line) => (/^(#|\s*$)/.test(line) ? [] : `--exclude=${line.replace(/(?<!\\) +$/, '')}`));
+}
+
+/** The ignored `path` if it is a virtualenv, or else the virtualenvs right below it, as in `.direnv/python-3.11`. */
+function virtualenvsAt(root: string, path: string): string[] {
+  const isVirtualenv = (folder: string): boolean => existsSync(join(root, folder, virtualenvMarker));
+  if (isVirtualenv(path)) return [path];
+  if (settings.generated.includes(basename(path))) return [];
+  try {
+    return listFolder(join(root, path)).flatMap((name) => (isVirtualenv(join(path, name)) ? join(path, name) : []));
+  } catch {
+    // An ignored folder, such as a container's data, may belong to another user.
+    return [];
+  }
+}
+
 async function findCopiesIn(ws: Workspace, folder: string): Promise<string[]> {
   const cwd = join(ws.repository.root, folder);
-  if (!existsSync(join(cwd, '.git'))) return [];
-  const matching = async (...rules: string[]) => {
-    const paths = await listFiles(userGit(cwd, ws.env), '--others', '--ignored', '--directory', ...rules);
+  if (!existsSync(join(cwd, '.git')) || isOtherCheckout(ws.repository, folder)) return [];
+  const matching = async (rules: string[]): Promise<string[]> => {
+    const paths = rules.length > 0 ? await listUntracked(ws, folder, ['--ignored', '--directory', ...rules]) : [];
     return paths.map((path) => toText(path).replace(/\/$/, ''));
   };
   const [ignored, included] = await together(
-    matching(...ignoreOptions),
-    existsSync(join(cwd, '.worktreeinclude')) ? matching('--exclude-from=.worktreeinclude') : [],
+    // The last rule brings up the virtualenvs that nobody has ignored.
+    matching([...ignoreOptions, `--exclude=${virtualenvMarker}`]),
+    matching(includeOptions(cwd)),
   );
   const [ignoredSet, includedSet] = [new Set(ignored), new Set(included)];
   const wanted = new Set([
     ...ignored.filter((path) => isDependency(basename(path)) || isWithin(includedSet, path)),
     ...included.filter((path) => isWithin(ignoredSet, path)),
+    ...ignored.flatMap((path) => virtualenvsAt(cwd, path)),
+    ...installFolders(ignored),
   ]);
   return [...wanted]
     .filter((path) => !parentsOf(path).some((parent) => wanted.has(parent)))
@@ -60,32 +88,24 @@ export async function findCopies(ws: Workspace, submodules: string[]): Promise<s
   return (await together(...['', ...submodules].map((folder) => findCopiesIn(ws, folder)))).flat();
 }
 
-/** The paths in `folder`, itself included as '', whose inode has changed since `stamp` was written. */
-async function changedSince(ws: Workspace, folder: string, stamp: string): Promise<string[]> {
+/** The entries of `folder` in which anything was written, made, moved or removed since `stamp`. */
+async function touchedEntries(ws: Workspace, folder: string, stamp: string): Promise<string[]> {
   const found = await run({ cwd: folder, env: ws.env }, 'find', ['.', '-cnewer', stamp, '-print0'], { answers: [1] });
-  return splitRecords(toText(found)).map((path) => path.slice('./'.length));
+  return splitRecords(toText(found)).flatMap((path) => path.split('/')[1] ?? []);
 }
 
-/** The names that only one of two folders has. */
-function unsharedNames(one: string, other: string): string[] {
-  const rest = new Set(listFolder(other));
-  return [...listFolder(one).filter((name) => !rest.delete(name)), ...rest];
-}
-
-/** The top-level entries of a copied folder in which the user or an agent has changed anything. */
 async function staleEntries(ws: Workspace, source: string, copy: string, stamp: string): Promise<string[]> {
-  const changed = await together(changedSince(ws, source, `${stamp}.began`), changedSince(ws, copy, stamp));
-  const entries = changed.flat().flatMap((path) => path.split('/')[0] || []);
-  return [...new Set([...entries, ...unsharedNames(source, copy)])];
+  const touched = await together(touchedEntries(ws, source, `${stamp}.began`), touchedEntries(ws, copy, stamp));
+  const copied = new Set(listFolder(copy));
+  const missing = listFolder(source).filter((name) => !copied.delete(name));
+  return [...new Set([...touched.flat(), ...missing, ...copied])];
 }
 
-/** An inode's number is not enough: a link that replaces the folder may be given the same one. */
+/** Tells a folder from one that replaces it. An inode's number is not enough, since it may be used again. */
 function identityOf(folder: string): string {
   const stats = lstatSync(folder, { throwIfNoEntry: false });
   return stats?.isDirectory() ? `${stats.ino}@${stats.birthtimeMs}` : 'none';
 }
-
-const isRealFolder = (path: string): boolean => identityOf(path) !== 'none';
 
 const stampFile = (slot: Slot, path: string): string =>
   join(slot.stamps, createHash('sha256').update(path).digest('hex'));
@@ -94,18 +114,6 @@ const versionOf = (file: string): string => stampOf(statSync(file));
 /** Whether the copy of a single file, such as `.env`, has been written since it was made. */
 export const isEditedCopy = (slot: Slot, path: string): boolean =>
   readText(stampFile(slot, path)) !== versionOf(join(slot.files, path));
-
-/** The paths in a copied folder, relative to it, that were written, made or removed since it was copied. */
-export async function editedEntries(ws: Workspace, slot: Slot, path: string): Promise<string[]> {
-  const [source, copy] = [join(ws.repository.root, path), join(slot.files, path)];
-  if (!isRealFolder(copy)) return listFolder(source);
-  const edited = (await changedSince(ws, copy, stampFile(slot, path))).flatMap((inner) =>
-    isRealFolder(join(copy, inner))
-      ? unsharedNames(join(source, inner), join(copy, inner)).map((name) => join(inner, name))
-      : inner,
-  );
-  return [...new Set(edited)].sort();
-}
 
 /** Brings one copy up to date. A change to `node_modules/.cache` costs a copy of that entry, not of the folder. */
 export async function refreshCopy(ws: Workspace, slot: Slot, path: string): Promise<void> {

@@ -1,10 +1,20 @@
 // A copied dependency folder still names the user's checkout, and would run their code in place of the agent's.
 
-import { existsSync, lstatSync, readFileSync, readlinkSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  symlinkSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import settings from '../../../config/workspace.json' with { type: 'json' };
 import type { Environment } from '../../util/environment.ts';
 import { isInside, listFolder, readText } from '../../util/files.ts';
+import { shellQuote } from '../../util/plain.ts';
 import { run } from '../git.ts';
 import { splitRecords, toGitPath, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
@@ -20,8 +30,8 @@ function relocateLink(link: string, root: string, files: string): void {
   symlinkSync(moved, link);
 }
 
-const mentionOf = (root: string, rest = ''): RegExp =>
-  new RegExp(`(?<![\\w.-])${root.replace(/[^\w/]/g, '\\$&')}(?![\\w.-])${rest}`, 'g');
+const mentionOf = (root: string): RegExp =>
+  new RegExp(`(?<![\\w.-])${root.replace(/[^\w/]/g, '\\$&')}(?![\\w.-])`, 'g');
 
 function relocateText(file: string, root: string, files: string): void {
   const text = readFileSync(file, 'latin1');
@@ -49,11 +59,46 @@ export async function relocate({ repository, env }: Workspace, files: string, co
   }
 }
 
+/** Where `path` lies in the checkout, also if it gets there through a symbolic link. */
+function placeInCheckout(root: string, path: string): string | undefined {
+  if (!isAbsolute(path)) return undefined;
+  const real = isInside(root, path) || !existsSync(path) ? path : realpathSync(path);
+  return isInside(root, real) ? relative(root, real) : undefined;
+}
+
+const unquoted = (text: string): string => text.replace(/\\(.)|["']/g, '$1');
+
+/**
+ * Follows the path at the start of shell text down from `folder`, until it enters the checkout. Gives the place there,
+ * and the text that is left. The disk says where a name ends, since the text may be quoted for several shells.
+ */
+function followPath(root: string, folder: string, text: string): { place: string; rest: string } | undefined {
+  const place = placeInCheckout(root, folder);
+  if (place !== undefined) return { place, rest: text };
+  const step = /^["']*\/[^/\n]+/.exec(text)?.[0] ?? '';
+  const name = [...step.matchAll(/(?<![/"'])(?![\p{L}\p{N}_.-])/gu)]
+    .map(({ index }) => step.slice(0, index))
+    .findLast((start) => start && existsSync(folder + unquoted(start)));
+  return name ? followPath(root, join(folder, unquoted(name)), text.slice(name.length)) : undefined;
+}
+
 /** Paths into the checkout lead into the worktree, but for what only the checkout has, such as an ignored tool. */
-export function relocateCommand({ repository: { root } }: Workspace, worktree: Worktree, command: string): string {
-  return command.replace(mentionOf(root, '([\\w./-]*)'), (path, rest: string) =>
-    existsSync(path) && !existsSync(worktree.path + rest) ? path : worktree.path + rest,
-  );
+export function relocateCommand({ repository: { root }, env }: Workspace, worktree: Worktree, command: string): string {
+  let [moved, done] = ['', 0];
+  for (const { 0: home, index } of command.matchAll(/(?<![\w./})-])(?:~(?![\w.-])|\$HOME\b|\$\{HOME\}|(?=\/))/g)) {
+    const found = index >= done && followPath(root, home ? (env.HOME ?? '') : '/', command.slice(index + home.length));
+    if (!found) continue;
+    const inner = join(found.place, unquoted(/^["']*(\/[\w./"'-]*)?/.exec(found.rest)?.[1] ?? ''));
+    if (existsSync(join(root, inner)) && !existsSync(join(worktree.path, inner))) continue;
+    const end = command.length - found.rest.length;
+    const isQuoted = /["']/.test(command.slice(0, index).replace(/\\.|'[^']*'|"(\\.|[^"\\])*"/g, ''));
+    const path = join(worktree.path, found.place);
+    // The old path's quotes stay, since they may pair with others outside it.
+    const quotes = command.slice(index, end).replace(/\\.|[^"']/g, '');
+    moved += command.slice(done, index) + (isQuoted ? path : shellQuote(path)) + quotes;
+    done = end;
+  }
+  return moved + command.slice(done);
 }
 
 /** The checkout's folders from which a Python environment outside it imports, after `pip install -e`. */
@@ -61,8 +106,8 @@ function editableFolders(root: string, { VIRTUAL_ENV, CONDA_PREFIX, HOME }: Envi
   const prefix = VIRTUAL_ENV || CONDA_PREFIX || join(HOME ?? '/', '.local');
   const inside = (folder: string, name: RegExp): string[] =>
     (existsSync(folder) ? listFolder(folder) : []).flatMap((one) => (name.test(one) ? join(folder, one) : []));
-  const files = (isInside(root, prefix) ? [] : inside(join(prefix, 'lib'), /^python/)).flatMap((python) =>
-    inside(join(python, 'site-packages'), /\.pth$|^__editable__.*finder\.py$/),
+  const files = (placeInCheckout(root, prefix) !== undefined ? [] : inside(join(prefix, 'lib'), /^python/)).flatMap(
+    (python) => inside(join(python, 'site-packages'), /\.pth$|^__editable__.*finder\.py$/),
   );
   const folders = files.flatMap((file) => {
     const text = readText(file) ?? '';
@@ -70,7 +115,7 @@ function editableFolders(root: string, { VIRTUAL_ENV, CONDA_PREFIX, HOME }: Envi
     const packages = /^MAPPING\b.*/m.exec(text)?.[0].match(/(?<=: ')[^']+/g);
     return packages?.map(dirname) ?? text.split(/\r?\n/);
   });
-  return [...new Set(folders.filter((folder) => isAbsolute(folder) && isInside(root, folder)))];
+  return [...new Set(folders.filter((folder) => placeInCheckout(root, folder) !== undefined))];
 }
 
 /** The caller's environment for an agent in `worktree`: an activated virtualenv becomes the worktree's copy. */
@@ -83,9 +128,10 @@ export function relocateEnvironment(
   if (editable.length > 0) moved.PYTHONPATH = [env.PYTHONPATH || [], editable].flat().join(delimiter);
   for (const name of ['PATH', 'VIRTUAL_ENV', 'PYTHONPATH', 'NODE_PATH']) {
     const folders = moved[name]?.split(delimiter).flatMap((folder) => {
-      if (!isAbsolute(folder) || !isInside(root, folder)) return [folder];
+      const place = placeInCheckout(root, folder);
+      if (place === undefined) return [folder];
       // Programs in an ignored folder that is not copied must still be found.
-      return [join(worktree.path, relative(root, folder)), ...(name === 'PATH' ? [folder] : [])];
+      return [join(worktree.path, place), ...(name === 'PATH' ? [folder] : [])];
     });
     if (folders) moved[name] = folders.join(delimiter);
   }

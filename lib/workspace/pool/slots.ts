@@ -13,10 +13,6 @@ export type { Worktree };
 const claimSchema = z.object({ owner: text, worktree: worktreeSchema, repository: repositorySchema, at: number });
 export type Claim = z.infer<typeof claimSchema>;
 
-/** Of a worktree that waits for an agent: what its `.git` was made from, and when each of its folders last changed. */
-const aheadSchema = z.object({ origin: text, submodules: texts, folders: z.array(z.tuple([text, text])) });
-export type Ahead = z.infer<typeof aheadSchema>;
-
 /** Exists only while the files are those of a finished fill, under the present claim. */
 const fillingSchema = z.object({
   tree: text,
@@ -25,7 +21,6 @@ const fillingSchema = z.object({
   /** The state in which the agent got its own index. */
   indexStamp: z.optional(text),
   ignoreRulesEdited: z.optional(flag),
-  ahead: z.optional(aheadSchema),
 });
 export type Filling = z.infer<typeof fillingSchema>;
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MuError } from '../../util/errors.ts';
 import { type GitPlace, git, userGit, withIndex, withVariables } from '../git.ts';
@@ -10,22 +10,32 @@ import type { Workspace } from '../repository.ts';
 import { openStore, withScratch } from '../store.ts';
 import type { Snapshot } from './snapshot.ts';
 
-/** The user's git, with their filters and line endings, but with an index and files in `scratch`. */
+const wholeTree = { config: ['core.sparseCheckout=false'] };
+
+/**
+ * Reads `commit` with the user's git, and so their filters and line endings, into an index and a folder in `scratch`.
+ * What a partial clone fetches goes there too. Only `writing` puts new objects into the user's repository.
+ */
 export async function openCommit(ws: Workspace, checkout: string, commit: string | null, scratch: string, folder = '') {
   const files = join(scratch, 'files', folder);
-  mkdirSync(files, { recursive: true });
-  const place: GitPlace = withVariables(userGit(files, ws.env), {
+  const fetched = join(scratch, `objects-${randomUUID()}`);
+  for (const path of [files, join(fetched, 'info')]) mkdirSync(path, { recursive: true });
+  const writing = withVariables(userGit(files, ws.env), {
     GIT_DIR: join(checkout, '.git'),
     GIT_WORK_TREE: files,
     GIT_INDEX_FILE: join(scratch, randomUUID()),
   });
-  await git(place, ['read-tree', commit ?? '--empty'], { config: ['core.sparseCheckout=false'] });
+  const objects = await git(writing, ['rev-parse', '--path-format=absolute', '--git-path', 'objects']);
+  writeFileSync(join(fetched, 'info/alternates'), objects, 'latin1');
+  const place = withVariables(writing, { GIT_OBJECT_DIRECTORY: fetched });
+  await git(place, ['read-tree', commit ?? '--empty'], wholeTree);
   const records = (await listFiles(place, '--stage')).map((record) => {
     const [mode, id = ''] = record.split(' ', 2);
     return { path: record.slice(record.indexOf('\t') + 1), id, isSubmodule: mode === '160000' };
   });
   return {
     place,
+    writing,
     paths: records.filter((record) => !record.isSubmodule).map((record) => record.path),
     submodules: records.filter((record) => record.isSubmodule),
   };
@@ -45,7 +55,8 @@ export async function snapshotOfCommit(ws: Workspace, ref: string): Promise<Snap
     const submodules: string[] = [];
     const expand = async (folder: string, commit: string): Promise<void> => {
       const opened = await openCommit(ws, join(ws.repository.root, folder), commit, scratch, folder);
-      await checkOut(opened.place, opened.paths);
+      // Unlike `checkOut`, this fetches all that a partial clone lacks in one request.
+      await git(opened.place, ['read-tree', '--reset', '-u', commit], wholeTree);
       const prefix = folder && toGitPath(`${folder}/`);
       await recordFiles(
         store,

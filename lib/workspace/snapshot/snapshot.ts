@@ -1,74 +1,64 @@
 import { join, relative } from 'node:path';
-import settings from '../../../config/workspace.json' with { type: 'json' };
 import { isInside, remove } from '../../util/files.ts';
 import { git, together, userGit } from '../git.ts';
-import { editIndex, listModified, recordFiles, setEntries, withRetries, writeTree } from '../index-file.ts';
-import { exactPattern, type GitPath, inspector, isStorable, splitRecords, toText } from '../paths.ts';
-import type { Workspace } from '../repository.ts';
+import { editIndex, listFiles, listModified, recordFiles, setEntries, withRetries, writeTree } from '../index-file.ts';
+import { exactPattern, type GitPath, inspector, isStorable, toText } from '../paths.ts';
+import { isOtherCheckout, type Workspace } from '../repository.ts';
+import type { Snapshot } from '../shapes.ts';
+import { speller } from '../spelling.ts';
 import { storeFolder } from '../store.ts';
-import { differences } from './listings.ts';
+import { ignoreOptions, installFolders, listUntracked } from './untracked.ts';
 
-export interface Snapshot {
-  /** The files byte for byte, submodules flattened. It is an object of mu's store, not of the user's repository. */
-  tree: string;
-  head: string | null;
-  branch: string | null;
-  /** Folders that are repositories of their own. */
-  submodules: string[];
-}
+export type { Snapshot };
 
-export const ignoreOptions = [
-  '--exclude-standard',
-  ...settings.ignoredWhenUntracked.map((name) => `--exclude=${name}`),
-];
-
-/** Tracked and untracked paths of the repository at `folder`. */
-function listCheckout(ws: Workspace, folder: string): Promise<string> {
+/** The project's paths in the repository at `folder`, tracked or not. A repository inside it is one path. */
+async function listCheckout(ws: Workspace, folder: string): Promise<GitPath[]> {
   const cwd = join(ws.repository.root, folder);
   const ownState = isInside(cwd, ws.home) ? [`--exclude=${exactPattern(relative(cwd, ws.home))}`] : [];
-  const options = ['--cached', '--others', '--deduplicate', ...ignoreOptions, ...ownState];
-  return git(userGit(cwd, ws.env), ['ls-files', '-z', ...options]);
+  const [tracked, untracked] = await together(
+    listFiles(userGit(cwd, ws.env), '--deduplicate'),
+    listUntracked(ws, folder, [...ignoreOptions, ...ownState]),
+  );
+  // What a virtualenv has installed is copied instead, with its paths pointed at the worktree.
+  const installed = installFolders(untracked)
+    .map((path) => `${path}/`)
+    .filter((prefix) => !tracked.some((path) => path.startsWith(prefix)));
+  const own = untracked
+    .filter((path) => !installed.some((prefix) => path.startsWith(prefix)))
+    .filter((path) => !path.endsWith('/') || !isOtherCheckout(ws.repository, join(folder, toText(path))));
+  return [...tracked, ...own.map((path) => path.replace(/\/$/, ''))];
 }
 
 /** mu keeps an index of its own for the user's checkout, so that only changed files are read again. */
-function scanCheckout(
-  ws: Workspace,
-  index: string,
-  onScanned?: () => void,
-): Promise<Pick<Snapshot, 'tree' | 'submodules'>> {
-  return editIndex(ws, { index, files: ws.repository.root }, async (place) => {
-    // The last has many threads, and starting a process beside them takes several times as long.
-    const [{ gone, unknown }, modified] = await together(
-      together(git(place, ['ls-files', '-z']), listCheckout(ws, '')).then(([known, listed]) =>
-        differences(known, listed),
-      ),
-      listModified(place),
-    );
-    onScanned?.();
-    const look = inspector(ws.repository.root);
-    const [added, submodules]: [GitPath[], string[]] = [[], []];
-    /** Goes on through submodules and nested repositories, whose known files have seemed gone so far. */
-    const takeIn = async (prefix: GitPath, names: GitPath[]): Promise<void> => {
-      const nested: GitPath[] = [];
-      const unseen = names.filter((name) => !gone.delete(prefix + name));
-      for (const path of new Set(unseen.map((name) => prefix + name.replace(/\/$/, '')))) {
-        if (isStorable(look(path))) added.push(path);
-        else if (look(path)?.isDirectory()) {
-          submodules.push(toText(path));
-          if (look(`${path}/.git`)) nested.push(path);
-        }
+function scanCheckout(ws: Workspace, index: string): Promise<Pick<Snapshot, 'tree' | 'submodules'>> {
+  const { root } = ws.repository;
+  return editIndex(ws, { index, files: root }, async (place) => {
+    const [known, listed, modified] = await together(listFiles(place), listCheckout(ws, ''), listModified(place));
+    const [look, spell] = [inspector(root), speller(root)];
+    const [gone, changed] = [new Set(known), new Set(modified)];
+    const [toRecord, submodules] = [new Set<GitPath>(), new Set<string>()];
+    /** Takes each listed path out of `gone`, and goes on into submodules and nested repositories. */
+    const visit = async (paths: GitPath[]): Promise<void> => {
+      const nested = new Set<GitPath>();
+      for (const path of paths.map(spell)) {
+        if (gone.delete(path) && !changed.has(path)) continue;
+        const stats = look(path);
+        if (isStorable(stats) || changed.has(path)) toRecord.add(path);
+        if (!stats?.isDirectory()) continue;
+        submodules.add(toText(path));
+        if (look(`${path}/.git`) && !isOtherCheckout(ws.repository, toText(path))) nested.add(path);
       }
-      await together(
-        ...nested.map(async (path) => takeIn(`${path}/`, splitRecords(await listCheckout(ws, toText(path))))),
-      );
+      const visitNested = async (folder: GitPath): Promise<void> =>
+        visit((await listCheckout(ws, toText(folder))).map((path) => `${folder}/${path}`));
+      await together(...[...nested].map(visitNested));
     };
-    await takeIn('', [...unknown, ...modified.filter((path) => !gone.has(path) && look(path)?.isDirectory())]);
+    await visit(listed);
     await setEntries(
       place,
       [...gone].map((path) => [path, null]),
     );
-    await recordFiles(place, [...modified.filter((path) => !gone.has(path)), ...added]);
-    return { tree: await writeTree(ws, place), submodules: submodules.sort() };
+    await recordFiles(place, [...toRecord]);
+    return { tree: await writeTree(ws, place), submodules: [...submodules].sort() };
   });
 }
 
@@ -79,19 +69,13 @@ async function readHead({ repository, env }: Workspace): Promise<Pick<Snapshot, 
   return { head: head ?? null, branch: toText(name).match(/^refs\/heads\/(.*)/)?.[1] ?? null };
 }
 
-/**
- * The files as the user sees them, or those of the commit `base`. The user's repository is only read.
- * `onScanned` is called once the part that keeps several cores busy is over.
- */
-export async function takeSnapshot(
-  ws: Workspace,
-  { base, onScanned }: { base?: string; onScanned?(): void } = {},
-): Promise<Snapshot> {
+/** The files as the user sees them, or those of the commit `base`. The user's repository is only read. */
+export async function takeSnapshot(ws: Workspace, { base }: { base?: string } = {}): Promise<Snapshot> {
   if (base !== undefined) return (await import('./base.ts')).snapshotOfCommit(ws, base);
   const index = join(storeFolder(ws), 'index');
-  const scan = () => scanCheckout(ws, index, onScanned);
+  const scan = () => scanCheckout(ws, index);
   const scanAfresh = () => {
-    // It is only a cache, and may be what is broken.
+    // The index is only a cache, and may be what is broken.
     remove(index);
     return scan();
   };
