@@ -37,7 +37,7 @@ function toolTimes(agent: AgentRecord): (time: number) => boolean {
   return (time) => spans.some(([start, end]) => start <= time && time <= end);
 }
 
-/** Objects when an agent would discard files of the user's of which there is no copy. */
+/** Objects when an agent would discard the only copy of a user's file. */
 export class RemovalGuard {
   readonly #policy: PlacedPolicy;
   readonly #agent: AgentRecord;
@@ -63,8 +63,8 @@ export class RemovalGuard {
     const { directory, additionalDirectories, isolated } = this.#policy;
     const roots = [...(isolated ? [] : [directory]), ...additionalDirectories].map((root) => destinationOf(root));
     if (roots.length === 0) return [];
-    for (const { kind, paths } of changes)
-      if (kind === 'write') for (const path of paths) this.#birthOf(destinationOf(path));
+    const written = changes.flatMap(({ kind, paths }) => (kind === 'write' ? paths : []));
+    for (const path of written) this.#rememberedBirth(destinationOf(path));
     const files = changes.flatMap((change, index) => {
       // What is moved is not lost, unless a removal follows.
       const isAtRisk =
@@ -72,22 +72,22 @@ export class RemovalGuard {
       const discards = change.discards ?? (isAtRisk ? 'folders' : undefined);
       return roots.flatMap((root) => [...discardedFiles({ ...change, discards }, root)]);
     });
-    const root = destinationOf(directory);
     if (files.length === 0) return [];
     const wasAgentAt = toolTimes(this.#agent);
-    const usersFiles = [...new Set(files)].filter((path) => !wasAgentAt(this.#birthOf(path)));
+    const usersFiles = [...new Set(files)].filter((path) => !wasAgentAt(this.#rememberedBirth(path)));
     if (usersFiles.length === 0) return [];
     const held = await this.#heldFiles(wasAgentAt);
+    const root = destinationOf(directory);
     return usersFiles.filter((path) => !isInside(root, path) || !(isolated || held.has(relative(root, path))));
   }
 
-  #birthOf(path: string): number {
+  #rememberedBirth(path: string): number {
     const birth = this.#births.get(path) ?? unlessMissing(() => lstatSync(path))?.birthtimeMs;
     if (birth !== undefined) this.#births.set(path, birth);
     return birth ?? 0;
   }
 
-  /** The files of the agent's snapshot. A chat's primary has none, so git's copies count, unless the user's edits are newer. */
+  /** The files of the agent's snapshot. A chat's primary has none, so for it they are those that git has whole. */
   async #heldFiles(wasAgentAt: (time: number) => boolean): Promise<Set<string>> {
     const { workspace, directory, isolated } = this.#policy;
     const { from } = this.#agent;
@@ -96,6 +96,7 @@ export class RemovalGuard {
     if (from) return new Set(names(await git(openStore(workspace), ['ls-tree', '-r', '-z', '--name-only', from])));
     const user = userGit(directory, workspace.env);
     const held = new Set(names(await git(user, ['ls-files', '-z'])));
+    // Unstaged edits are in no copy, but the agent may discard its own.
     for (const path of names(await git(user, ['ls-files', '-z', '--modified']))) {
       if (!wasAgentAt(unlessMissing(() => lstatSync(join(directory, path)))?.mtimeMs ?? 0)) held.delete(path);
     }

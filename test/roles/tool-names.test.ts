@@ -25,6 +25,7 @@ test.each([
   'blocked-tools: [Write]',
   'disallowedTools: Edit(**)',
   'disallowedTools: Write/Edit',
+  'disallowedTools: Ｗｒｉｔｅ，Ｅｄｉｔ',
   'permissionMode: Plan',
   'allow: [read]',
 ])('%j takes edit away', (head) => {

@@ -24,11 +24,11 @@ const knownNames = Object.values(names).flatMap(({ main, minor }) => [...main, .
 /** Other agents' tools that look like misspellings of those above. */
 const lookalikes = /^(mcp.*|lsp|batch|codesearch|toolsearch|todoread|todowrite|bashoutput|killbash|killshell)$/;
 
-const fold = (name: string): string => name.toLowerCase().replace(/[-_]/g, '');
+const fold = (name: string): string => name.normalize('NFKC').toLowerCase().replace(/[-_]/g, '');
 
 /** The names in a list or a string. `Bash(git diff:*)` becomes `bash()`, and `Bash(*)` becomes `bash`. */
 function namesIn(list: string | string[] | null | undefined): string[] {
-  const text = [list ?? []].flat().join(',');
+  const text = [list ?? []].flat().join(',').normalize('NFKC');
   const bare = text.replace(/\([\s*/:]*\)/g, '').replace(/\([^)]*\)/g, '()');
   return (bare.match(/[^\s,;|/]+/g) ?? []).map(fold);
 }

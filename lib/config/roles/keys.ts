@@ -32,7 +32,7 @@ const spellings: Record<string, string[]> = {
 /** Other agents' keys that are one slip away from one of ours. */
 const lookalikes = ['mode', 'models', 'prompts', 'enabledtools'];
 
-const fold = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, '');
+const fold = (key: string): string => key.normalize('NFKC').toLowerCase().replace(/[-_ ]/g, '');
 
 const keysBySpelling = new Map(
   Object.entries(spellings).flatMap(([key, others]) => [key, ...others].map((name) => [fold(name), key] as const)),
