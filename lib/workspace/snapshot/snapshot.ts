@@ -62,7 +62,7 @@ function scanCheckout(ws: Workspace, index: string): Promise<Pick<Snapshot, 'tre
   });
 }
 
-async function readHead({ repository, env }: Workspace): Promise<Pick<Snapshot, 'head' | 'branch'>> {
+export async function readHead({ repository, env }: Workspace): Promise<Pick<Snapshot, 'head' | 'branch'>> {
   const place = userGit(repository.root, env);
   const answer = await git(place, ['rev-parse', '--revs-only', 'HEAD', '--symbolic-full-name', 'HEAD']);
   const [head, name = ''] = answer ? answer.split('\n') : [null, await git(place, ['symbolic-ref', 'HEAD'])];
