@@ -4,12 +4,12 @@ import type { PermissionMode } from '../permissions/request.ts';
 import { inheritedOptions, type StartOptions, type Work } from '../planning/request.ts';
 import { connectToSupervisor } from '../store/daemons.ts';
 import { newKey } from '../store/mail.ts';
-import { mustReadRun, readPlan, recentRunsOf } from '../store/runs.ts';
+import { readPlanOf } from '../store/plans.ts';
+import { mustReadRun, recentRunsOf } from '../store/runs.ts';
 import type { Service } from '../supervisor/service.ts';
 import { Channel } from '../util/channel.ts';
 import { currentEnvironment } from '../util/environment.ts';
 import { MuError } from '../util/errors.ts';
-import type { ChatPlan } from '../workflows/chat.ts';
 import { projectRoot } from '../workspace/project-root.ts';
 import { refuseAgents } from './caller.ts';
 import { checkBrief, startWork } from './control.ts';
@@ -20,7 +20,7 @@ const chatsSearched = 2000;
 
 /** Starts a delegation or a hive under a chat's mode and constraints. Its results go to that chat's primary. */
 export function startUnder(chat: string, work: Work, options: Partial<StartOptions> = {}): Promise<Target> {
-  return startWork(work, { ...inheritedOptions(mustReadRun(chat), readPlan<ChatPlan>(chat).options), ...options });
+  return startWork(work, { ...inheritedOptions(mustReadRun(chat), readPlanOf(chat, 'chat').options), ...options });
 }
 
 /** While one is connected, the primary is woken with reports. Without, they wait for `mu --continue`. */

@@ -2,9 +2,12 @@
 
 import { type AgentRecord, isFinished } from '../store/agent.ts';
 import { agentsOf, findAgent } from '../store/agents.ts';
+import { noticeCheckout } from '../store/checkouts.ts';
+import { isLive, markLive } from '../store/folders.ts';
 import type { RunRecord } from '../store/run.ts';
 import { allRunIds, liveRunIds, mustReadRun, readRun, recentRunsOf } from '../store/runs.ts';
 import { MuError } from '../util/errors.ts';
+import { cwdOrRoot } from '../util/files.ts';
 import { showId } from '../util/ids.ts';
 import { oneLine } from '../util/plain.ts';
 import { projectRoot } from '../workspace/project-root.ts';
@@ -24,11 +27,22 @@ export function currentAgents(run: RunRecord): AgentRecord[] {
   return agentsOf(run.id).filter(({ id }) => !run.retried.includes(id));
 }
 
+/** An agent of a damaged run says so. */
+function targetOf(run: RunRecord, agents: AgentRecord[], whole: boolean): Target {
+  const { damage } = run;
+  if (damage && agents.length === 0) throw new MuError('failure', damage);
+  for (const agent of agents) if (damage && agent.detail !== damage) agent.notices.push(damage);
+  // Without its mark, no supervisor would take it up.
+  if (run.finishedAt === null && !isLive(run.id) && !callingAgent()) markLive(run.id);
+  return { run, agents, whole };
+}
+
 export function findTarget(id: string): Target {
+  noticeCheckout(projectRoot(cwdOrRoot()));
   const run = /^r\d+$/.test(id) ? readRun(id) : undefined;
-  if (run) return { run, agents: currentAgents(run), whole: true };
+  if (run) return targetOf(run, currentAgents(run), true);
   const agent = /^#?\d+$/.test(id) ? findAgent(Number(id.replace('#', ''))) : undefined;
-  if (agent) return { run: mustReadRun(agent.run), agents: [agent], whole: false };
+  if (agent) return targetOf(readRun(agent.run) ?? mustReadRun(agent.run), [agent], false);
   throw new MuError('not-found', `There is no agent or run "${showId(oneLine(id, 40))}"; \`mu ls --all\` lists them.`);
 }
 
@@ -52,8 +66,8 @@ export function findRunId(id: string | undefined): string {
 
 /** A repository's live agents and its most recent ones, oldest first. */
 export function listAgents(project: string): AgentRecord[] {
-  const live = liveRunIds().filter((id) => readRun(id)?.project === project);
-  const runs = new Set([...live, ...recentRunsOf(project, recentAgents).map(({ id }) => id)]);
+  const recent = recentRunsOf(project, recentAgents).map(({ id }) => id);
+  const runs = new Set([...recent, ...liveRunIds().filter((id) => readRun(id)?.project === project)]);
   const agents = [...runs].flatMap(agentsOf).sort((a, b) => a.id - b.id);
   return agents.filter((agent, index) => !isFinished(agent) || agent.retained || index >= agents.length - recentAgents);
 }

@@ -1,44 +1,12 @@
-import type { Thinking } from '../config/roles/role.ts';
 import type { BeeInput, TaskInput } from '../config/task-files.ts';
-import type { PermissionMode } from '../permissions/request.ts';
-import type { Isolation } from '../store/agent.ts';
 import type { Turn } from '../store/chat.ts';
 import type { AgentRef } from '../store/paths.ts';
+import type { StartOptions } from '../store/plans.ts';
 import type { Tier } from '../store/review.ts';
 import type { RunRecord } from '../store/run.ts';
 import type { Environment } from '../util/environment.ts';
-import type { Background } from '../workflows/brief.ts';
 
-/** The options of the commands that start work. Paths are real and absolute, and durations are milliseconds. */
-export interface StartOptions {
-  cwd: string;
-  /** Whether a person can answer questions. */
-  attended: boolean;
-  role?: string;
-  models?: string[];
-  thinking?: Thinking;
-  exec?: string;
-  label?: string;
-  context?: Background['context'];
-  additionalDirectories?: string[];
-  base?: string;
-  isolation?: Isolation;
-  permissions?: PermissionMode;
-  allow?: string[];
-  constraints?: string[];
-  setup?: string;
-  check?: string;
-  timeout?: number;
-  maxTokens?: number;
-  maxCost?: number;
-  jobs?: number;
-  chain?: boolean;
-  subagentModel?: string;
-  /** A chat's own model, which takes the place of the configured one. */
-  sessionModel?: string;
-  /** The chat that asks. */
-  parent?: string;
-}
+export type { StartOptions };
 
 /** Of uncommitted work, unless one of `base`, `agent` and `turn` is given. */
 export interface ReviewWork {

@@ -1,9 +1,24 @@
-import { readlinkSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
-import { listFolder, readText, replaceFile, unlessMissing } from '../util/files.ts';
-import { type AgentRecord, type AgentSpec, queuedRecord } from './agent.ts';
-import { mustReadStored, readStored, writeStored } from './format.ts';
-import { type AgentRef, agentPaths, homePaths, makeFolders, runPaths } from './paths.ts';
+import { existsSync, symlinkSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import {
+  DamagedFile,
+  flushNow,
+  orIfDamaged,
+  readLink,
+  readText,
+  remove,
+  replaceFile,
+  writeJsonDurably,
+} from '../util/files.ts';
+import { type AgentRecord, type AgentSpec, agentSchema, isFinished, queuedRecord, specSchema } from './agent.ts';
+import { movedPath, movedRepository } from './checkouts.ts';
+import { agentIdsOf, allRunIds } from './folders.ts';
+import { mustReadStored, notFound, readStored, writeStored } from './format.ts';
+import { type AgentRef, agentPaths, homePaths, makeFolders, runnerPaths, runPaths } from './paths.ts';
+import { readRun } from './runs.ts';
+import { standInAgent } from './stand-ins.ts';
+
+export { agentIdsOf };
 
 /** The state comes last: an agent without one does not exist. */
 export function createAgent(ref: AgentRef, spec: AgentSpec, brief: string): AgentRecord {
@@ -17,27 +32,60 @@ export function createAgent(ref: AgentRef, spec: AgentSpec, brief: string): Agen
   return record;
 }
 
-export const writeAgent = (record: AgentRecord): void => writeStored(agentPaths(record).state, record);
-export const readAgent = (ref: AgentRef): AgentRecord | undefined => readStored(agentPaths(ref).state);
-export const mustReadAgent = (ref: AgentRef): AgentRecord => mustReadStored(agentPaths(ref).state);
+/** The record that reports a patch is on the disk, with the folders that lead to it, before anyone can read it. */
+export function writeAgent(record: AgentRecord): void {
+  const { state, folder } = agentPaths(record);
+  if (!record.patch || !isFinished(record)) return writeStored(state, record);
+  flushNow(dirname(folder), runPaths(record.run).folder, homePaths().runs);
+  writeStored(state, record, writeJsonDurably);
+}
+
+/** An agent that has neither a state nor a transcript never began. */
+function readSoundAgent(ref: AgentRef): AgentRecord | undefined {
+  const { state, events } = agentPaths(ref);
+  return readStored(state, agentSchema) ?? (existsSync(events) ? mustReadStored(state, agentSchema) : undefined);
+}
+
+/** Gives a stand-in for a damaged record. */
+export const readAgent = (ref: AgentRef): AgentRecord | undefined =>
+  orIfDamaged(
+    () => readSoundAgent(ref),
+    ({ message }) => standInAgent(ref, message),
+  );
+
+export const mustReadAgent = (ref: AgentRef): AgentRecord => readSoundAgent(ref) ?? notFound(agentPaths(ref).state);
+
+export function linkRunner(ref: AgentRef, name: string): void {
+  const { folder, runner } = agentPaths(ref);
+  remove(runner);
+  symlinkSync(relative(folder, runnerPaths(name).folder), runner);
+}
+
+/** With the paths that its run's checkout has now. */
+export function readSpec(ref: AgentRef): AgentSpec {
+  const spec = mustReadStored(agentPaths(ref).spec, specSchema);
+  const [was, now] = [spec.repository, readRun(ref.run)?.repository];
+  if (!was || now?.firstRoot !== (was.firstRoot ?? was.root)) return spec;
+  return { ...spec, cwd: movedPath(spec.cwd, was.root, now.root), repository: movedRepository(was, now.root) };
+}
+
 export const writeSpec = (ref: AgentRef, spec: AgentSpec): void => writeStored(agentPaths(ref).spec, spec);
-export const readSpec = (ref: AgentRef): AgentSpec => mustReadStored(agentPaths(ref).spec);
 export const writeBrief = (ref: AgentRef, brief: string): void => replaceFile(agentPaths(ref).brief, brief);
-export const readBrief = (ref: AgentRef): string => readText(agentPaths(ref).brief) ?? '';
 export const writeReport = (ref: AgentRef, report: string): void => replaceFile(agentPaths(ref).report, report);
 export const readReport = (ref: AgentRef): string | null => readText(agentPaths(ref).report) || null;
 
-export function findAgent(id: number): AgentRecord | undefined {
-  const run = unlessMissing(() => readlinkSync(join(homePaths().agents, String(id))))?.split('/')[2];
-  return run === undefined ? undefined : readAgent({ run, id });
+export function readBrief(ref: AgentRef): string {
+  const brief = readText(agentPaths(ref).brief) ?? '';
+  // Only a chat's primary may start without a task.
+  if (brief === '' && ref.id > 0) throw new DamagedFile(agentPaths(ref).brief, 'it is empty');
+  return brief;
 }
 
-/** Without a chat's primary. */
-export function agentIdsOf(run: string): number[] {
-  return listFolder(runPaths(run).agents)
-    .map(Number)
-    .filter((id) => id > 0)
-    .sort((a, b) => a - b);
+/** The link by its id is only an index. */
+export function findAgent(id: number): AgentRecord | undefined {
+  const linked = /^\.\.\/runs\/(r\d+)\//.exec(readLink(join(homePaths().agents, String(id))) ?? '')?.[1];
+  const run = linked ?? allRunIds().findLast((run) => agentIdsOf(run).includes(id));
+  return run === undefined ? undefined : readAgent({ run, id });
 }
 
 export function agentsOf(run: string): AgentRecord[] {

@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
-import type { Case, Decision, NoteKind, Ruling } from '../judge/decisions.ts';
+import * as z from 'zod/mini';
+import type { Case, Ruling } from '../judge/decisions.ts';
 import { appendLines, LogReader } from '../util/json-lines.ts';
 import type { MarkedKind } from '../util/marked-lines.ts';
+import { number, numberOrNull, numbers, text } from '../util/stored-fields.ts';
 import { runPaths } from './paths.ts';
 
 /** Something offered to the board. */
@@ -14,60 +16,65 @@ export interface Post {
   said: boolean;
 }
 
-export interface Note {
-  id: number;
-  run: string;
-  from: string;
+export const noteSchema = z.object({
+  id: number,
+  run: text,
+  from: text,
   /** The author's id, or null for a person. */
-  agent: number | null;
-  kind: NoteKind;
-  text: string;
-  at: string;
-  replaces: number | null;
-  disputes: number | null;
+  agent: numberOrNull,
+  kind: z.enum(['finding', 'dead_end', 'decision', 'blocker', 'correction', 'dispute']),
+  text,
+  at: text,
+  replaces: numberOrNull,
+  disputes: numberOrNull,
   /** Whether it came by `mu post`, as a marked line, or was picked by the judge. */
-  origin: 'posted' | 'marked' | 'judged';
+  origin: z.enum(['posted', 'marked', 'judged']),
   /** The agents that it was sent to. */
-  to: number[];
+  to: numbers,
   /** For a `HOLDS:` line: the disputed notes, and the one that is right. */
-  settles?: { notes: [number, number]; holds: number | null };
-}
+  settles: z.optional(z.object({ notes: z.tuple([number, number]), holds: numberOrNull })),
+});
+export type Note = z.infer<typeof noteSchema>;
 
 /** One line of the board's log, and all that one post did. A duplicate adds support and no note. */
-export interface BoardEntry {
-  key: string;
-  from: string;
-  note?: Note;
-  supports?: number[];
-}
+const entrySchema = z.lazy(() =>
+  z.object({ key: text, from: text, note: z.optional(noteSchema), supports: z.optional(numbers) }),
+);
+export type BoardEntry = z.infer<typeof entrySchema>;
 
-export interface LedgerLine {
-  at: string;
-  decision: Decision;
-  input: object;
-  verdict: object;
-  confidence: number;
-  judge: string;
-  ms: number;
-  why: string;
-  fallback?: string;
-  /** What it was about: a post's key, the notes concerned, and the agent that spoke, received or was routed. */
-  post?: string;
-  note?: number;
-  earlier?: number;
-  agent?: string;
-  /** The judge's verdict, where a rule of the board decided otherwise. */
-  overruled?: { judge: string; verdict: object };
-}
+const ledgerSchema = z.lazy(() => {
+  const anyObject = z.custom<object>((value) => value instanceof Object);
+  return z.object({
+    at: text,
+    decision: z.enum(['swarm.routing', 'swarm.patch', 'hive.publish', 'hive.deliver', 'hive.relate']),
+    input: anyObject,
+    verdict: anyObject,
+    confidence: number,
+    judge: text,
+    ms: number,
+    why: text,
+    fallback: z.optional(text),
+    /** What it was about: a post's key, the notes concerned, and the agent that spoke, received or was routed. */
+    post: z.optional(text),
+    note: z.optional(number),
+    earlier: z.optional(number),
+    agent: z.optional(text),
+    /** The judge's verdict, where a rule of the board decided otherwise. */
+    overruled: z.optional(z.object({ judge: text, verdict: anyObject })),
+  });
+});
+export type LedgerLine = z.infer<typeof ledgerSchema>;
 
 export function ledgerLine({ decision, input }: Case, ruling: Ruling): LedgerLine {
   return { at: new Date().toISOString(), decision, input, ...ruling };
 }
 
 export const isBoardClosed = (run: string): boolean => existsSync(runPaths(run).closed);
-export const boardReader = (run: string): LogReader<BoardEntry> => new LogReader(runPaths(run).notes);
+export const boardReader = (run: string): LogReader<BoardEntry> =>
+  new LogReader(runPaths(run).notes, undefined, entrySchema);
 export const addToBoard = (run: string, entry: BoardEntry): void => void appendLines(runPaths(run).notes, [entry]);
-export const ledgerReader = (run: string): LogReader<LedgerLine> => new LogReader(runPaths(run).ledger);
+export const ledgerReader = (run: string): LogReader<LedgerLine> =>
+  new LogReader(runPaths(run).ledger, undefined, ledgerSchema);
 export const addToLedger = (run: string, lines: LedgerLine[]): void => void appendLines(runPaths(run).ledger, lines);
 
 export interface Dispute {

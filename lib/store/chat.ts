@@ -1,4 +1,6 @@
+import * as z from 'zod/mini';
 import { appendLines, readLines } from '../util/json-lines.ts';
+import { number, text, texts } from '../util/stored-fields.ts';
 import type { AgentRecord } from './agent.ts';
 import { agentsOf } from './agents.ts';
 import { type AgentRef, runPaths } from './paths.ts';
@@ -9,29 +11,7 @@ import { readRun } from './runs.ts';
 export const primaryId = 0;
 export const primaryOf = (run: string): AgentRef => ({ run, id: primaryId });
 
-/** A user's turn, with the turns that its sub-agents' reports cause. */
-export interface Turn {
-  key: string;
-  request: string;
-  /** The tree of the workspace when it began. */
-  before: string;
-}
-
-/** What a chat's record has beyond a run's. */
-export interface ChatRecord {
-  /** False for `mu mcp`, whose primary is the user's own agent. */
-  hasPrimary: boolean;
-  /** The runs that it has started. */
-  children: string[];
-  /** Set by Ctrl-C: reports wait for the next user turn. */
-  muted: boolean;
-  /** What mu has to tell the primary with the next user turn. */
-  pending: string[];
-  /** With `review.auto`, the turn that is yet to be reviewed. */
-  turn?: Turn;
-  /** For the user: the last time that such a review could not start. */
-  unreviewed?: { at: number; text: string };
-}
+export type { ChatRecord, Turn } from './run.ts';
 
 export interface RunWithAgents {
   run: RunRecord;
@@ -45,12 +25,8 @@ export function readFamily(chat: RunRecord): RunWithAgents[] {
 }
 
 /** Results that the primary has been given. With `text`, they went to its inbox; without, a tool returned them. */
-export interface Telling {
-  id: string;
-  at: number;
-  results: string[];
-  text?: string;
-}
+const tellingSchema = z.lazy(() => z.object({ id: text, at: number, results: texts, text: z.optional(text) }));
+export type Telling = z.infer<typeof tellingSchema>;
 
-export const readTellings = (run: string): Telling[] => readLines(runPaths(run).told);
+export const readTellings = (run: string): Telling[] => readLines(runPaths(run).told, tellingSchema);
 export const addTelling = (run: string, telling: Telling): void => void appendLines(runPaths(run).told, [telling]);

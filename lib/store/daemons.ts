@@ -9,8 +9,9 @@ import { listFolder } from '../util/files.ts';
 import { packageRoot } from '../util/package-root.ts';
 import { connectTo, whenClosed } from '../util/socket.ts';
 import { within } from '../util/timer.ts';
+import { liveRunIds } from './folders.ts';
+import { prepareHome } from './home.ts';
 import { home, homePaths } from './paths.ts';
-import { liveRunIds, prepareHome } from './runs.ts';
 
 const readyDescriptor = 3;
 const common = ['PATH', 'HOME', 'LANG', 'TMPDIR'];
@@ -54,7 +55,8 @@ export function announceReady(): boolean {
   }
 }
 
-export const runnerNames = (): string[] => listFolder(homePaths().runners);
+/** A runner is named by its mark. */
+export const runnerNames = (): string[] => listFolder(homePaths().runners).filter((name) => /^\d{15}$/.test(name));
 
 export function connectIfRunning(): Promise<Socket | undefined> {
   return connectTo(homePaths().socket);

@@ -1,18 +1,28 @@
 // State changes, questions and notes of all runs, in one log that the supervisor writes.
+
 import { renameSync, statSync } from 'node:fs';
+import * as z from 'zod/mini';
 import limits from '../../config/limits.json' with { type: 'json' };
 import { appendLines, LogReader } from '../util/json-lines.ts';
-import type { AgentRecord } from './agent.ts';
-import type { Note } from './board.ts';
+import { number, text } from '../util/stored-fields.ts';
+import { type AgentRecord, agentSchema } from './agent.ts';
+import { noteSchema } from './board.ts';
 import { homePaths } from './paths.ts';
 
-type AboutAgent = { agent: number; label: string };
+const eventSchema = z.lazy(() => {
+  const event = <Type extends string, Fields extends z.core.$ZodLooseShape>(type: Type, fields: Fields) =>
+    z.object({ at: text, type: z.literal(type), run: text, ...fields });
+  const { state, reason, detail } = agentSchema.shape;
+  const { id, from, kind, replaces, disputes } = noteSchema.shape;
+  return z.discriminatedUnion('type', [
+    event('state', { agent: number, label: text, state, reason, detail }),
+    event('question', { agent: number, label: text, question: text, why: text }),
+    event('note', { id, from, kind, text, replaces, disputes }),
+  ]);
+});
 
-export type RunEvent = { run: string } & (
-  | ({ type: 'state' } & AboutAgent & Pick<AgentRecord, 'state' | 'reason' | 'detail'>)
-  | ({ type: 'question'; question: string; why: string } & AboutAgent)
-  | ({ type: 'note' } & Pick<Note, 'id' | 'from' | 'kind' | 'text' | 'replaces' | 'disputes'>)
-);
+type Untimed<Event> = Event extends unknown ? Omit<Event, 'at'> : never;
+export type RunEvent = Untimed<z.infer<typeof eventSchema>>;
 
 export function addEvent(event: RunEvent): void {
   appendLines(homePaths().events, [{ at: new Date().toISOString(), ...event }]);
@@ -38,7 +48,7 @@ export function catchUpEvents(agents: AgentRecord[]): void {
 }
 
 export function eventReader(tailBytes?: number): LogReader<RunEvent & { at: string }> {
-  return new LogReader(homePaths().events, tailBytes);
+  return new LogReader(homePaths().events, tailBytes, eventSchema);
 }
 
 /** Call it when nothing runs, so that a follower has read the old log to its end. */

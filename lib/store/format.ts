@@ -1,28 +1,29 @@
-import { MuError, messageOf } from '../util/errors.ts';
-import { readJson, writeJson } from '../util/files.ts';
+import * as z from 'zod/mini';
+import { MuError } from '../util/errors.ts';
+import { DamagedFile, parseRecord, readRecord, writeJson } from '../util/files.ts';
 
 /** Raise it, with a migration in `readStored`, when a stored file changes its meaning. */
 export const format = 1;
 
-export function writeStored(path: string, value: object): void {
-  writeJson(path, { format, ...value });
+const anyFormat = z.looseObject({ format: z.number() });
+
+export function writeStored(path: string, value: object, write = writeJson): void {
+  write(path, { format, ...value });
 }
 
-export function readStored<T>(path: string): T | undefined {
-  let value: (T & { format: number }) | undefined;
-  try {
-    value = readJson(path);
-  } catch (error) {
-    throw new MuError('failure', `Cannot read ${path} (${messageOf(error)}); repair or remove that file.`);
-  }
-  if (value && value.format > format) {
-    throw new MuError('failure', `${path} has format ${value.format}, from a newer mu; upgrade mu to read it.`);
-  }
+export function readStored<T>(path: string, schema: z.ZodMiniType<T>): T | undefined {
+  const stored = readRecord(path, anyFormat);
+  if (stored && stored.format > format)
+    throw new MuError('failure', `${path} has format ${stored.format}, from a newer mu; upgrade mu to read it.`);
+  return stored && parseRecord(path, stored, schema);
+}
+
+export function mustReadStored<T>(path: string, schema: z.ZodMiniType<T>): T {
+  const value = readStored(path, schema);
+  if (value === undefined) throw new DamagedFile(path, 'it is gone');
   return value;
 }
 
-export function mustReadStored<T>(path: string): T {
-  const value = readStored<T>(path);
-  if (value === undefined) throw new MuError('not-found', `${path} is gone; \`mu ls --all\` lists what is stored.`);
-  return value;
+export function notFound(path: string): never {
+  throw new MuError('not-found', `${path} is gone; \`mu ls --all\` lists what is stored.`);
 }

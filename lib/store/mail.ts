@@ -1,16 +1,26 @@
 // An agent's inbox, which the supervisor appends to, and its outbox, which the agent itself may write.
+
 import { closeSync, constants, fstatSync, openSync, readSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
+import * as z from 'zod/mini';
 import limits from '../../config/limits.json' with { type: 'json' };
 import { listFolder, remove, replaceFile, writeJson } from '../util/files.ts';
 import { appendLines, LogReader } from '../util/json-lines.ts';
+import { text } from '../util/stored-fields.ts';
 import type { AgentRecord } from './agent.ts';
-import type { Note, Post } from './board.ts';
+import { type Note, noteSchema, type Post } from './board.ts';
 import { type AgentRef, agentPaths, runnerPaths } from './paths.ts';
 
-export type Message = { id: string } & ({ text: string; source?: 'mu'; note?: undefined } | { note: Note });
+const messageSchema = z.lazy(() =>
+  z.union([
+    z.object({ id: text, text, source: z.optional(z.literal('mu')), note: z.optional(z.undefined()) }),
+    z.object({ id: text, note: noteSchema }),
+  ]),
+);
+export type Message = z.infer<typeof messageSchema>;
 
-export const inboxReader = (ref: AgentRef): LogReader<Message> => new LogReader(agentPaths(ref).messages);
+export const inboxReader = (ref: AgentRef): LogReader<Message> =>
+  new LogReader(agentPaths(ref).messages, undefined, messageSchema);
 export const addToInbox = (ref: AgentRef, message: Message): void =>
   void appendLines(agentPaths(ref).messages, [message]);
 

@@ -27,7 +27,10 @@ function layout<K extends string>(folder: string, names: Record<K, string>): Rec
 
 const homeLayout = {
   counters: 'counters.json',
-  routes: 'routes.json',
+  lastIds: 'last-ids',
+  checkouts: 'checkouts',
+  projects: 'projects',
+  routes: 'supervisor/routes.json',
   runs: 'runs',
   agents: 'agents',
   live: 'live',
@@ -56,11 +59,14 @@ const runLayout = {
 const agentLayout = {
   spec: 'spec.json',
   state: 'state.json',
+  /** A link to its runner's folder, for when its state cannot be read. */
+  runner: 'runner',
   brief: 'brief.md',
   events: 'events.jsonl',
   report: 'report.md',
   patch: 'patch',
   ignored: 'ignored',
+  output: 'output',
   commits: 'commits.bundle',
   inbox: 'inbox',
   messages: 'inbox/messages.jsonl',
@@ -91,5 +97,5 @@ export const runnerPaths = (name: string): Paths<typeof runnerLayout> =>
   layout(`${home()}/runners/${name}`, runnerLayout);
 
 export function projectPaths(root: string): Paths<typeof projectLayout> {
-  return layout(join(home(), 'projects', `${basename(root).slice(0, 40)}-${shortHash(root)}`), projectLayout);
+  return layout(join(homePaths().projects, `${basename(root).slice(0, 40)}-${shortHash(root)}`), projectLayout);
 }

@@ -1,31 +1,26 @@
-import { chmodSync, existsSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, remove, replaceFile } from '../util/files.ts';
+import * as z from 'zod/mini';
+import { orIfDamaged, readText, remove, replaceFile } from '../util/files.ts';
 import { appendLines, readLines } from '../util/json-lines.ts';
-import { agentIdsOf } from './agents.ts';
-import { mustReadStored, readStored, writeStored } from './format.ts';
-import { home, homePaths, makeFolders, projectPaths, runPaths } from './paths.ts';
-import type { RunRecord } from './run.ts';
+import { text } from '../util/stored-fields.ts';
+import { checkoutPaths, noteCheckout, relocated } from './checkouts.ts';
+import { agentIdsOf, allRunIds, isRunFolder, markLive } from './folders.ts';
+import { mustReadStored, notFound, readStored, writeStored } from './format.ts';
+import { markLastNumber } from './numbers.ts';
+import { homePaths, makeFolders, runPaths } from './paths.ts';
+import { type RunRecord, runSchema } from './run.ts';
+import { standInRun } from './stand-ins.ts';
 
-export function prepareHome(): void {
-  makeFolders(home());
-  chmodSync(home(), 0o700);
-  const { runs, agents, live, runners, supervisor, eventsFolder } = homePaths();
-  makeFolders(runs, agents, live, runners, supervisor, eventsFolder);
-}
-
-/** Only the supervisor counts. The count is stored before the number is used, so none is used twice. */
-export function nextNumber(counter: 'run' | 'agent'): number {
-  const counters = readStored<Record<typeof counter, number>>(homePaths().counters) ?? { run: 0, agent: 0 };
-  counters[counter]++;
-  writeStored(homePaths().counters, counters);
-  return counters[counter];
-}
+export { allRunIds, liveRunIds } from './folders.ts';
+export { prepareHome } from './home.ts';
 
 /** `packet` is a folder that becomes the run's own. */
 export function createRun(run: RunRecord, plan: object, packet?: string): void {
   const paths = runPaths(run.id);
-  const project = projectPaths(run.project);
+  run.checkout = noteCheckout(run.project);
+  const project = checkoutPaths(run.project);
+  if (listedRuns(run.project, 1) === undefined) compactRunList(run.project);
   markLive(run.id);
   makeFolders(paths.agents, paths.board, project.folder);
   if (packet) renameSync(packet, paths.packet);
@@ -42,47 +37,69 @@ export function writeRun(run: RunRecord): void {
   writeStored(paths.run, run);
 }
 
+/** It goes in one step, so that half a run is never taken for a damaged one. */
 export function removeRun(run: string): void {
-  remove(runPaths(run).run);
+  if (!isRunFolder(run)) return;
+  for (const counter of ['run', 'agent'] as const) markLastNumber(counter);
   for (const id of agentIdsOf(run)) remove(join(homePaths().agents, String(id)));
-  remove(runPaths(run).folder);
+  const grave = join(homePaths().runs, '.mu-removed');
+  remove(grave);
+  renameSync(runPaths(run).folder, grave);
+  remove(grave);
 }
 
 export const isStored = (run: string): boolean => existsSync(runPaths(run).run);
-export const readRun = (run: string): RunRecord | undefined => readStored(runPaths(run).run);
-export const mustReadRun = (run: string): RunRecord => mustReadStored(runPaths(run).run);
-export const readPlan = <T>(run: string): T => mustReadStored(runPaths(run).plan);
-export const readResult = <T>(run: string): T | undefined => readStored<{ result: T }>(runPaths(run).result)?.result;
+
+/** A run that has neither a record nor agents never began. */
+function readSoundRun(id: string): RunRecord | undefined {
+  const path = runPaths(id).run;
+  const run = readStored(path, runSchema) ?? (agentIdsOf(id).length > 0 ? mustReadStored(path, runSchema) : undefined);
+  return run && relocated(run);
+}
+
+/** Gives a stand-in for a damaged record. */
+export const readRun = (id: string): RunRecord | undefined =>
+  orIfDamaged(
+    () => readSoundRun(id),
+    ({ message }) => (isRunFolder(id) ? standInRun(id, message) : undefined),
+  );
+
+export const mustReadRun = (id: string): RunRecord => readSoundRun(id) ?? notFound(runPaths(id).run);
+
+export const readResultAs = <T>(run: string, result: z.ZodMiniType<T>): T | undefined =>
+  readStored(runPaths(run).result, z.object({ result }))?.result;
 export const writeResult = (run: string, result: object): void => writeStored(runPaths(run).result, { result });
+export const readPlan = <T>(run: string): T => mustReadStored(runPaths(run).plan, z.custom<T>());
+export const readResult = <T>(run: string): T | undefined => readResultAs(run, z.custom<T>());
 
-/** A run is live while it is unfinished or has a runner: a new supervisor must take it up. */
-export const markLive = (run: string): void => writeFileSync(join(homePaths().live, run), '');
-export const unmarkLive = (run: string): void => remove(join(homePaths().live, run));
+/** Tells a list that has no runs from one that has lost them. */
+const emptyList = '\n';
 
-const runsIn = (folder: string): string[] =>
-  listFolder(folder)
-    .filter((name) => /^r\d+$/.test(name))
-    .sort((a, b) => Number(a.slice(1)) - Number(b.slice(1)));
+/** At least the last `count` of a project's list, or `undefined` if that has to be rebuilt. */
+function listedRuns(project: string, count = Number.POSITIVE_INFINITY): string[] | undefined {
+  const bytesPerLine = 24;
+  const { folder, runs } = checkoutPaths(project);
+  const listed = readLines(runs, z.object({ run: text }), (count + 200) * bytesPerLine).map(({ run }) => run);
+  const isNew = !existsSync(folder) && existsSync(homePaths().projects);
+  return listed.length > 0 || isNew || readText(runs) === emptyList ? listed : undefined;
+}
 
-/** These lists are oldest first. */
-export const liveRunIds = (): string[] => runsIn(homePaths().live);
-export const allRunIds = (): string[] => runsIn(homePaths().runs);
+const searchRuns = (project: string): string[] => allRunIds().filter((id) => readRun(id)?.project === project);
 
 export function recentRunsOf(project: string, count: number): RunRecord[] {
-  const bytesPerLine = 24;
-  const lines = readLines<{ run: string }>(projectPaths(project).runs, (count + 200) * bytesPerLine);
   const runs: RunRecord[] = [];
-  for (const line of lines.reverse()) {
-    const run = runs.length < count && readRun(line.run);
-    if (run) runs.unshift(run);
+  for (const id of (listedRuns(project, count) ?? searchRuns(project)).reverse()) {
+    const run = runs.length < count && readRun(id);
+    // A checkout shares its list with an earlier one at its path, which may have turned up elsewhere since.
+    if (run && (run.project === project || run.damage)) runs.unshift(run);
   }
   return runs;
 }
 
-/** Takes removed runs out of a project's list. */
+/** Takes removed runs out of a project's list, and rebuilds one that is damaged. */
 export function compactRunList(project: string): void {
-  const stored = new Set(allRunIds());
-  const path = projectPaths(project).runs;
-  const kept = readLines<{ run: string }>(path).filter(({ run }) => stored.has(run));
-  replaceFile(path, kept.map((line) => `${JSON.stringify(line)}\n`).join(''));
+  const kept = (listedRuns(project) ?? searchRuns(project)).filter(isRunFolder);
+  const { folder, runs } = checkoutPaths(project);
+  makeFolders(folder);
+  replaceFile(runs, kept.map((run) => `${JSON.stringify({ run })}\n`).join('') || emptyList);
 }

@@ -1,6 +1,6 @@
 // What stored records say of a role and a backend. A field that is added here needs a default, for older records.
 import * as z from 'zod/mini';
-import { thinkingLevels, toolNames } from '../config/roles/role.ts';
+import { type Role, thinkingLevels, toolNames } from '../config/roles/role.ts';
 import { flag, text, textOrNull, texts } from '../util/stored-fields.ts';
 
 export const roleSchema = z.object({
@@ -8,13 +8,11 @@ export const roleSchema = z.object({
   description: text,
   tools: z.array(z.enum(toolNames)),
   readOnly: flag,
-  /** As written: `claude:sonnet`, `claude`, or a bare model such as `sonnet`. `inherit` is null. */
   model: textOrNull,
   thinking: z.nullable(z.enum(thinkingLevels)),
   prompt: text,
   file: text,
-});
-export type Role = z.infer<typeof roleSchema>;
+}) satisfies z.ZodMiniType<Role>;
 
 /** Only what the configuration says. */
 const env = z.record(text, text);

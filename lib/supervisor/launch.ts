@@ -1,20 +1,25 @@
 // Hands queued agents to runners.
+
 import { recipeFor } from '../agent/recipe.ts';
-import { type AgentRecord, type Outcome, queuedRecord } from '../store/agent.ts';
-import { readBrief, readSpec, writeBrief, writeSpec } from '../store/agents.ts';
+import { type AgentRecord, queuedRecord } from '../store/agent.ts';
+import { linkRunner, readBrief, readSpec, writeBrief, writeSpec } from '../store/agents.ts';
 import { primaryId } from '../store/chat.ts';
+import { isAtItsCheckout, relocated } from '../store/checkouts.ts';
 import type { Secrets } from '../store/run.ts';
+import { ChannelClosed } from '../util/channel.ts';
+import { messageOf } from '../util/errors.ts';
+import { orIfDamaged } from '../util/files.ts';
 import type { Action } from '../workflows/workflow.ts';
 import type { Host, LiveRun } from './live-run.ts';
 import { failOver } from './routes.ts';
 
 type Start = Extract<Action, { type: 'start' }>;
 
-const orphaned: Outcome = {
-  state: 'failed',
-  reason: 'crashed',
-  detail: 'The supervisor died before it started, and with it the environment to start it in.',
-};
+/** Brings the run's record up to date with where its checkout is. */
+function findCheckout({ record }: LiveRun): boolean {
+  Object.assign(record, relocated(record, { searching: true }));
+  return isAtItsCheckout(record);
+}
 
 /** Gives false while there is no room for all of them. */
 export function launch(run: LiveRun, host: Host, start: Start): boolean {
@@ -22,21 +27,33 @@ export function launch(run: LiveRun, host: Host, start: Start): boolean {
   const needsRoom = secrets && !start.agents.includes(primaryId);
   if (needsRoom && !host.capacity.admit(start.agents.length, record.settings.maxAgents)) return false;
   for (const agent of start.agents.flatMap((id) => run.agents.get(id) ?? [])) {
-    if (secrets) assign(run, host, agent, secrets, start);
-    else run.end(agent, orphaned);
+    const fail = (detail: string): void => run.end(agent, { state: 'failed', reason: 'crashed', detail });
+    if (run.stored(agent.id).state !== agent.state) continue;
+    if (!secrets) fail('The supervisor died before it started, and with it the environment to start it in.');
+    else if (!findCheckout(run))
+      fail(
+        `${record.project} has been moved or removed; if it was moved, run \`mu retry ${record.id}\` in its new place.`,
+      );
+    else
+      orIfDamaged(
+        () => assign(run, host, agent, secrets, start),
+        ({ message }) => fail(message),
+      );
   }
   return true;
 }
 
 function assign(run: LiveRun, host: Host, agent: AgentRecord, secrets: Secrets, { chain, sequel }: Start): void {
   const { record } = run;
+  const brief = readBrief(agent);
   // An attempt that failed further down has added it already.
-  if (sequel && !readBrief(agent).endsWith(`${sequel}\n`)) writeBrief(agent, `${readBrief(agent)}\n${sequel}\n`);
+  if (sequel && !brief.endsWith(`${sequel}\n`)) writeBrief(agent, `${brief}\n${sequel}\n`);
   const planned = readSpec(agent);
   const moved = agent.id === primaryId ? undefined : failOver(planned, record.settings.failover);
   if (moved) writeSpec(agent, moved);
   const runner = host.runnerFor(recipeFor(record, moved ?? planned, secrets));
   try {
+    linkRunner(agent, runner.name);
     run.write({
       ...(moved ? queuedRecord(agent.run, agent.id, moved) : agent),
       state: 'starting',
@@ -51,5 +68,8 @@ function assign(run: LiveRun, host: Host, agent: AgentRecord, secrets: Secrets, 
   }
   run.runners.set(agent.id, runner);
   runner.expectWork(true);
-  runner.call('assign', { agent: { run: record.id, id: agent.id }, secrets }).catch(() => runner.release());
+  runner.call('assign', { agent: { run: record.id, id: agent.id }, secrets }).catch((error: unknown) => {
+    if (!(error instanceof ChannelClosed)) runner.refusal = messageOf(error);
+    return runner.release();
+  });
 }

@@ -4,6 +4,7 @@ import { addToBoard, addToLedger, Board, type BoardEntry, boardReader, type Note
 import { addEvent } from '../store/events.ts';
 import { inboxReader, outboxKeys, readFromOutbox, removeFromOutbox } from '../store/mail.ts';
 import { agentPaths } from '../store/paths.ts';
+import { unlessDamaged } from '../util/files.ts';
 import { redact } from '../util/redact.ts';
 import { type Watch, watchFolders } from '../util/watch.ts';
 import { WorkQueue } from '../util/work-queue.ts';
@@ -81,7 +82,8 @@ export class LiveBoard {
 
   async #listener(agent: AgentRecord): Promise<Listener> {
     const { env } = this.#run;
-    const angle = this.#angles.get(agent.id) ?? (await redact(readSpec(agent).focus, env));
+    const angle =
+      this.#angles.get(agent.id) ?? (await redact(unlessDamaged(() => readSpec(agent).focus) ?? agent.label, env));
     this.#angles.set(agent.id, angle);
     const recent = agent.recent && (await redact(agent.recent, env));
     return { id: agent.id, label: agent.label, angle, recent, files: agent.touched, finished: isFinished(agent) };

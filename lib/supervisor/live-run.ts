@@ -3,18 +3,30 @@ import type { Judge } from '../judge/decisions.ts';
 import { createJudge } from '../judge/judge.ts';
 import type { StartRequest } from '../planning/request.ts';
 import { type AgentRecord, type AgentSpec, finishing, isActive, isFinished, type Outcome } from '../store/agent.ts';
-import { agentsOf, createAgent, readReport, readSpec, writeAgent } from '../store/agents.ts';
+import {
+  agentIdsOf,
+  createAgent,
+  mustReadAgent,
+  readAgent,
+  readReport,
+  readSpec,
+  writeAgent,
+} from '../store/agents.ts';
 import { primaryId } from '../store/chat.ts';
 import { addQuestionEvent, addStateEvent } from '../store/events.ts';
+import { markLive } from '../store/folders.ts';
 import { addToInbox, type Message } from '../store/mail.ts';
+import { nextNumber } from '../store/numbers.ts';
 import type { RunRecord, Secrets } from '../store/run.ts';
-import { markLive, nextNumber, readPlan, writeResult, writeRun } from '../store/runs.ts';
+import { mustReadRun, writeResult, writeRun } from '../store/runs.ts';
+import { failedByDamage } from '../store/stand-ins.ts';
 import { TranscriptWriter } from '../store/transcript.ts';
 import { currentEnvironment, type Environment } from '../util/environment.ts';
 import { MuError } from '../util/errors.ts';
+import { orIfDamaged, unlessDamaged } from '../util/files.ts';
 import { Timer } from '../util/timer.ts';
 import { nextActions } from '../workflows/next-actions.ts';
-import type { Action, RunState } from '../workflows/workflow.ts';
+import { type Action, endAll, isQueued, type RunState } from '../workflows/workflow.ts';
 import type { Capacity } from './capacity.ts';
 import { launch } from './launch.ts';
 import { LiveBoard } from './live-board.ts';
@@ -38,6 +50,8 @@ export class LiveRun {
   readonly record: RunRecord;
   readonly agents = new Map<number, AgentRecord>();
   readonly runners = new Map<number, RunnerLink>();
+  /** The agents whose records were damaged before this supervisor had read them. */
+  readonly standIns = new Set<number>();
   readonly board: LiveBoard;
   /** Undefined after a restart, until a runner hands them back. */
   secrets: Secrets | undefined;
@@ -45,12 +59,16 @@ export class LiveRun {
   protected readonly host: Host;
   readonly #alarm = new Timer();
 
-  constructor(record: RunRecord, host: Host, secrets?: Secrets) {
+  constructor(record: RunRecord, plan: object, host: Host, secrets?: Secrets) {
     this.record = record;
     this.secrets = secrets;
-    this.plan = readPlan(record.id);
+    this.plan = plan;
     this.host = host;
-    for (const agent of agentsOf(record.id)) this.agents.set(agent.id, agent);
+    for (const id of [primaryId, ...agentIdsOf(record.id)]) {
+      const agent = readAgent({ run: record.id, id });
+      if (agent) this.agents.set(id, agent);
+      if (agent && !unlessDamaged(() => mustReadAgent(agent))) this.standIns.add(id);
+    }
     this.board = new LiveBoard(this, () => host.stir());
   }
 
@@ -73,6 +91,8 @@ export class LiveRun {
   }
 
   mark(changes: Partial<RunRecord>): void {
+    if (changes.finishedAt === null && this.record.damage)
+      throw new MuError('failure', `${this.record.damage} Delegate the task anew.`);
     if (changes.finishedAt === null) markLive(this.record.id);
     // If the write fails, the change has not happened, and is asked for again.
     writeRun({ ...this.record, ...changes });
@@ -84,6 +104,7 @@ export class LiveRun {
     const before = this.agents.get(agent.id);
     const { state, question } = agent;
     this.agents.set(agent.id, agent);
+    this.standIns.delete(agent.id);
     // What writes comes last, since it can fail.
     if (isFinished(agent) && !agent.retained) void this.runners.get(agent.id)?.release();
     else this.runners.get(agent.id)?.expectWork(state === 'starting' || state === 'running');
@@ -96,7 +117,8 @@ export class LiveRun {
     if (question?.id !== before?.question?.id) addQuestionEvent(agent);
     const tellsOfRoute =
       agent.quota?.percentLeft !== before?.quota?.percentLeft || (state === 'failed' && state !== before?.state);
-    if (tellsOfRoute && this.record.settings.failover.length > 0) noteRoute(readSpec(agent), agent);
+    if (tellsOfRoute && this.record.settings.failover.length > 0)
+      unlessDamaged(() => noteRoute(readSpec(agent), agent));
   }
 
   /** Only for an agent that has no runner. */
@@ -106,6 +128,35 @@ export class LiveRun {
       new TranscriptWriter(agent).add({ type: 'state', state, reason, detail });
     writeAgent(agent);
     this.observe(agent);
+  }
+
+  /** Writes its damaged record again from memory. */
+  repair(): void {
+    orIfDamaged<unknown>(
+      () => mustReadRun(this.record.id),
+      (damage) => {
+        damage.keepCopy();
+        this.mark({});
+      },
+    );
+  }
+
+  /**
+   * The record of an agent that has no runner. A damaged one is restored from memory, or else fails. So does a queued
+   * one, which readers have been shown as failed.
+   */
+  stored(id: number): AgentRecord {
+    const ref = { run: this.record.id, id };
+    return orIfDamaged(
+      () => mustReadAgent(ref),
+      (damage) => {
+        const known = this.standIns.has(id) ? undefined : this.agents.get(id);
+        const agent = known && !isQueued(known) ? known : failedByDamage(ref, damage.message);
+        damage.keepCopy();
+        this.write(agent);
+        return agent;
+      },
+    );
   }
 
   deliver(id: number, message: Message): void {
@@ -163,13 +214,22 @@ export class LiveRun {
     for (let changed = true; changed && this.record.finishedAt === null; ) {
       const state = this.state();
       const costUsd = [...this.agents.values()].reduce((sum, { usage }) => sum + (usage.costUsd ?? 0), 0);
-      const actions = nextActions(state, costUsd);
+      const actions = this.record.damage ? this.#actionsWhenDamaged(this.record.damage) : nextActions(state, costUsd);
       const wakeAt = Math.min(
         ...actions.map((action) => (action.type === 'wake' ? action.at : Number.POSITIVE_INFINITY)),
       );
       if (Number.isFinite(wakeAt)) this.#alarm.set(wakeAt - state.now, () => this.host.stir());
       changed = actions.map((action) => this.perform(action)).includes(true);
     }
+  }
+
+  /** Agents that have begun work on, and nothing more starts. A primary would never finish by itself. */
+  #actionsWhenDamaged(detail: string): Action[] {
+    const unfinished = [...this.agents.values()].filter((agent) => !isFinished(agent));
+    const ending = unfinished.filter((agent) => isQueued(agent) || agent.id === primaryId);
+    if (unfinished.length > 0) return endAll(ending, { state: 'failed', reason: 'crashed', detail });
+    for (const runner of this.runners.values()) void runner.release();
+    return [{ type: 'finish' }];
   }
 
   /** Whether it has changed the state. */

@@ -8,7 +8,6 @@ import { announceReady, connectIfRunning } from '../store/daemons.ts';
 import { homePaths } from '../store/paths.ts';
 import { Channel } from '../util/channel.ts';
 import { remove, stampOf } from '../util/files.ts';
-import { keepSmall } from '../util/footprint.ts';
 import { tryLock } from '../util/lock.ts';
 import { listenAt, whenClosed } from '../util/socket.ts';
 import { Timer } from '../util/timer.ts';
@@ -35,7 +34,6 @@ async function becomeTheOnlyOne(): Promise<void> {
 
 async function main(): Promise<void> {
   await becomeTheOnlyOne();
-  keepSmall();
   const paths = homePaths();
   const linger = new Timer();
   let requests = 0;

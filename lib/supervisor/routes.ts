@@ -1,19 +1,23 @@
 // With `auto_failover`, a route that cannot serve is set aside until it has recovered.
+import * as z from 'zod/mini';
 import type { AgentRecord, AgentSpec, Route } from '../store/agent.ts';
 import { readStored, writeStored } from '../store/format.ts';
 import { homePaths } from '../store/paths.ts';
+import { unlessDamaged } from '../util/files.ts';
+import { number, text } from '../util/stored-fields.ts';
 
 const lowestQuotaPercent = 5;
 /** Where a backend does not say when its quota returns, or could not start, it is tried again after this long. */
 const restMs = 5 * 60_000;
 
-type SetAside = Record<string, { until: number; why: string }>;
+const storedSchema = z.object({ routes: z.record(text, z.object({ until: number, why: text })) });
+type SetAside = z.infer<typeof storedSchema>['routes'];
 
 const nameOf = ({ backend, model }: Pick<Route, 'backend' | 'model'>): string =>
   model ? `${backend.name}:${model}` : backend.name;
 
 function readSetAside(): SetAside {
-  const stored = readStored<{ routes: SetAside }>(homePaths().routes)?.routes ?? {};
+  const stored = unlessDamaged(() => readStored(homePaths().routes, storedSchema))?.routes ?? {};
   return Object.fromEntries(Object.entries(stored).filter(([, { until }]) => until > Date.now()));
 }
 

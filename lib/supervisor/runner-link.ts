@@ -21,6 +21,8 @@ export class RunnerLink {
   readonly gone: Promise<void>;
   /** Set once it has been told to exit. */
   released = false;
+  /** Why it could not take its agent. */
+  refusal: string | undefined;
   readonly #channel: Promise<Channel<RunnerMethods> | undefined>;
   readonly #silence = new Timer();
   #probing = false;

@@ -3,10 +3,12 @@ import { type AgentRecord, isActive } from '../store/agent.ts';
 import { mustReadAgent } from '../store/agents.ts';
 import { runnerNames } from '../store/daemons.ts';
 import { currentEnvironment } from '../util/environment.ts';
+import { unlessDamaged } from '../util/files.ts';
 import { endTree } from '../util/process-tree.ts';
 import { Timer } from '../util/timer.ts';
 import { advise } from './advice.ts';
 import type { LiveRun } from './live-run.ts';
+import { repairClaims } from './repair-claims.ts';
 import { RunnerLink } from './runner-link.ts';
 import { clearRunner, salvage } from './salvage.ts';
 
@@ -15,7 +17,7 @@ export const retryMs = 5000;
 
 /** Every runner that the supervisor knows. It clears up after each, however that ends. */
 export class Runners {
-  /** Set when a live run could not be read: a worktree with no known agent may then hold that run's edits. */
+  /** Set when a live run or agent could not be read: a worktree with no known agent may then hold its edits. */
   keepsStrayWorktrees = false;
   readonly #runs: Map<string, LiveRun>;
   readonly #onCleared: () => void;
@@ -49,11 +51,13 @@ export class Runners {
 
   /** Takes up the runners of the supervisor before, and settles the agents that have none. */
   async recover(): Promise<void> {
+    this.keepsStrayWorktrees ||= [...this.#runs.values()].some(({ standIns }) => standIns.size > 0);
     await Promise.all(runnerNames().map((name) => this.#adopt(new RunnerLink(name, this.#keeper))));
     for (const run of this.#runs.values()) {
       const unowned = [...run.agents.keys()].filter((id) => !run.runners.has(id));
       for (const id of unowned) await this.#settleAgent(run, id).catch(console.error);
     }
+    await repairClaims().catch(console.error);
   }
 
   async #adopt(link: RunnerLink): Promise<void> {
@@ -64,7 +68,7 @@ export class Runners {
     run.secrets ??= found.secrets;
     run.runners.set(found.record.id, link);
     // The file is never older than what the runner has said.
-    run.observe(mustReadAgent(found.record));
+    run.observe(unlessDamaged(() => mustReadAgent(found.record)) ?? found.record);
     link.tell('mail', null);
   }
 
@@ -100,16 +104,18 @@ export class Runners {
   async #clearAfter(link: RunnerLink): Promise<void> {
     await endTree(link.name);
     const tenant = this.#tenantOf(link);
-    const keepWorktree = tenant ? (await this.#settleAgent(...tenant)).unsaved : this.keepsStrayWorktrees;
+    const keepWorktree = tenant ? (await this.#settleAgent(...tenant, link.refusal)).unsaved : this.keepsStrayWorktrees;
     await clearRunner(link.name, keepWorktree, tenant?.[0].env ?? currentEnvironment());
+    await repairClaims();
   }
 
   /** Makes the record of an agent without a runner true. */
-  async #settleAgent(run: LiveRun, id: number): Promise<AgentRecord> {
-    let agent = mustReadAgent({ run: run.record.id, id });
+  async #settleAgent(run: LiveRun, id: number, refusal?: string): Promise<AgentRecord> {
+    let agent = run.stored(id);
     if (isActive(agent)) {
       agent = await salvage(agent, run.env);
-      if (agent.patch) agent.patch.advice ??= await advise(run, agent);
+      agent.detail = refusal ?? agent.detail;
+      if (agent.patch) agent.patch.advice ??= await advise(run, agent).catch(() => null);
       run.write(agent);
     } else if (agent.pid !== null) run.write({ ...agent, pid: null, retained: false });
     else run.observe(agent);

@@ -3,7 +3,8 @@ import { planRun } from '../planning/plan-run.ts';
 import type { StartRequest } from '../planning/request.ts';
 import { assess, secretsFor } from '../planning/situation.ts';
 import { addToLedger } from '../store/board.ts';
-import { createRun, nextNumber, recentRunsOf } from '../store/runs.ts';
+import { nextNumber } from '../store/numbers.ts';
+import { createRun, recentRunsOf } from '../store/runs.ts';
 import { MuError } from '../util/errors.ts';
 import type { Expected } from './spares.ts';
 import type { Supervisor } from './supervisor.ts';
@@ -29,7 +30,7 @@ export async function startRun(supervisor: Supervisor, request: StartRequest, re
     createRun(run, plan, packet);
     addToLedger(run.id, situation.ledger);
     parent?.markChat({ children: [...(parent.record.chat?.children ?? []), run.id] });
-    supervisor.hold(run, secrets).advance();
+    supervisor.hold(run, secrets, plan).advance();
     return run.id;
   } finally {
     expected?.release();

@@ -2,10 +2,14 @@ import { type Recipe, recipeFor } from '../agent/recipe.ts';
 import type { StartRequest } from '../planning/request.ts';
 import { isFinished } from '../store/agent.ts';
 import { readSpec } from '../store/agents.ts';
+import { runnerNames } from '../store/daemons.ts';
 import { catchUpEvents } from '../store/events.ts';
+import { allRunIds, liveRunIds, markLive, unmarkLive } from '../store/folders.ts';
+import { readPlanOf } from '../store/plans.ts';
 import type { RunRecord, Secrets } from '../store/run.ts';
-import { isStored, liveRunIds, mustReadRun, readRun, removeRun, unmarkLive } from '../store/runs.ts';
+import { isStored, mustReadRun, readRun, removeRun } from '../store/runs.ts';
 import { MuError } from '../util/errors.ts';
+import { DamagedFile, unlessDamaged } from '../util/files.ts';
 import { Timer } from '../util/timer.ts';
 import { Capacity } from './capacity.ts';
 import { LiveChat } from './chat/live-chat.ts';
@@ -24,6 +28,14 @@ export interface EndOrder {
   agents: number[];
   whole: boolean;
   reason: 'stopped' | 'killed';
+}
+
+function isUnfinished(id: string): boolean {
+  try {
+    return readRun(id)?.finishedAt === null;
+  } catch {
+    return false; // From a newer mu.
+  }
 }
 
 /** Holds the live runs, and steps them whenever something has changed. */
@@ -51,8 +63,16 @@ export class Supervisor implements Host {
     return [...this.runs.values()].every(({ record, runners }) => record.finishedAt !== null || runners.size > 0);
   }
 
-  hold(record: RunRecord, secrets?: Secrets): LiveRun {
-    const run = new (record.chat ? LiveChat : record.kind === 'review' ? LiveReview : LiveRun)(record, this, secrets);
+  hold(record: RunRecord, secrets?: Secrets, known?: object): LiveRun {
+    let plan = known ?? {};
+    try {
+      if (!known && !record.damage) plan = readPlanOf(record.id, record.kind);
+    } catch (error) {
+      if (!(error instanceof DamagedFile)) throw error;
+      record.damage = error.message;
+    }
+    const kind = record.damage ? LiveRun : record.chat ? LiveChat : record.kind === 'review' ? LiveReview : LiveRun;
+    const run = new kind(record, plan, this, secrets);
     this.runs.set(record.id, run);
     return run;
   }
@@ -64,13 +84,16 @@ export class Supervisor implements Host {
   /** A finished run is taken up again for as long as it is needed. */
   open(id: string): LiveRun {
     this.stir();
-    return this.runs.get(id) ?? this.hold(mustReadRun(id));
+    const run = this.runs.get(id) ?? this.hold(readRun(id) ?? mustReadRun(id));
+    run.repair();
+    for (const agent of run.agents.keys()) if (!run.runners.has(agent)) run.stored(agent);
+    return run;
   }
 
   openChat(id: string): LiveChat {
     const chat = this.open(id);
     if (chat instanceof LiveChat && chat.record.finishedAt === null) return chat;
-    throw new MuError('failure', `The session ${id} has ended; start a new one.`);
+    throw new MuError('failure', `${chat.record.damage ?? ''} The session ${id} has ended; start a new one.`.trim());
   }
 
   /** With `whole`, the run starts nothing more, and a chat's runs end too. A kill resolves once the work is saved. */
@@ -92,10 +115,12 @@ export class Supervisor implements Host {
   /** Takes up the runs and runners of the supervisor before. A damaged run does not keep it from the others. */
   async recover(): Promise<void> {
     this.#stirred = true;
+    // A runner's run may have lost its mark.
+    if (runnerNames().length > 0) for (const id of allRunIds().filter(isUnfinished)) markLive(id);
     for (const id of liveRunIds()) {
       try {
         const record = readRun(id);
-        if (record) this.hold(record);
+        if (record) this.hold(record).repair();
         else for (const forget of [removeRun, unmarkLive]) forget(id);
       } catch (error) {
         console.error(error);
@@ -144,6 +169,7 @@ export class Supervisor implements Host {
     );
     for (const run of runs) {
       try {
+        run.repair();
         run.advance();
       } catch (error) {
         console.error(error);
@@ -166,7 +192,7 @@ export class Supervisor implements Host {
 
   finished({ record, subagents, secrets }: LiveRun): void {
     const last = record.kind === 'delegation' && subagents.findLast(({ state }) => state === 'completed');
-    const recipe = last && secrets && recipeFor(record, readSpec(last), secrets);
+    const recipe = last && secrets && !record.damage && unlessDamaged(() => recipeFor(record, readSpec(last), secrets));
     if (recipe) setTimeout(() => this.leaveSpare(record, recipe), printingMs);
     this.stir();
   }

@@ -1,4 +1,18 @@
-import { constants, readdirSync, readFileSync, renameSync, rmSync, type Stats, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  copyFileSync,
+  fsyncSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from 'node:fs';
 import { open } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import type { ZodMiniType } from 'zod/mini';
@@ -24,8 +38,16 @@ export function readJson<T>(path: string): T | undefined {
 }
 
 export class DamagedFile extends MuError {
+  readonly path: string;
+
   constructor(path: string, why: string) {
     super('failure', `${path} is damaged (${why}).`);
+    this.path = path;
+  }
+
+  /** Call it before the file is replaced: a person may still get something out of it. */
+  keepCopy(): void {
+    unlessMissing(() => copyFileSync(this.path, `${this.path}.damaged`));
   }
 }
 
@@ -39,24 +61,36 @@ export function readRecord<T>(path: string, schema: ZodMiniType<T>): T | undefin
   } catch {
     throw new DamagedFile(path, text === '' ? 'it is empty' : 'it is not JSON');
   }
+  return parseRecord(path, value, schema);
+}
+
+export function parseRecord<T>(path: string, value: unknown, schema: ZodMiniType<T>): T {
   const { data, error } = schema.safeParse(value);
   if (error) throw new DamagedFile(path, `${error.issues[0]?.path.join('.') || 'its content'} is missing or wrong`);
   return data;
 }
 
-/** For what can be made again, or done without: a damaged file counts as missing. */
-export function unlessDamaged<T>(read: () => T): T | undefined {
+export function orIfDamaged<T>(read: () => T, otherwise: (damage: DamagedFile) => T): T {
   try {
     return read();
   } catch (error) {
-    if (error instanceof DamagedFile) return undefined;
+    if (error instanceof DamagedFile) return otherwise(error);
     throw error;
   }
 }
 
+/** For what can be made again, or done without: a damaged file counts as missing. */
+export const unlessDamaged = <T>(read: () => T): T | undefined => orIfDamaged<T | undefined>(read, () => undefined);
+
 /** Differs after any write to the file, and when another takes its name. */
 export function stampOf({ ino, size, ctimeMs }: Partial<Stats> = {}): string {
   return `${ino} ${size} ${ctimeMs}`;
+}
+
+export function readLink(path: string): string | undefined {
+  return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()
+    ? unlessMissing(() => readlinkSync(path))
+    : undefined;
 }
 
 export function listFolder(path: string): string[] {
@@ -104,13 +138,27 @@ export function treeOf(folder: string): string[] {
   return [folder, ...below];
 }
 
+/** Like `flush`, for a few paths that are known to exist. */
+export function flushNow(...paths: string[]): void {
+  for (const path of paths) {
+    const file = openSync(path, 'r');
+    try {
+      fsyncSync(file);
+    } catch (error) {
+      if (!hasCode(error, 'EINVAL')) throw error;
+    } finally {
+      closeSync(file);
+    }
+  }
+}
+
 /** Like `writeJson`, and a power cut too leaves the old content or the new. Flush what it refers to first. */
-export async function writeJsonDurably(path: string, value: unknown): Promise<void> {
+export function writeJsonDurably(path: string, value: unknown): void {
   const draft = draftOf(path);
   writeFileSync(draft, `${JSON.stringify(value)}\n`);
-  await flush([draft]);
+  flushNow(draft);
   renameSync(draft, path);
-  await flush([dirname(path)]);
+  flushNow(dirname(path));
 }
 
 export function remove(path: string): void {

@@ -1,15 +1,9 @@
 // The lines in which reviewers answer. Markdown decoration and letter case do not matter.
+import type { Finding } from '../store/run.ts';
 import { undecorate } from './marked-lines.ts';
 import { clip, plain } from './plain.ts';
 
-export interface Finding {
-  /** From the top of the repository. */
-  path: string;
-  line: number;
-  priority: 'P0' | 'P1' | 'P2' | 'P3';
-  claim: string;
-  evidence: string;
-}
+export type { Finding };
 
 const longestLine = 2000;
 const longestEvidence = 4000;

@@ -1,4 +1,5 @@
 import { appendFileSync, closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import type { ZodMiniType } from 'zod/mini';
 import { unlessMissing } from './files.ts';
 
 const newline = 10;
@@ -20,12 +21,12 @@ export function appendLines(path: string, values: readonly unknown[]): number {
   }
 }
 
-function* parseWholeLines<T>(text: string): Generator<T> {
+function* parseWholeLines<T>(text: string, schema?: ZodMiniType<T>): Generator<T> {
   for (const line of text.split('\n')) {
     try {
-      if (line.startsWith('{')) yield JSON.parse(line) as T;
+      if (line.startsWith('{')) yield schema ? schema.parse(JSON.parse(line)) : JSON.parse(line);
     } catch {
-      // A torn line.
+      // A torn or damaged line.
     }
   }
 }
@@ -34,11 +35,13 @@ function* parseWholeLines<T>(text: string): Generator<T> {
 export class LogReader<T> {
   readonly #path: string;
   readonly #tailBytes: number;
+  readonly #schema: ZodMiniType<T> | undefined;
   #offset: number | undefined;
   #inode: number | undefined;
 
   /** With `tailBytes`, only so much of what is already there is read. */
-  constructor(path: string, tailBytes = Number.POSITIVE_INFINITY) {
+  constructor(path: string, tailBytes = Number.POSITIVE_INFINITY, schema?: ZodMiniType<T>) {
+    this.#schema = schema;
     this.#path = path;
     this.#tailBytes = tailBytes;
   }
@@ -56,7 +59,7 @@ export class LogReader<T> {
         if (length === 0 && this.#offset + chunk.length >= size) return;
         if (length === 0) wanted *= 2;
         this.#offset += length;
-        yield* parseWholeLines<T>(chunk.toString('utf8', 0, length));
+        yield* parseWholeLines(chunk.toString('utf8', 0, length), this.#schema);
       }
     } finally {
       closeSync(file);
@@ -64,6 +67,6 @@ export class LogReader<T> {
   }
 }
 
-export function readLines<T>(path: string, tailBytes?: number): T[] {
-  return [...new LogReader<T>(path, tailBytes).read()];
+export function readLines<T>(path: string, schema: ZodMiniType<T>, tailBytes?: number): T[] {
+  return [...new LogReader(path, tailBytes, schema).read()];
 }

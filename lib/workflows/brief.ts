@@ -1,11 +1,8 @@
 import type { AgentSpec } from '../store/agent.ts';
+import type { Background } from '../store/plans.ts';
 import { envelope } from '../util/envelope.ts';
 
-/** What every brief of a run carries. */
-export interface Background {
-  constraints: string[];
-  context: { name: string; text: string }[];
-}
+export type { Background };
 
 function list(heading: string, items: string[]): string {
   return items.length === 0 ? '' : `${heading}\n${items.map((item) => `- ${item}`).join('\n')}`;

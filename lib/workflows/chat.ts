@@ -1,18 +1,10 @@
-import type { StartOptions } from '../planning/request.ts';
-import { type AgentRecord, type AgentSpec, isActive, isFinished } from '../store/agent.ts';
+import { type AgentRecord, isActive, isFinished } from '../store/agent.ts';
 import type { RunWithAgents } from '../store/chat.ts';
+import type { Plan } from '../store/plans.ts';
 import type { RunRecord } from '../store/run.ts';
 import { type Action, isQueued, type RunState, type Workflow } from './workflow.ts';
 
-export interface ChatPlan {
-  /** Null for `mu mcp`. */
-  primary: AgentSpec | null;
-  /** The constraints and context that go before the first message. */
-  opening: string;
-  /** What the chat was started with, and passes on to the work that it starts. */
-  options: StartOptions;
-  progressWakeMs: number;
-}
+export type ChatPlan = Plan<'chat'>;
 
 export interface ChatState extends RunState<ChatPlan> {
   primary: AgentRecord | undefined;

@@ -1,14 +1,10 @@
-import { type AgentSpec, isActive, isFinished } from '../store/agent.ts';
+import { isActive, isFinished } from '../store/agent.ts';
+import type { Plan } from '../store/plans.ts';
 import { envelope } from '../util/envelope.ts';
-import { type Background, composeBrief, paragraphs } from './brief.ts';
+import { composeBrief, paragraphs } from './brief.ts';
 import { type Action, blocksBackend, endAll, isQueued, type RunState, type Workflow } from './workflow.ts';
 
-export interface DelegationPlan {
-  tasks: { spec: AgentSpec; instructions: string; lessons: string[] }[];
-  background: Background;
-  chain: boolean;
-  jobs: number;
-}
+export type DelegationPlan = Plan<'delegation'>;
 
 type State = RunState<DelegationPlan>;
 

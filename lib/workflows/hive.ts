@@ -1,6 +1,7 @@
 import { type AgentRecord, type AgentSpec, isBee, isFinished, isVerifier } from '../store/agent.ts';
+import type { HiveAnswer, Plan } from '../store/plans.ts';
 import { parseAngle } from '../util/marked-lines.ts';
-import { type Background, composeBrief } from './brief.ts';
+import { composeBrief } from './brief.ts';
 import {
   type Angle,
   anglesBrief,
@@ -12,22 +13,9 @@ import {
 } from './hive-briefs.ts';
 import { type Action, blocksBackend, isQueued, type RunState, type Workflow } from './workflow.ts';
 
-export interface HivePlan {
-  question: string;
-  /** The bees that the user named, or how many an agent is to propose. */
-  bees: AgentSpec[] | number;
-  /** What proposed bees, the proposer, verifiers and the answer's writer are made from. */
-  template: AgentSpec;
-  background: Background;
-  lessons: string[];
-  verifyAfterMs: number;
-}
+export type HivePlan = Plan<'hive'>;
 
-export interface HiveAnswer {
-  answer: string;
-  /** The agent that wrote it, or null if it was assembled from the board. */
-  answeredBy: number | null;
-}
+export type { HiveAnswer };
 
 type State = RunState<HivePlan>;
 

@@ -1,25 +1,12 @@
 import type { AgentSpec } from '../store/agent.ts';
 import { runPaths } from '../store/paths.ts';
+import type { Plan } from '../store/plans.ts';
 import { envelope } from '../util/envelope.ts';
 import { defuse, type Finding, formatFinding } from '../util/findings.ts';
-import type { PatchFile } from '../workspace/patch/patch-files.ts';
-import { type Background, composeBrief, paragraphs } from './brief.ts';
+import { composeBrief, paragraphs } from './brief.ts';
 import { fileList } from './envelopes.ts';
 
-export interface ReviewPlan {
-  title: string;
-  request: string;
-  files: PatchFile[];
-  /** Null where it is too long for a brief. */
-  diff: string | null;
-  /** The general reviewer or, in the extended tier, the supervisor. */
-  lead: AgentSpec;
-  validator: AgentSpec;
-  /** Those that the supervisor may launch. */
-  specialists: AgentSpec[];
-  background: Background;
-  lessons: string[];
-}
+export type ReviewPlan = Plan<'review'>;
 
 /** Each specialist's role, and the name that it goes by. */
 export const specialists: Record<string, string> = {

@@ -10,6 +10,8 @@ export const repositorySchema = z.object({
   subdirectory: text,
   /** What git is in the middle of, such as `rebase`. */
   operation: textOrNull,
+  /** Set once it has moved: its store and worktrees still go by this path. */
+  firstRoot: z.optional(text),
 });
 export type Repository = z.infer<typeof repositorySchema>;
 

@@ -1,11 +1,13 @@
 // A store holds files byte for byte as they were on disk, and borrows nothing from the user's repository.
 // So no filter, line-ending rule or `git prune` of theirs can change or break a snapshot.
+
 import { createHash, randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { remove, replaceFile } from '../util/files.ts';
 import { type GitPlace, privateGit } from './git.ts';
 import type { Workspace } from './repository.ts';
+import type { Repository } from './shapes.ts';
 
 const storeConfig = `[core]
 repositoryFormatVersion = 0
@@ -19,7 +21,8 @@ workers = 4
 packRefs = false
 `;
 
-export function repositoryFolder({ home, repository: { root } }: Workspace): string {
+export function repositoryFolder({ home, repository }: { home: string; repository: Repository }): string {
+  const root = repository.firstRoot ?? repository.root;
   const hash = createHash('sha256').update(root).digest('hex').slice(0, 10);
   return join(home, 'repos', `${basename(root).replace(/\W+/g, '-').slice(0, 24)}-${hash}`);
 }
@@ -49,7 +52,9 @@ export const storeFolder = (ws: Workspace): string => join(repositoryFolder(ws),
 
 export function openStore(ws: Workspace, files?: string): GitPlace {
   const store = storeFolder(ws);
-  if (!existsSync(join(store, 'HEAD'))) createStore(store);
+  // Without its attributes it would go on working, and convert line endings.
+  const has = (name: string): unknown => statSync(join(store, name), { throwIfNoEntry: false })?.size;
+  if (!['HEAD', 'config', 'info/attributes'].every(has) || !existsSync(join(store, 'objects/pack'))) createStore(store);
   return privateGit(store, files ?? store, ws.env);
 }
 

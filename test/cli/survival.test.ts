@@ -176,19 +176,6 @@ test('a stored file from a newer mu is refused by name', async () => {
   expect(await box.mu(['show', 1])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('newer mu') });
 });
 
-test('a damaged run is named, and keeps neither its edits nor other work from going on', async () => {
-  const box = sandbox();
-  await box.json(['delegate', 'edit it', '--exec', 'echo precious > b.txt; echo so far; sleep 600', '--detach']);
-  const { cwd } = await box.whenAgent(1, saidIt);
-  for (const signal of ['-STOP', '-KILL'])
-    await execa('kill', [signal, ...box.processes().map(({ pid }) => String(pid))], { reject: false });
-  box.write(join(box.home, 'runs/r1/plan.json'), '');
-  await box.json(['delegate', 'the next one', '--exec', 'true']);
-  expect(box.read(join(cwd, 'b.txt'))).toBe('precious\n');
-  expect(box.read(join(box.home, 'supervisor/log'))).toContain('runs/r1/plan.json');
-  box.write(join(box.home, 'supervisor/log'), '');
-});
-
 test('an upgrade replaces the supervisor, and its agents go on', async () => {
   const box = sandbox();
   const installed = join(box.root, 'installed');

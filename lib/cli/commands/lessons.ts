@@ -1,5 +1,5 @@
 import { addLesson, removeLesson } from '../../api/lessons.ts';
-import { readLessons } from '../../store/lessons.ts';
+import { mustReadLessons } from '../../store/lessons.ts';
 import { plain } from '../../util/plain.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import { wordsOrStdin } from '../input.ts';
@@ -14,7 +14,7 @@ function printLessons(all: string[], options: CommonOptions): void {
 }
 
 export function lessons(_: string[], options: CommonOptions): void {
-  printLessons(readLessons(project()), options);
+  printLessons(mustReadLessons(project()), options);
 }
 
 export async function add(words: string[], options: CommonOptions): Promise<void> {

@@ -1,6 +1,5 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { type AgentRecord, beginning, isActive, isFinished } from '../../store/agent.ts';
-import { readAgent } from '../../store/agents.ts';
 import {
   addTelling,
   type ChatRecord,
@@ -45,10 +44,8 @@ export class LiveChat extends LiveRun {
   #abandonedAt: number | null = Date.now();
   readonly #queue = new WorkQueue(() => this.host.stir());
 
-  constructor(record: RunRecord, host: Host, secrets?: Secrets) {
-    super(record, host, secrets);
-    const primary = readAgent(primaryOf(record.id));
-    if (primary) this.agents.set(primaryId, primary);
+  constructor(record: RunRecord, plan: object, host: Host, secrets?: Secrets) {
+    super(record, plan, host, secrets);
     for (const child of readFamily(record).slice(1)) this.#children.set(child.run.id, child);
     for (const { id } of inboxReader(primaryOf(record.id)).read()) this.#messageIds.add(id);
     for (const telling of readTellings(record.id)) this.#remember(telling);

@@ -1,35 +1,63 @@
 import { cpSync, mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import * as z from 'zod/mini';
 import { messageOf } from '../../util/errors.ts';
-import { readJson, remove } from '../../util/files.ts';
+import { DamagedFile, flush, readRecord, remove, treeOf, unlessDamaged } from '../../util/files.ts';
 import { tryLock } from '../../util/lock.ts';
-import { type Applied, readApplied } from '../patch/patch-files.ts';
-import { toGitPath, toText } from '../paths.ts';
-import { applyLock, listJournals } from './journal.ts';
+import { text, textOrNull, texts } from '../../util/stored-fields.ts';
+import { readApplied } from '../patch/patch-files.ts';
+import { onDisk, parentsOf, toGitPath, toText } from '../paths.ts';
+import { listJournals, lockOf } from './journal.ts';
 import { removeEmptiedFolders, type Swap, swapOut } from './swap.ts';
 
-export interface Journal extends Swap {
-  dir: string;
+const journalSchema = z.object({
+  root: text,
+  staging: text,
+  moves: z.array(z.object({ path: text, before: textOrNull, after: textOrNull })),
+  newFolders: texts,
+  dir: text,
   /** The apply has happened once the patch folder's record is this. Absent while files are being staged. */
-  record?: Applied | null;
+  record: z.optional(z.unknown()),
   /** Where the user's shell stands, relative to `root`. */
-  cwd?: string;
+  cwd: z.optional(text),
+});
+export type Journal = z.infer<typeof journalSchema>;
+
+/** Has the disk hold the names that a swap has changed, in either direction. */
+export function flushMoves({ root, staging, moves }: Swap): Promise<void> {
+  const folders = new Set(['', ...moves.flatMap(({ path }) => parentsOf(path))]);
+  return flush([join(staging, 'old'), ...[...folders].map((folder) => onDisk(root, folder))]);
+}
+
+/** Ends the apply of a process that died. Needs the lock. */
+export async function settleJournal(home: string, file: string): Promise<string | undefined> {
+  try {
+    const journal = readRecord(file, journalSchema);
+    return journal && (await settle(home, file, journal));
+  } catch (error) {
+    if (!(error instanceof DamagedFile && error.path === file)) throw error;
+    error.keepCopy();
+    remove(file);
+    return `${error.message} An apply may be half done: the earlier files are then in .mu-apply-*/old of that checkout.`;
+  }
 }
 
 /** Ends the apply in a journal: it stands if it was recorded, and is taken back if not. Needs the lock. */
-export function settle(home: string, file: string): string | undefined {
-  const journal = readJson<Journal>(file);
-  if (!journal) return undefined;
-  const stands = JSON.stringify(readApplied(journal.dir) ?? null) === JSON.stringify(journal.record);
+export async function settle(home: string, file: string, journal: Journal): Promise<string> {
+  const stands = isDeepStrictEqual(unlessDamaged(() => readApplied(journal.dir)) ?? null, journal.record);
   if (stands) removeEmptiedFolders(journal, toGitPath(journal.cwd ?? ''));
   const rescued = join(home, 'rescued', basename(journal.staging).slice(1));
   const changedSince = stands ? [] : swapOut(journal);
   for (const { path, backup } of changedSince) {
-    mkdirSync(dirname(join(rescued, toText(path))), { recursive: true });
+    mkdirSync(dirname(join(rescued, toText(path))), { recursive: true, mode: 0o700 });
     cpSync(backup, join(rescued, toText(path)), { verbatimSymlinks: true });
   }
+  if (changedSince.length > 0) await flush([dirname(rescued), ...treeOf(rescued)]);
+  if (!stands) await flushMoves(journal);
   // The git of a killed apply may still be writing there.
   rmSync(journal.staging, { recursive: true, force: true, maxRetries: 10 });
+  await flush([journal.root]);
   remove(file);
   const subject = `An interrupted apply in ${journal.root}`;
   if (stands) return `${subject} was finished.`;
@@ -42,15 +70,12 @@ export function settle(home: string, file: string): string | undefined {
 export async function recoverApplies(home: string): Promise<string[]> {
   const sentences: (string | undefined)[] = [];
   for (const file of listJournals(home)) {
-    const root = readJson<Journal>(file)?.root;
-    const unlock = root && (await tryLock(applyLock(home, root)));
+    const unlock = await tryLock(lockOf(home, file));
     if (!unlock) continue;
     try {
-      sentences.push(settle(home, file));
+      sentences.push(await settleJournal(home, file));
     } catch (error) {
-      sentences.push(
-        `An interrupted apply in ${root} could not be taken back (${messageOf(error)}); fix that and run mu again.`,
-      );
+      sentences.push(`An interrupted apply could not be taken back (${messageOf(error)}); fix that and run mu again.`);
     } finally {
       unlock();
     }

@@ -2,17 +2,17 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { MuError, messageOf } from '../../util/errors.ts';
-import { remove, writeJson } from '../../util/files.ts';
+import { flush, remove, treeOf, writeJson, writeJsonDurably } from '../../util/files.ts';
 import { withLock } from '../../util/lock.ts';
 import { together } from '../git.ts';
 import type { Change } from '../patch/changes.ts';
 import { type Applied, appliedFile, removeUnusedChanges } from '../patch/patch-files.ts';
-import { inspector, toText } from '../paths.ts';
+import { inspector, onDisk, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import { withScratch } from '../store.ts';
 import { applyLock, journalFile } from './journal.ts';
 import { besideSuffix, type Merge, mergeChanges, writeMerged } from './merge.ts';
-import { type Journal, settle } from './recover.ts';
+import { flushMoves, type Journal, settle, settleJournal } from './recover.ts';
 import { planSwap, swapIn } from './swap.ts';
 
 export interface ApplyResult {
@@ -43,8 +43,8 @@ interface Transaction {
 
 /** One apply at a time in a checkout, and none on top of an interrupted one. */
 export function withCheckout<T>({ home, repository: { root } }: Workspace, work: () => Promise<T>): Promise<T> {
-  return withLock(applyLock(home, root), () => {
-    settle(home, journalFile(home, root));
+  return withLock(applyLock(home, root), async () => {
+    await settleJournal(home, journalFile(home, root));
     return work();
   });
 }
@@ -81,22 +81,26 @@ export function transact(
 
     const file = journalFile(ws.home, root);
     const staging = join(root, `.mu-apply-${randomUUID()}`);
+    let journal: Journal = { root, staging, dir, moves: [], newFolders: [] };
     try {
-      mkdirSync(dirname(file), { recursive: true });
-      writeJson(file, { root, staging, dir, moves: [], newFolders: [] } satisfies Journal);
+      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+      writeJson(file, journal);
       for (const folder of ['new', 'old']) mkdirSync(join(staging, folder), { recursive: true });
       writeFileSync(join(staging, '.gitignore'), '*\n');
       const [applied] = await together(record(merge), writeMerged(ws, merge, join(staging, 'new')));
-      const journal: Journal = {
-        ...planSwap(root, staging, paths, seen),
-        dir,
-        record: applied,
-        cwd: ws.repository.subdirectory,
-      };
-      writeJson(file, journal);
-      swapIn(journal);
-      if (applied) writeJson(appliedFile(dir), applied);
-      else remove(appliedFile(dir));
+      const swap = planSwap(root, staging, paths, seen);
+      // Each step is on the disk before the next: the content, the journal, the names, and the record.
+      const staged = swap.moves.flatMap(({ path, after }) => (after ? onDisk(join(staging, 'new'), path) : []));
+      await flush([...staged, ...treeOf(dir), staging, root, ws.home]);
+      journal = { ...swap, dir, record: applied, cwd: ws.repository.subdirectory };
+      writeJsonDurably(file, journal);
+      swapIn(swap);
+      await flushMoves(swap);
+      if (applied) writeJsonDurably(appliedFile(dir), applied);
+      else {
+        remove(appliedFile(dir));
+        await flush([dir]);
+      }
     } catch (error) {
       if (error instanceof MuError) throw error;
       throw new MuError(
@@ -104,7 +108,7 @@ export function transact(
         `The files could not be written (${messageOf(error)}), so nothing was changed; fix that and try again.`,
       );
     } finally {
-      settle(ws.home, file);
+      await settle(ws.home, file, journal);
       removeUnusedChanges(dir);
     }
     return result;

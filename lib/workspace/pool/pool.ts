@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isInside, remove, writeJson } from '../../util/files.ts';
 import type { Workspace } from '../repository.ts';
@@ -10,7 +10,6 @@ import {
   claimOf,
   claimsIn,
   idleSlots,
-  repositoriesIn,
   retire,
   type Slot,
   slotNamed,
@@ -31,11 +30,16 @@ export function claimWorktree(ws: Workspace, owner: string): Promise<Worktree> {
   return withPool(repo, () => {
     const own = claimsIn(repo).find((claim) => claim.owner === owner);
     if (own) return own.worktree;
-    const slot = idleSlots(repo)[0] ?? newSlot(repo);
+    // A worktree's files have the umask of whoever filled it, and its folder's mode tells which that was.
+    const mode = 0o777 & ~process.umask();
+    const fits = ({ files }: Slot): boolean =>
+      ((statSync(files, { throwIfNoEntry: false })?.mode ?? mode) & 0o777) === mode;
+    const slot = idleSlots(repo).find(fits) ?? newSlot(repo);
     // The history of a repository that came over ssh lies under MU_HOME, which confinement hides.
     const readable = isInside(ws.home, ws.repository.commonDir) ? [join(ws.repository.commonDir, 'objects')] : [];
     const worktree: Worktree = { path: slot.files, writable: [slot.files], readable, claimId: randomUUID() };
     mkdirSync(slot.files, { recursive: true });
+    chmodSync(slot.files, mode);
     remove(slot.filling);
     writeJson(slot.claim, { owner, worktree, repository: ws.repository, at: Date.now() } satisfies Claim);
     return worktree;
@@ -53,9 +57,7 @@ export async function releaseWorktree(ws: Workspace, worktree: Worktree, { disca
   if (grave) await erase(grave, ws.env);
 }
 
-export function listClaims(home: string): Claim[] {
-  return repositoriesIn(home).flatMap(claimsIn);
-}
+export { listClaims } from './slots.ts';
 
 /** Whether there is anything to collect. Until it is filled, a worktree holds the previous agent's files. */
 export function isFilled(worktree: Worktree): boolean {

@@ -1,6 +1,5 @@
 // A slot is one pooled worktree: `files/`, which the agent can write, and beside it what mu must be able to trust.
-import { randomUUID } from 'node:crypto';
-import { mkdirSync, renameSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
 import { listFolder, readRecord, unlessDamaged } from '../../util/files.ts';
@@ -41,12 +40,25 @@ export type Slot = ReturnType<typeof slotOf>;
 
 export const slotNamed = (repo: string, name: string): Slot => slotOf({ path: join(repo, 'pool', name, 'files') });
 const slotsIn = (repo: string): Slot[] => listFolder(join(repo, 'pool')).map((name) => slotNamed(repo, name));
-export const claimOf = (slot: Slot): Claim | undefined => readRecord(slot.claim, claimSchema);
+/** A slot whose claim is damaged is nobody's, and yet not idle: it may hold edits. The supervisor repairs it. */
+export const claimOf = (slot: Slot): Claim | undefined => unlessDamaged(() => readRecord(slot.claim, claimSchema));
 export const readFilling = (slot: Slot): Filling | undefined =>
   unlessDamaged(() => readRecord(slot.filling, fillingSchema));
 export const claimsIn = (repo: string): Claim[] => slotsIn(repo).flatMap((slot) => claimOf(slot) ?? []);
-export const repositoriesIn = (home: string): string[] =>
-  listFolder(join(home, 'repos')).map((name) => join(home, 'repos', name));
+export const damagedSlots = (repo: string): Slot[] =>
+  slotsIn(repo).filter((slot) => existsSync(slot.claim) && !claimOf(slot));
+
+/** `repos/` may be a folder of the user's own, so mu's are told by their names and by what mu makes first in one. */
+export function repositoriesIn(home: string): string[] {
+  return listFolder(join(home, 'repos'))
+    .map((name) => join(home, 'repos', name))
+    .filter(
+      (repo) =>
+        /-[\da-f]{10}$/.test(repo) && ['pool-lock', 'store/refs/trees'].some((own) => existsSync(join(repo, own))),
+    );
+}
+
+export const listClaims = (home: string): Claim[] => repositoriesIn(home).flatMap(claimsIn);
 
 /** Removing the claim file is the last change to an idle slot's folder. */
 export const releasedAt = (slot: Slot): number => statSync(slot.folder).mtimeMs;
@@ -54,7 +66,7 @@ export const releasedAt = (slot: Slot): number => statSync(slot.folder).mtimeMs;
 /** The most recently released first: its files are the closest to what the next agent needs. */
 export function idleSlots(repo: string): Slot[] {
   return slotsIn(repo)
-    .filter((slot) => !claimOf(slot))
+    .filter((slot) => !existsSync(slot.claim))
     .sort((one, other) => releasedAt(other) - releasedAt(one));
 }
 
@@ -63,7 +75,7 @@ export const withPool = <T>(repo: string, work: () => T): Promise<T> =>
 
 /** Takes a slot out of the pool in one step, and says where it now waits to be deleted. */
 export function retire(repo: string, slot: Slot): string {
-  const grave = join(repo, 'scratch', randomUUID());
+  const grave = join(repo, 'scratch', crypto.randomUUID());
   mkdirSync(dirname(grave), { recursive: true });
   renameSync(slot.folder, grave);
   return grave;

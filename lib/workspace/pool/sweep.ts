@@ -2,10 +2,12 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { dayMs } from '../../util/duration.ts';
 import { currentEnvironment, type Environment } from '../../util/environment.ts';
-import { listFolder, remove } from '../../util/files.ts';
+import { listFolder, remove, replaceFile } from '../../util/files.ts';
 import { git, privateGit } from '../git.ts';
+import { createStore } from '../store.ts';
 import { erase } from './erase.ts';
-import { claimsIn, idleSlots, releasedAt, repositoriesIn, retire, withPool } from './slots.ts';
+import { removeDamagedObjects, succeeds } from './repair.ts';
+import { claimsIn, damagedSlots, idleSlots, releasedAt, repositoriesIn, retire, withPool } from './slots.ts';
 
 export interface SweepOptions {
   /** Idle worktrees to keep per repository. */
@@ -32,11 +34,23 @@ async function sweepStore(repo: string, { liveTrees = [] }: SweepOptions, env: E
   // Filling and collecting pin their trees, so all that a claim needs was pinned after it began.
   const cutoff = Math.min(Date.now(), ...claimsIn(repo).map((claim) => claim.at)) - graceMs;
   const expired = entriesBefore(pins, cutoff).filter((pin) => !liveTrees.some((tree) => pin.endsWith(tree)));
-  if (expired.length === 0) return;
+  if (expired.length === 0 || damagedSlots(repo).length > 0) return;
   expired.forEach(remove);
   // The index keeps the last snapshot's files alive, which is worth their room only while there is a pool.
   if (listFolder(pins).length + listFolder(join(repo, 'pool')).length === 0) remove(join(store, 'index'));
-  await git(privateGit(store, store, env), ['gc', '--quiet', '--prune=1.hour.ago'], { config: ['pack.window=0'] });
+  const place = privateGit(store, store, env);
+  const collect = (): Promise<string> =>
+    git(place, ['gc', '--quiet', '--prune=1.hour.ago'], { config: ['pack.window=0'] });
+  await collect().catch(async () => {
+    createStore(store);
+    await removeDamagedObjects(store, env);
+    // A pin whose tree has lost objects keeps git from collecting anything.
+    for (const tree of listFolder(pins)) {
+      if (await succeeds(place, ['rev-list', '--objects', '--quiet', tree])) replaceFile(join(pins, tree), `${tree}\n`);
+      else remove(join(pins, tree));
+    }
+    await collect();
+  });
 }
 
 /** Removes idle worktrees beyond `keep` or older than `olderThanMs`, gives their paths, and bounds the stores. */
