@@ -1,12 +1,11 @@
 import { cpSync, mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
 import { messageOf } from '../../util/errors.ts';
-import { DamagedFile, flush, readRecord, remove, treeOf, unlessDamaged } from '../../util/files.ts';
+import { DamagedFile, flush, readRecord, readText, remove, treeOf } from '../../util/files.ts';
 import { tryLock } from '../../util/lock.ts';
 import { text, textOrNull, texts } from '../../util/stored-fields.ts';
-import { readApplied } from '../patch/patch-files.ts';
+import { appliedFile } from '../patch/patch-files.ts';
 import { onDisk, parentsOf, toGitPath, toText } from '../paths.ts';
 import { listJournals, lockOf } from './journal.ts';
 import { removeEmptiedFolders, type Swap, swapOut } from './swap.ts';
@@ -45,7 +44,7 @@ export async function settleJournal(home: string, file: string): Promise<string 
 
 /** Ends the apply in a journal: it stands if it was recorded, and is taken back if not. Needs the lock. */
 export async function settle(home: string, file: string, journal: Journal): Promise<string> {
-  const stands = isDeepStrictEqual(unlessDamaged(() => readApplied(journal.dir)) ?? null, journal.record);
+  const stands = (readText(appliedFile(journal.dir)) ?? 'null').trim() === JSON.stringify(journal.record);
   if (stands) removeEmptiedFolders(journal, toGitPath(journal.cwd ?? ''));
   const rescued = join(home, 'rescued', basename(journal.staging).slice(1));
   const changedSince = stands ? [] : swapOut(journal);
@@ -54,7 +53,7 @@ export async function settle(home: string, file: string, journal: Journal): Prom
     cpSync(backup, join(rescued, toText(path)), { verbatimSymlinks: true });
   }
   if (changedSince.length > 0) await flush([dirname(rescued), ...treeOf(rescued)]);
-  if (!stands) await flushMoves(journal);
+  await flushMoves(journal);
   // The git of a killed apply may still be writing there.
   rmSync(journal.staging, { recursive: true, force: true, maxRetries: 10 });
   await flush([journal.root]);
