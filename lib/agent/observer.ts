@@ -3,7 +3,7 @@ import type { BackendEvent } from '../backends/session.ts';
 import { addToOutbox, passPostsOn } from '../store/mail.ts';
 import type { TranscriptEvent } from '../store/transcript.ts';
 import { lastLine, oneLine } from '../util/plain.ts';
-import { IgnoredEdits } from './ignored-edits.ts';
+import { RedactingStream } from '../util/redact-stream.ts';
 import type { Journal } from './journal.ts';
 import { Report } from './report.ts';
 import { Speech } from './speech.ts';
@@ -11,31 +11,53 @@ import { Speech } from './speech.ts';
 const recentLength = 600;
 const touchedKept = 20;
 
+type Streamed = Extract<BackendEvent, { type: 'text' | 'thought' | 'output' }>;
+
 /** Takes in all that an agent says and does: for its transcript, its report, the board and the progress rows. */
 export class Observer {
   readonly report = new Report();
-  readonly ignoredEdits = new IgnoredEdits();
   readonly speech: Speech | undefined;
   /** Whether a tool has edited a file: all there is to go by outside a repository. */
   sawEdit = false;
   readonly #journal: Journal;
+  #stream: { type: Streamed['type']; redactor: RedactingStream } | undefined;
 
-  constructor(journal: Journal, bee: boolean, nudge: () => void) {
+  /** With `nudge`, the agent is a bee, and what it says is offered to the board. */
+  constructor(journal: Journal, nudge?: () => void) {
     this.#journal = journal;
-    this.speech = bee ? new Speech((post) => addToOutbox(journal.record, post), nudge) : undefined;
+    this.speech = nudge && new Speech((post) => addToOutbox(journal.record, post), nudge);
   }
 
   log(event: TranscriptEvent): void {
+    this.flush();
     this.#journal.log(event);
     this.report.observe(event);
-    this.ignoredEdits.observe(event);
   }
 
   observe(event: BackendEvent): void {
+    if (event.type === 'notice') return this.#journal.notice(event.text);
+    if (event.type === 'usage' || event.type === 'quota') return this.#record(event);
+    if (event.type !== this.#stream?.type) this.flush();
+    if (event.type === 'tool' || event.type === 'retry') return this.#record(this.#journal.redact(event));
+    const { type } = event;
+    if (type !== this.#stream?.type)
+      this.#stream = {
+        type,
+        redactor: new RedactingStream(this.#journal.secrets, (text) => this.#record({ type, text })),
+      };
+    this.#stream.redactor.push(event.text);
+  }
+
+  /** Takes in the last word, which redaction may be holding back. */
+  flush(): void {
+    this.#stream?.redactor.flush();
+  }
+
+  #record(event: BackendEvent): void {
     const journal = this.#journal;
     const { record } = journal;
-    if (event.type === 'notice') return journal.notice(event.text);
-    this.log(event);
+    journal.logRedacted(event);
+    this.report.observe(event);
     if (event.type === 'text' || event.type === 'output') {
       const recent = (record.recent + event.text.slice(-recentLength)).slice(-recentLength);
       journal.glance({ recent, activity: lastLine(recent) || record.activity });

@@ -1,9 +1,9 @@
 // What mu itself says to a working agent.
 
-import type { Outcome } from '../store/agent.ts';
+import type { AgentRecord, CheckRecord, Outcome } from '../store/agent.ts';
 import type { Note } from '../store/board.ts';
 import type { Message } from '../store/mail.ts';
-import type { TranscriptEntry } from '../store/transcript.ts';
+import { transcriptReader } from '../store/transcript.ts';
 import { envelope } from '../util/envelope.ts';
 
 export const nudge =
@@ -14,9 +14,14 @@ export function reportRequest({ reason, detail }: Outcome): string {
   return `${cause} Use no more tools. Give your report now: what you did, what you found, and what is left undone.`;
 }
 
-export function checkFailure(command: string, exitCode: number, output: string): string {
+export function checkFailure(check: CheckRecord & { exitCode: number; output: string }): string {
+  const { command, exitCode, output, hidden } = check;
   const result = envelope('check_output', { command, exit_code: exitCode }, output);
-  return `Your work failed its check.\n\n${result}\n\nFix the cause without weakening the check, then give your whole report again.`;
+  const undelivered =
+    hidden.length > 0
+      ? `It ran without these of your changes, since git ignores them and the user will not get them:\n\n${envelope('ignored_files', {}, hidden.join('\n'))}\n\n`
+      : '';
+  return `Your work failed its check.\n\n${result}\n\n${undelivered}Fix the cause without weakening the check, then give your whole report again.`;
 }
 
 function aboutNote({ id, replaces, disputes, settles }: Note): string {
@@ -37,7 +42,8 @@ export function messageText(message: Message): string {
 const recapLength = 60_000;
 
 /** For a backend that cannot reopen its session. */
-export function recap(entries: TranscriptEntry[]): string {
+export function recap(agent: AgentRecord): string {
+  const entries = agent.taken > 0 ? [...transcriptReader(agent, 1 << 20).read()] : [];
   const parts = entries.map((entry) => {
     if (entry.type === 'heard') return `\n\n[${entry.source === 'person' ? 'user' : 'mu'}]\n${entry.text}\n\n[you]\n`;
     if (entry.type === 'tool' && entry.status !== 'running') return `\n(tool call: ${entry.title})\n`;

@@ -115,10 +115,10 @@ export class Questions {
       const { id } = question;
       this.#watchdog.pause();
       this.#deadline.set(answerWithinMs, () => this.answer(id, { allow: false, why: 'Nobody answered within a day.' }));
-      this.#journal.move('ask', { question });
+      this.#journal.update({ question });
     } else {
       this.#deadline.clear();
-      this.#journal.move('answered', { question: null });
+      this.#journal.update({ question: null });
       this.#watchdog.resume();
     }
   }

@@ -1,4 +1,6 @@
 import limits from '../../config/limits.json' with { type: 'json' };
+import type { AgentRecord } from '../store/agent.ts';
+import { readReport, writeReport } from '../store/agents.ts';
 import type { TranscriptEvent } from '../store/transcript.ts';
 import { plain } from '../util/plain.ts';
 
@@ -10,6 +12,12 @@ function grown(text: string, more: string): string {
 }
 
 const paragraphAfter = (text: string, more: string): string => grown(text.trimEnd(), `\n\n${more.trim()}`).trim();
+
+/** Stores the report of the agent's latest stretch of work, after those of the stretches before it. */
+export function addToReport(agent: AgentRecord, text: string): void {
+  const earlier = readReport(agent)?.slice(0, agent.earlierReport);
+  writeReport(agent, earlier ? paragraphAfter(earlier, text).slice(-limits.reportCharacters) : text);
+}
 
 /** Follows a transcript, and knows which of an agent's words are its report: those after its last tool call. */
 export class Report {
@@ -51,6 +59,11 @@ export class Report {
     }
     this.#current = '';
     this.#interrupted = false;
+  }
+
+  /** Whether it has said nothing since its last tool call. */
+  get isEmpty(): boolean {
+    return (this.#kept + this.#current).trim() === '';
   }
 
   /** The answer of a turn that ended well. */

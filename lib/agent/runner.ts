@@ -2,27 +2,25 @@ import type { Size } from '../backends/pty/screen.ts';
 import type { PermissionAnswer, PermissionRequest } from '../permissions/request.ts';
 import { type AgentRecord, isFinished, type Outcome } from '../store/agent.ts';
 import { mustReadAgent, readSpec } from '../store/agents.ts';
-import { primaryId } from '../store/chat.ts';
 import type { AgentRef } from '../store/paths.ts';
 import type { Secrets } from '../store/run.ts';
 import { mustReadRun } from '../store/runs.ts';
 import type { Channel } from '../util/channel.ts';
+import { takeUmask } from '../util/environment.ts';
 import { MuError, messageOf } from '../util/errors.ts';
 import { within } from '../util/timer.ts';
 import { changedFiles } from '../workspace/patch/patch.ts';
 import type { PatchFile } from '../workspace/patch/patch-files.ts';
-import type { Inspection } from '../workspace/pool/fill.ts';
 import { releaseWorktree } from '../workspace/pool/pool.ts';
+import { currentTree } from '../workspace/result/save.ts';
 import type { Snapshot } from '../workspace/snapshot/snapshot.ts';
+import { Agent } from './agent.ts';
 import { BackendProcess, loadBackend } from './backend-process.ts';
 import { Journal } from './journal.ts';
-import { Life } from './life.ts';
+import { failed } from './outcomes.ts';
 import { Workplace } from './place/workplace.ts';
-import { Primary } from './primary.ts';
 import { type Recipe, recipeFor, spareKey, startsEarly } from './recipe.ts';
-import { currentTree } from './save.ts';
 import { SpareFiles } from './spare-files.ts';
-import type { Tenant } from './tenant.ts';
 import { type ViewerMethods, Viewers } from './viewers.ts';
 
 /** What a runner calls on its supervisor. */
@@ -43,7 +41,7 @@ export class Runner {
   #onAdopted: (() => void) | undefined;
   #backend: Promise<BackendProcess> | undefined;
   #files: SpareFiles | undefined;
-  #assignment: { journal: Journal; secrets: Secrets; life: Promise<Tenant | undefined> } | undefined;
+  #assignment: { journal: Journal; secrets: Secrets; agent: Promise<Agent | undefined> } | undefined;
   #cleared: Promise<void> | undefined;
 
   constructor(name: string) {
@@ -60,10 +58,16 @@ export class Runner {
 
   /** The methods that a supervisor, or an attached terminal, calls. */
   methodsFor(peer: () => Peer) {
-    const withLife = async <T>(use: (life: Tenant) => T): Promise<T | undefined> => {
-      const life = await this.#assignment?.life;
-      return life && use(life);
+    const withAgent = async <T>(use: (agent: Agent) => T): Promise<T | undefined> => {
+      const agent = await this.#assignment?.agent;
+      return agent && use(agent);
     };
+    const resume = (prompt: string, replacesReport: boolean): Promise<unknown> =>
+      withAgent((agent) => {
+        if (!this.record?.retained || this.#cleared)
+          throw new MuError('failure', 'That agent is no longer retained; delegate anew.');
+        agent.resume(prompt, { replacesReport });
+      });
     return {
       /** Hands a new supervisor what no file holds. */
       adopt: (_: null): { record: AgentRecord; secrets: Secrets } | null => {
@@ -74,26 +78,24 @@ export class Runner {
       warm: (order: { recipe: Recipe; snapshot: Snapshot | null }): Promise<void> => this.#warm(order),
       /** Its task is being planned, so its backend can start beside the snapshot. */
       expect: (recipe: Recipe): void => {
+        takeUmask(recipe.env);
         this.#backend ??= this.#claim(recipe);
         // Whoever is assigned to it gets the error.
         this.#backend.catch(() => {});
       },
       inspect: (recipe: Recipe | null): void => this.#files?.inspectFor(recipe),
       assign: ({ agent, secrets }: { agent: AgentRef; secrets: Secrets }): void => this.#assign(agent, secrets),
-      mail: (_: null): Promise<unknown> => withLife((life) => life.hearMail()),
-      windDown: (outcome: Outcome): Promise<unknown> => withLife((life) => life.windDown(outcome)),
-      kill: (_: null): Promise<unknown> => withLife((life) => life.kill(killed)),
+      mail: (_: null): Promise<unknown> => withAgent((agent) => agent.hearMail()),
+      windDown: (outcome: Outcome): Promise<unknown> => withAgent((agent) => agent.windDown(outcome)),
+      kill: (_: null): Promise<unknown> => withAgent((agent) => agent.kill(killed)),
       answer: ({ question, answer }: { question: string; answer: PermissionAnswer }): Promise<boolean | undefined> =>
-        withLife((life) => life.questions.answer(question, answer)),
-      resume: (prompt: string): Promise<unknown> =>
-        withLife((life) => {
-          if (!(life instanceof Life && this.record?.retained))
-            throw new MuError('failure', 'That agent is no longer retained; delegate anew.');
-          life.resume(prompt);
-        }),
-      interrupt: (_: null): Promise<unknown> => withLife((life) => life instanceof Primary && life.interrupt()),
+        withAgent((agent) => agent.questions.answer(question, answer)),
+      resume: (prompt: string): Promise<unknown> => resume(prompt, false),
+      /** Like `resume`, but the new report takes the place of the earlier one. */
+      nextTask: (prompt: string): Promise<unknown> => resume(prompt, true),
+      interrupt: (_: null): Promise<unknown> => withAgent((agent) => agent.interrupt()),
       ask: async (request: PermissionRequest): Promise<PermissionAnswer | undefined> =>
-        withLife((life) => life.questions.ask(request, new AbortController().signal)),
+        withAgent((agent) => agent.questions.ask(request, new AbortController().signal)),
       progress: (_: null): Promise<PatchFile[] | null> => this.#progress(),
       attach: (size: Size): Promise<void> => {
         this.#viewers.resize(size);
@@ -107,6 +109,7 @@ export class Runner {
   }
 
   async #warm({ recipe, snapshot }: { recipe: Recipe; snapshot: Snapshot | null }): Promise<void> {
+    takeUmask(recipe.env);
     if (spareKey(recipe)) this.#backend = this.#claim(recipe);
     this.#files = SpareFiles.fill(this.#name, recipe, snapshot);
     const [backend] = await Promise.all([this.#backend, this.#files?.filled, loadBackend(recipe)]);
@@ -120,35 +123,24 @@ export class Runner {
     return backend;
   }
 
-  #assign(agent: AgentRef, secrets: Secrets): void {
-    const [run, spec] = [mustReadRun(agent.run), readSpec(agent)];
-    const journal = new Journal(mustReadAgent(agent), (record) => this.#onWrite(record));
+  #assign(ref: AgentRef, secrets: Secrets): void {
+    const [run, spec] = [mustReadRun(ref.run), readSpec(ref)];
     const recipe = recipeFor(run, spec, secrets);
+    takeUmask(recipe.env);
+    const env = { ...recipe.env, ...recipe.backend.env };
+    const journal = new Journal(mustReadAgent(ref), env, (record) => this.#supervisor?.notify('changed', record));
     this.#backend = (this.#backend ?? this.#claim(recipe)).then((backend) => backend.takeUp(recipe));
-    const begin = (backend: BackendProcess, inspection?: Inspection): Tenant => {
-      journal.update({ cwd: backend.place.cwd, worktree: backend.place.worktree });
-      const life = new (agent.id === primaryId ? Primary : Life)({
-        run,
-        spec,
-        journal,
-        backend,
-        viewers: this.#viewers,
-        inspection,
-        advise: () => this.#advise(),
-      });
-      life.start();
-      return life;
+    const begin = ([backend]: [BackendProcess, unknown]): Agent => {
+      const { cwd, worktree } = backend.place;
+      journal.update({ cwd, worktree, startedAt: Date.now(), confinement: recipe.bubblewrap ? 'open' : 'none' });
+      return new Agent({ run, spec, journal, backend, viewers: this.#viewers, advise: () => this.#advise() });
     };
-    const fail = (error: unknown): undefined =>
-      void journal.finish({ state: 'failed', reason: 'crashed', detail: messageOf(error) }, { pid: null });
-    this.#assignment = {
-      journal,
-      secrets,
-      life: Promise.all([this.#backend, this.#files?.handOver()]).then(
-        ([backend, files]) => begin(backend, files?.inspection),
-        fail,
-      ),
+    const fail = (error: unknown): undefined => {
+      journal.enter('saving');
+      journal.finish(failed('crashed', messageOf(error)), false);
     };
+    const agent = Promise.all([this.#backend, this.#files?.handOver()]).then(begin, fail);
+    this.#assignment = { journal, secrets, agent };
   }
 
   /** What the agent has changed so far. */
@@ -161,10 +153,6 @@ export class Runner {
       : changedFiles(workspace, record.from, await currentTree(workspace, record));
   }
 
-  #onWrite(record: AgentRecord): void {
-    this.#supervisor?.notify('changed', record);
-  }
-
   /** Advice never holds up a result for long. */
   async #advise(): Promise<string | null> {
     if (!this.isAdopted) await within(5000, new Promise<void>((resolve) => (this.#onAdopted = resolve)));
@@ -172,7 +160,7 @@ export class Runner {
   }
 
   async whenFinished(): Promise<void> {
-    await (await this.#assignment?.life)?.done;
+    await (await this.#assignment?.agent)?.done;
   }
 
   /** Ends the agent if it still works, gives its worktree back, and exits. */
@@ -184,10 +172,10 @@ export class Runner {
   }
 
   async #clear(): Promise<void> {
-    const life = await this.#assignment?.life;
-    if (this.record && !isFinished(this.record)) life?.kill(killed);
-    await life?.done;
-    if (this.record?.pid) this.#assignment?.journal.update({ retained: false, pid: null });
+    const agent = await this.#assignment?.agent;
+    if (this.record && !isFinished(this.record)) agent?.kill(killed);
+    await agent?.done;
+    await agent?.release();
     await this.#files?.handOver();
     const backend = await this.#backend?.catch(() => undefined);
     await backend?.endAll();

@@ -19,11 +19,13 @@ const backlogLimit = 1 << 20;
 export class Viewers {
   size: Size = { columns: 120, rows: 40 };
   #command: CommandSession | undefined;
+  #redact = (text: string): string => text;
   /** A viewer that waits for its picture has a list of what must follow it. */
   readonly #viewers = new Map<Viewer, string[] | 'live' | 'behind'>();
 
-  show(session: Session): void {
+  show(session: Session, redact: (text: string) => string): void {
     if (!('screen' in session)) return;
+    this.#redact = redact;
     this.#command = session as CommandSession;
     this.resize(this.size);
     for (const viewer of this.#viewers.keys()) void this.attach(viewer);
@@ -35,7 +37,7 @@ export class Viewers {
     this.#viewers.set(viewer, following);
     if (!this.#command) return;
     this.#command.attached = true;
-    viewer.notify('picture', (await this.#command.screen.picture()) + following.join(''));
+    viewer.notify('picture', this.#redact(await this.#command.screen.picture()) + following.join(''));
     if (this.#viewers.has(viewer)) this.#viewers.set(viewer, 'live');
   }
 
@@ -45,7 +47,8 @@ export class Viewers {
   }
 
   /** A slow viewer skips ahead to a new picture, so it holds up neither the command nor memory. */
-  broadcast(data: string): void {
+  broadcast(output: string): void {
+    const data = this.#viewers.size > 0 ? this.#redact(output) : '';
     for (const [viewer, state] of this.#viewers) {
       if (Array.isArray(state)) state.push(data);
       else if (state === 'live' && viewer.socket.writableLength < backlogLimit) viewer.notify('output', data);

@@ -1,19 +1,21 @@
-import { existsSync } from 'node:fs';
 import { type AgentRecord, isFinished } from '../store/agent.ts';
 import { readSpec } from '../store/agents.ts';
-import { chainFolders } from '../store/patches.ts';
+import { repositoryNow } from '../store/checkouts.ts';
 import { agentPaths, home } from '../store/paths.ts';
 import { isMirror } from '../store/remote-paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { currentEnvironment } from '../util/environment.ts';
 import { MuError } from '../util/errors.ts';
-import { cwdOrRoot } from '../util/files.ts';
+import { cwdOrRoot, unlessDamaged } from '../util/files.ts';
 import { showId } from '../util/ids.ts';
-import { listed, oneLine } from '../util/plain.ts';
+import { oneLine } from '../util/plain.ts';
 import { applyPatch } from '../workspace/apply/apply.ts';
 import type { ApplyResult, Rehearsal } from '../workspace/apply/transaction.ts';
 import { noteBranch, readPatch } from '../workspace/patch/patch-files.ts';
+import { projectRoot } from '../workspace/project-root.ts';
 import { findRepository, type Workspace } from '../workspace/repository.ts';
+import { type Provenance, provenanceOf } from '../workspace/result/holds.ts';
+import { chainFolders, manifestsIn, requireSavedPatch } from '../workspace/result/status.ts';
 import { refuseAgents } from './caller.ts';
 import { remote } from './remote-caller.ts';
 import { agentsWithPatches, type Target } from './targets.ts';
@@ -23,7 +25,7 @@ export interface ApplyRequest {
   rehearsal?: Rehearsal;
   undo?: boolean;
   markers?: boolean;
-  /** Whether nobody has seen the result yet. */
+  /** Whether no person has looked at the patch. */
   unseen?: boolean;
   branch?: string;
 }
@@ -39,14 +41,18 @@ export interface Application {
   unmarked?: ApplyResult['unmarked'];
   branch?: string;
   commit?: string | null;
+  /** The manifests and lock files among `files`. */
+  install?: string[];
 }
 
-async function workspaceOf({ repository, project }: RunRecord): Promise<Workspace> {
+async function workspaceOf(run: RunRecord): Promise<Workspace> {
+  const { repository, project } = run;
   if (isMirror(project))
     throw new MuError('failure', 'This work came over ssh; apply it where it was started, with `mu apply HOST:ID`.');
   const env = currentEnvironment();
-  const present = repository && existsSync(repository.root) && (await findRepository(repository.root, env));
-  if (present && present.root === repository.root) return { repository: present, home: home(), env };
+  const root = repositoryNow(run, projectRoot(cwdOrRoot()))?.root;
+  const present = root && (await findRepository(root, env));
+  if (present && present.root === root) return { repository: present, home: home(), env };
   // A linked worktree may be removed before its patches are applied.
   const here = await findRepository(cwdOrRoot(), env);
   if (here && here.commonDir === repository?.commonDir) return { repository: here, home: home(), env };
@@ -62,9 +68,9 @@ async function applyOne(run: RunRecord, agent: AgentRecord, request: ApplyReques
   const base = { id, dryRun, root: run.repository?.root ?? null, files: [], conflicts: [] };
   if (!isFinished(agent))
     throw new MuError('failure', `Agent ${id} is still ${agent.state}; \`mu wait ${id}\` waits for it.`);
-  if (agent.unsaved) throw new MuError('failure', `Agent ${id}: ${agent.detail}`);
+  requireSavedPatch(agent);
   if (agent.dropped && !undo)
-    throw new MuError('failure', `The result of agent ${id} was dropped; delegate its task again.`);
+    throw new MuError('failure', `The result of agent ${id} was dropped; \`mu drop --undo ${id}\` brings it back.`);
   if (agent.isolation === 'shared' && undo) {
     throw new MuError(
       'failure',
@@ -74,18 +80,18 @@ async function applyOne(run: RunRecord, agent: AgentRecord, request: ApplyReques
   if (agent.isolation === 'shared' && branch === undefined) return { ...base, outcome: 'in-place' };
   if (!undo && (branch === undefined ? !readPatch(agentPaths(agent).patch) : !agent.patch))
     return { ...base, outcome: 'empty' };
-  const discards = request.unseen && agent.patch?.discards;
-  if (discards) {
-    const why = `The patch takes your uncommitted work out of ${listed(discards)}, so nothing was changed`;
-    throw new MuError('conflict', `${why}; if you want that, run \`mu apply ${showId(id)}\`.`, discards);
-  }
-  const { focus } = readSpec(agent);
-  const patch = { folder: agentPaths(agent).patch, chain: chainFolders(agent), focus };
+  const focus = unlessDamaged(() => readSpec(agent).focus) ?? agent.label;
+  const patch = {
+    folder: agentPaths(agent).patch,
+    chain: chainFolders(agent),
+    focus,
+    provenance: provenanceOf(run, agent, showId(id)),
+  };
   const taken = remote.caller
     ? await remote.caller.takePatch(run, agent, focus)
     : await takePatch(await workspaceOf(run), patch, request);
   if (branch !== undefined && !dryRun) noteBranch(patch.folder, branch);
-  return { ...base, ...taken };
+  return { ...base, ...taken, install: taken.outcome === 'branched' ? [] : manifestsIn(taken.files) };
 }
 
 export type Taken = Pick<Application, 'outcome' | 'files'> & Partial<Application>;
@@ -93,8 +99,8 @@ export type Taken = Pick<Application, 'outcome' | 'files'> & Partial<Application
 /** Does with a patch folder what `request` says. `focus` is the agent's task. */
 export async function takePatch(
   workspace: Workspace,
-  { folder, chain, focus }: { folder: string; chain: string[]; focus: string },
-  { dryRun, rehearsal, undo, markers, branch }: ApplyRequest,
+  { folder, chain, focus, provenance }: { folder: string; chain: string[]; focus: string; provenance: Provenance },
+  { dryRun, rehearsal, undo, markers, branch, unseen }: ApplyRequest,
 ): Promise<Taken> {
   const { root } = workspace.repository;
   if (branch !== undefined) {
@@ -108,7 +114,17 @@ export async function takePatch(
       outcome: 'branched',
     };
   }
-  if (!undo) return { ...(await applyPatch(workspace, folder, { chain, dryRun, rehearsal, markers })), root };
+  if (!undo)
+    return {
+      ...(await applyPatch(workspace, folder, {
+        chain,
+        dryRun,
+        rehearsal,
+        markers,
+        unseen: unseen ? provenance : undefined,
+      })),
+      root,
+    };
   const undone = await (await import('../workspace/apply/undo.ts')).undoPatch(workspace, folder, {
     chain,
     dryRun,

@@ -59,6 +59,6 @@ export async function retryRun(run: string, attended: boolean): Promise<Target> 
   return findTarget(run);
 }
 
-export function dropResult(agent: AgentRef): Promise<void> {
-  return ask('drop', refOf(agent));
+export function dropResult(agent: AgentRef, undo = false): Promise<void> {
+  return ask(undo ? 'undoDrop' : 'drop', refOf(agent));
 }

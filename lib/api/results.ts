@@ -1,33 +1,38 @@
 // Agents and runs as users and their scripts see them.
 
-import { type AgentRecord, elapsedMs, isBee, isVerifier, type Question } from '../store/agent.ts';
+import { type AgentRecord, type CheckRecord, elapsedMs, isBee, isVerifier, type Question } from '../store/agent.ts';
 import { readReport } from '../store/agents.ts';
 import { Board, type Dispute, ledgerReader, type Note } from '../store/board.ts';
 import { notesTakenBy } from '../store/mail.ts';
-import { isPatchApplied } from '../store/patches.ts';
 import { agentPaths } from '../store/paths.ts';
+import { readAnswer, readPlanOf } from '../store/plans.ts';
 import type { RunRecord } from '../store/run.ts';
-import { readPlan, readResult } from '../store/runs.ts';
-import type { HiveAnswer, HivePlan } from '../workflows/hive.ts';
 import { branchOf } from '../workspace/patch/patch-files.ts';
+import { currentCheck, isPatchApplied, keptPaths, unresolvedFiles } from '../workspace/result/status.ts';
 
 type Shown = 'id' | 'run' | 'label' | 'role' | 'backend' | 'model' | 'thinking' | 'difficulty' | 'state' | 'reason';
-type AlsoShown = 'detail' | 'isolation' | 'inPlaceBecause' | 'cwd' | 'pid' | 'elapsedMs' | 'usage';
+type AlsoShown = 'detail' | 'isolation' | 'inPlaceBecause' | 'cwd' | 'pid' | 'elapsedMs' | 'usage' | 'confinement';
 type LastShown = 'activity' | 'denied' | 'notices' | 'retained' | 'dropped';
 
 export interface AgentView extends Pick<AgentRecord, Shown | AlsoShown | LastShown> {
   report?: string | null;
-  patch: (NonNullable<AgentRecord['patch']> & { applied: boolean; branch: string | null }) | null;
-  check: { command: string; exitCode: number | null } | null;
+  patch: (NonNullable<AgentRecord['patch']> & { applied: boolean; branch: string | null; unresolved: string[] }) | null;
+  /** The paths of its work that is in no patch. */
+  kept: string[];
+  startedAt: string | null;
+  check: Omit<CheckRecord, 'output' | 'tree'> | null;
   /** The end of what a failed check printed. */
   checkOutput: string | null;
   question: Pick<Question, 'title' | 'why' | 'preview'> | null;
 }
 
+const viewCheck = ({ output: _, tree: __, ...shown }: CheckRecord): AgentView['check'] => shown;
+
 export function viewAgent(agent: AgentRecord): AgentView {
   const { id, run, label, role, backend, model, thinking, difficulty, state, reason, detail, isolation } = agent;
-  const { inPlaceBecause, cwd, pid, patch, check, usage, activity, question, denied, notices, retained, dropped } =
-    agent;
+  const { inPlaceBecause, cwd, pid, patch, usage, activity, question, denied, notices, retained, dropped } = agent;
+  const { startedAt, confinement, workNotices } = agent;
+  const check = currentCheck(agent);
   return {
     id,
     run,
@@ -44,15 +49,23 @@ export function viewAgent(agent: AgentRecord): AgentView {
     inPlaceBecause,
     cwd,
     pid,
+    confinement,
+    startedAt: startedAt === null ? null : new Date(startedAt).toISOString(),
     elapsedMs: elapsedMs(agent),
-    patch: patch && { ...patch, applied: isPatchApplied(agent), branch: branchOf(agentPaths(agent).patch) },
-    check: check && { command: check.command, exitCode: check.exitCode },
+    patch: patch && {
+      ...patch,
+      applied: isPatchApplied(agent),
+      branch: branchOf(agentPaths(agent).patch),
+      unresolved: unresolvedFiles(agent),
+    },
+    kept: keptPaths(agent),
+    check: check && viewCheck(check),
     checkOutput: check?.exitCode ? check.output : null,
     question: question && { title: question.title, why: question.why, preview: question.preview },
     usage,
     activity,
     denied,
-    notices,
+    notices: dropped ? notices : [...notices, ...workNotices],
     retained,
     dropped,
   };
@@ -79,10 +92,10 @@ export function viewHive(run: RunRecord, agents: AgentRecord[]): HiveResult {
   const bees = agents.filter((agent) => isBee(agent) || isVerifier(agent));
   const judged = new Set<string>();
   for (const { post } of ledgerReader(run.id).read()) if (post) judged.add(post);
-  const { answer = null, answeredBy = null } = readResult<HiveAnswer>(run.id) ?? {};
+  const { answer = null, answeredBy = null } = readAnswer(run.id) ?? {};
   return {
     run: run.id,
-    question: readPlan<HivePlan>(run.id).question,
+    question: readPlanOf(run.id, 'hive').question,
     answer,
     answeredBy,
     bees: bees.map(viewWithReport),

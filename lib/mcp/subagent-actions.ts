@@ -63,7 +63,7 @@ export async function takePatch(
     signal,
   );
   const patches = [];
-  for await (const { id: agent, outcome, files: changed } of applyWork(target))
+  for await (const { id: agent, outcome, files: changed } of applyWork(target, { unseen: true }))
     patches.push({ id: agent, outcome, files: changed.slice(0, 100) });
   if (patches.length === 0) throw new MuError('failure', `${id} has no completed agent.`);
   return patches.length === 1 ? (patches[0] as object) : { patches };

@@ -76,9 +76,13 @@ function routeFor(situation: Situation, wishes: Wishes, { role, difficulty }: Pa
 
 function placeFor({ repository, ignored, options }: Situation, wishes: Wishes, role: Role): string | null {
   if (wishes.isolation === 'shared') return 'shared isolation was asked for';
-  if (!repository) return ignored ? 'git ignores this folder' : 'this folder is not in a git repository';
+  if (!repository) {
+    const why = ignored ? 'git ignores this folder' : 'this folder is not in a git repository';
+    if (wishes.isolation !== 'worktree') return why;
+    throw new MuError('usage', `There can be no worktree, since ${why}; --isolation shared edits your files in place.`);
+  }
   // A patch could not be merged into half-resolved files, but a reader needs no patch.
-  const needsMerge = !role.readOnly && !options.base;
+  const needsMerge = !role.readOnly && !options.base && wishes.isolation !== 'worktree';
   return repository.operation && needsMerge ? `a ${repository.operation} is in progress` : null;
 }
 

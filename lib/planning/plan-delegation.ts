@@ -98,7 +98,9 @@ export async function planDelegation(situation: Situation, tasks: TaskInput[]): 
   }
   if (plan.chain && places.size > 1) {
     // A step in place would not see the files of a step in a worktree, nor the other way round.
-    if (!situation.repository?.operation) throw new MuError('usage', 'The steps of a chain must have one isolation.');
+    const wantsWorktree = tasks.some((task) => withOptions(situation, task).isolation === 'worktree');
+    if (!situation.repository?.operation || wantsWorktree)
+      throw new MuError('usage', 'The steps of a chain must have one isolation.');
     const inPlaceBecause = `a ${situation.repository.operation} is in progress`;
     for (const { spec } of plan.tasks) Object.assign(spec, { isolation: 'shared', inPlaceBecause });
   }

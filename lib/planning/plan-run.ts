@@ -4,7 +4,7 @@ import { home } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { listed, oneLine } from '../util/plain.ts';
 import { redact } from '../util/redact.ts';
-import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
+import { readHead, type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 import { planChat } from './plan-chat.ts';
 import { planDelegation } from './plan-delegation.ts';
 import { planHive } from './plan-hive.ts';
@@ -84,5 +84,8 @@ export async function planRun(
     chat: work.kind === 'chat' ? { hasPrimary: work.hasPrimary, children: [], muted: false, pending: [] } : undefined,
   };
   onScanned = expect(run, first);
-  return { run: { ...run, snapshot: own.snapshot ?? (await snapshot) }, plan, packet: own.packet };
+  const taken = own.snapshot ?? (await snapshot);
+  const at = repository && options.base ? await readHead({ repository, home: home(), env }) : taken;
+  const startedOn = at && { head: at.head, branch: at.branch };
+  return { run: { ...run, snapshot: taken, startedOn }, plan, packet: own.packet };
 }

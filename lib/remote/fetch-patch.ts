@@ -14,12 +14,14 @@ import { git } from '../workspace/git.ts';
 import { newChangesFolder } from '../workspace/patch/changes.ts';
 import { patchFile, readApplied, type StoredPatch } from '../workspace/patch/patch-files.ts';
 import type { Workspace } from '../workspace/repository.ts';
+import type { Position } from '../workspace/result/holds.ts';
 import { openStore, withScratch } from '../workspace/store.ts';
 import { type CallerCalls, type HostCalls, type Link, untilClosed } from './protocol.ts';
 import { workspaceAt } from './push.ts';
 
 const matching = (pattern: RegExp) => z.string().check(z.regex(pattern));
 const hash = matching(/^[0-9a-f]{40}$/);
+const commit = matching(/^[0-9a-f]{40,64}$/);
 const entry = z.nullable(matching(/^(100644|100755|120000) [0-9a-f]{40}$/));
 // A path has one character per byte. A wider one would be cut to a byte, perhaps a dot, after the merge has checked it.
 const changesSchema = z.array(z.object({ path: matching(/^[^\0\u0100-\uffff]+$/), before: entry, after: entry }));
@@ -29,6 +31,15 @@ const offerSchema = z.object({
   id: z.int(),
   chain: z.array(z.int()),
   focus: z.string(),
+  /** A host of the first release sends none. */
+  provenance: z.optional(
+    z.object({
+      startedOn: z.nullable(
+        z.object({ head: z.nullable(commit), branch: z.nullable(z.string()), operation: z.nullable(z.string()) }),
+      ),
+      weakened: z.array(z.string()),
+    }),
+  ),
   patch: z.nullable(
     z.object({
       format: z.literal(1),
@@ -74,8 +85,9 @@ export async function takeOffer(
   host: string,
   offer: unknown,
   request: ApplyRequest,
+  position?: Position,
 ): Promise<ReturnType<CallerCalls['takePatch']>> {
-  const { runKey, mirror, id, chain, focus, patch } = checked(offerSchema, offer);
+  const { runKey, mirror, id, chain, focus, patch, provenance: sent } = checked(offerSchema, offer);
   const ws = await workspaceAt((mirror && readText(join(originsFolder(host), mirror))) || process.cwd());
   const { root } = ws.repository;
   if (mirror !== null && mirror !== mirrorName(root))
@@ -90,6 +102,9 @@ export async function takeOffer(
   // The sweep goes by this time.
   utimesSync(runFolder, new Date(), new Date());
   if (patch && !request.undo) await fetchInto(link, ws, folder, patch);
-  const taken = await takePatch(ws, { folder, chain: chain.map(folderOf), focus }, request);
+  // With --base, the host's checkout stood on that commit, and says nothing of this one.
+  const startedOn = position ?? (sent?.startedOn?.branch ? sent.startedOn : null);
+  const provenance = { id: `${host}:${id}`, startedOn, weakened: sent?.weakened ?? [] };
+  const taken = await takePatch(ws, { folder, chain: chain.map(folderOf), focus, provenance }, request);
   return { taken, applied: readApplied(folder)?.patch ?? null };
 }

@@ -9,8 +9,10 @@ import { agentPaths } from '../store/paths.ts';
 import { isMirror } from '../store/remote-paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { listFolder, remove, writeJson } from '../util/files.ts';
+import { showId } from '../util/ids.ts';
 import { type Change, readChanges } from '../workspace/patch/changes.ts';
 import { type Applied, appliedFile, readPatch } from '../workspace/patch/patch-files.ts';
+import { provenanceOf } from '../workspace/result/holds.ts';
 import { type CallerCalls, type Link, untilClosed } from './protocol.ts';
 
 let offered = '';
@@ -26,7 +28,15 @@ export async function offerPatch(
   const mirror = isMirror(run.project) ? basename(run.project) : null;
   const chain = agent.chain ? agentIdsOf(run.id) : [];
   offered = join(dir, patch?.changes ?? '');
-  const offer = { runKey: run.key, mirror, id: agent.id, chain, focus, patch };
+  const offer = {
+    runKey: run.key,
+    mirror,
+    id: agent.id,
+    chain,
+    focus,
+    patch,
+    provenance: provenanceOf(run, agent, showId(agent.id)),
+  };
   const { taken, applied } = await link.call('takePatch', offer, untilClosed);
   // Work that began in a checkout on this machine is still missing from that checkout.
   if (mirror === null) return taken;

@@ -5,6 +5,7 @@ import type { Taken } from '../api/apply.ts';
 import { Channel, ChannelClosed } from '../util/channel.ts';
 import type { Change } from '../workspace/patch/changes.ts';
 import type { StoredPatch } from '../workspace/patch/patch-files.ts';
+import type { Provenance } from '../workspace/result/holds.ts';
 
 /** The host's first line. Raise its number when these calls change their meaning. */
 export const greeting = 'mu-hive session 1';
@@ -42,6 +43,7 @@ export interface PatchOffer {
   chain: number[];
   focus: string;
   patch: StoredPatch | null;
+  provenance: Provenance;
 }
 
 export interface HostCalls {

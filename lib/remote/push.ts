@@ -12,7 +12,8 @@ import { MuError } from '../util/errors.ts';
 import { listFolder, readText, replaceFile } from '../util/files.ts';
 import { git, privateGit, withVariables } from '../workspace/git.ts';
 import { findRepository, type Workspace } from '../workspace/repository.ts';
-import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
+import type { Position } from '../workspace/result/holds.ts';
+import { readHead, type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 import { createGitDir, openStore, storeFolder, withScratch } from '../workspace/store.ts';
 import { tunnelGit } from './git-tunnel.ts';
 import { type HostCalls, type Link, untilClosed } from './protocol.ts';
@@ -22,6 +23,8 @@ export interface Parcel {
   snapshot: Snapshot;
   /** The name of its ref. A commit's files have their own, or the working files would be sent again after them. */
   slot: 'files' | 'files-of-base';
+  /** Where the checkout stood. With `--base`, the host cannot know. */
+  position: Position;
   /** One more commit that the command needs. */
   compared?: string;
 }
@@ -38,7 +41,8 @@ export async function packParcel(cwd: string, refs: { base?: string; compared?: 
   const snapshot = await takeSnapshot(ws, refs);
   if (snapshot.head && snapshot.head.length !== snapshot.tree.length)
     throw new MuError('usage', 'A SHA-256 repository cannot be sent; log in to the host and run mu in a clone there.');
-  const parcel: Parcel = { ws, snapshot, slot: refs.base === undefined ? 'files' : 'files-of-base' };
+  const position = { ...(refs.base === undefined ? snapshot : await readHead(ws)), operation: ws.repository.operation };
+  const parcel: Parcel = { ws, snapshot, position, slot: refs.base === undefined ? 'files' : 'files-of-base' };
   if (refs.compared === undefined) return parcel;
   const compared = await (await import('../workspace/questions.ts')).resolveCommit(ws, refs.compared);
   if (compared) return { ...parcel, compared };

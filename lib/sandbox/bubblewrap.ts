@@ -40,7 +40,7 @@ function hideTmux(env: Environment): string[] {
     [...paths].filter(existsSync).map((path) => realpathSync(path));
   return [
     ...present(sockets).flatMap((socket) => ['--ro-bind', '/dev/null', socket]),
-    ...present(folders).flatMap((folder) => ['--tmpfs', folder]),
+    ...present(folders).flatMap((folder) => ['--perms', '0700', '--tmpfs', folder]),
   ];
 }
 

@@ -71,6 +71,30 @@ export type Question = z.infer<typeof questionSchema>;
 /** Both counts are null for a binary file. */
 const patchFile = z.object({ path: text, added: numberOrNull, removed: numberOrNull });
 
+/** `discards` are the files in which it takes the user's uncommitted work out. */
+const patchSchema = z.nullable(
+  z.object({ files: z.array(patchFile), advice: textOrNull, discards: z.optional(texts) }),
+);
+
+const laterTexts = z._default(texts, []);
+
+const checkSchema = z.object({
+  command: text,
+  exitCode: numberOrNull,
+  output: textOrNull,
+  /** The tree that it ran on. */
+  tree: z._default(textOrNull, null),
+  /** The tests and scripts whose changes it needs in order to pass, and the other tests that the patch edits. */
+  weakened: laterTexts,
+  altered: laterTexts,
+  /** After a failure: the agent's ignored changes that it did not see, and how it fares without the patch. */
+  hidden: laterTexts,
+  failsWithoutPatch: z._default(z.nullable(flag), null),
+});
+export type CheckRecord = z.infer<typeof checkSchema>;
+
+export const notYetRun = (command: string): CheckRecord => checkSchema.parse({ command, exitCode: null, output: null });
+
 /** An agent as it stands. Its runner writes it; before there is one, and after it has died, the supervisor does. */
 export const agentSchema = z.object({
   id: number,
@@ -91,15 +115,20 @@ export const agentSchema = z.object({
   session: textOrNull,
   /** Whether its backend could not be started. */
   unlaunchable: flag,
+  confinement: z._default(z.nullable(z.enum(['sealed', 'open', 'none'])), null),
+  startedAt: z._default(numberOrNull, null),
   /** Time before `activeSince`. */
   elapsedMs: numberOrNull,
   activeSince: numberOrNull,
   finishedAt: numberOrNull,
   /** The starts and ends of its latest stretches of work before `activeSince`. */
   stretches: z.array(z.tuple([number, number])),
-  /** `discards` are the files in which it takes the user's uncommitted work out. */
-  patch: z.nullable(z.object({ files: z.array(patchFile), advice: textOrNull, discards: z.optional(texts) })),
-  check: z.nullable(z.object({ command: text, exitCode: numberOrNull, output: textOrNull })),
+  patch: patchSchema,
+  check: z.nullable(checkSchema),
+  /** What there is to say about its saved work. Each save replaces them. */
+  workNotices: laterTexts,
+  /** The length of its report before the present stretch of work. */
+  earlierReport: z._default(number, 0),
   usage: z.object({ tokens: numberOrNull, costUsd: numberOrNull }),
   quota: z.nullable(z.object({ percentLeft: number, resetsAt: textOrNull })),
   question: z.nullable(questionSchema),
@@ -115,13 +144,15 @@ export const agentSchema = z.object({
   chain: z.nullable(numbers),
   /** Whether `mu drop` has discarded its result. */
   dropped: flag,
+  /** What `mu drop --undo` brings back, and until when. */
+  undoDrop: z._default(z.nullable(z.object({ until: number, patch: patchSchema, unsaved: flag })), null),
   worktree: z.nullable(worktreeSchema),
   /** The trees between which its patch lies. `from` is set once its files are ready. */
   from: textOrNull,
   to: textOrNull,
   /** The user's HEAD at `from`. */
   head: textOrNull,
-  /** Whether its files hold what a check wrote after `to` was saved. */
+  /** Whether a check has had its files since `to` was saved, so that they are not the agent's own. */
   checked: flag,
   /** Whether its worktree is kept, since it may hold edits that are in no patch. */
   unsaved: flag,
@@ -170,7 +201,7 @@ export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRec
     role: spec.role.name,
     backend: spec.backend.name,
     command: spec.backend.kind === 'exec',
-    check: spec.check === null ? null : { command: spec.check, exitCode: null, output: null },
+    check: spec.check === null ? null : notYetRun(spec.check),
     notices: spec.notice ? [spec.notice] : [],
     state: 'queued',
     reason: null,
@@ -196,6 +227,11 @@ export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRec
     taken: 0,
     chain: null,
     dropped: false,
+    undoDrop: null,
+    workNotices: [],
+    earlierReport: 0,
+    confinement: null,
+    startedAt: null,
     worktree: null,
     from: null,
     to: null,

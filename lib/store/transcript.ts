@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import limits from '../../config/limits.json' with { type: 'json' };
-import type { BackendEvent } from '../backends/session.ts';
+import type { BackendEvent, ToolEvent } from '../backends/session.ts';
 import { appendLines, LogReader } from '../util/json-lines.ts';
 import { type AgentRecord, isFinished } from './agent.ts';
 import { type AgentRef, agentPaths } from './paths.ts';
@@ -11,12 +11,32 @@ export type TranscriptEvent =
   /** What the agent was told: its brief, a person's message, a note, or a word from mu. */
   | { type: 'heard'; source: 'brief' | 'person' | 'note' | 'mu'; from?: string; text: string }
   | { type: 'permission'; title: string; answer: 'asked' | 'allowed' | 'denied'; why?: string }
-  | { type: 'command'; purpose: 'setup' | 'check'; command: string; exitCode: number; output: string };
+  | {
+      type: 'command';
+      purpose: 'setup' | 'check';
+      command: string;
+      variant?: string;
+      exitCode: number;
+      output: string;
+    };
 
 export type TranscriptEntry = TranscriptEvent & { at: number };
 
 export function transcriptReader(ref: AgentRef, tailBytes?: number): LogReader<TranscriptEntry> {
   return new LogReader(agentPaths(ref).events, tailBytes);
+}
+
+export type ToolCall = ToolEvent & { start: number; end: number };
+
+/** Each of the agent's tool calls as it last stood. One that is still running ends now. */
+export function toolCallsOf(agent: AgentRecord): ToolCall[] {
+  const calls = new Map<string, ToolCall>();
+  for (const entry of agent.command ? [] : transcriptReader(agent).read()) {
+    if (entry.type !== 'tool') continue;
+    const end = entry.status === 'running' ? Date.now() : entry.at;
+    calls.set(entry.id, { ...entry, start: calls.get(entry.id)?.start ?? entry.at, end });
+  }
+  return [...calls.values()];
 }
 
 export const transcriptBytes = (ref: AgentRef): number =>

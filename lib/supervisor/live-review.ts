@@ -32,7 +32,7 @@ export class LiveReview extends LiveRun {
       this.#resumed = true;
       const runner = this.runners.get(action.agent);
       // Once it is gone, the workflow turns to a fresh validator.
-      runner?.call('resume', action.prompt).catch(() => runner.release());
+      runner?.call('nextTask', action.prompt).catch(() => runner.release());
     }
     return super.perform(action);
   }

@@ -1,40 +1,44 @@
 // Clearing up after a runner that has ended, whether it left in order or died.
 
-import { IgnoredEdits } from '../agent/ignored-edits.ts';
-import { keepLeftOut } from '../agent/left-out.ts';
-import { Report } from '../agent/report.ts';
-import { saveWork, unsaved } from '../agent/save.ts';
-import { type AgentRecord, finishing, type Outcome } from '../store/agent.ts';
-import { readReport, readSpec, writeReport } from '../store/agents.ts';
-import { readOwnReport } from '../store/mail.ts';
+import { failed } from '../agent/outcomes.ts';
+import { addToReport, Report } from '../agent/report.ts';
+import { type AgentRecord, finishing, isActive } from '../store/agent.ts';
+import { readReport, readSpec } from '../store/agents.ts';
+import { readOwnReport, removeOwnReport } from '../store/mail.ts';
 import { home, runnerPaths } from '../store/paths.ts';
+import { readRun } from '../store/runs.ts';
 import { transcriptReader } from '../store/transcript.ts';
 import type { Environment } from '../util/environment.ts';
-import { messageOf } from '../util/errors.ts';
-import { remove } from '../util/files.ts';
+import { remove, unlessDamaged } from '../util/files.ts';
+import { redact } from '../util/redact.ts';
 import { listClaims, releaseWorktree } from '../workspace/pool/pool.ts';
+import { saveWork } from '../workspace/result/save.ts';
 
-/** Saves the edits and words of an agent whose runner died, and gives its last record. Its tree must have ended. */
-export async function salvage(agent: AgentRecord, env: Environment): Promise<AgentRecord> {
-  const [report, ignoredEdits] = [new Report(), new IgnoredEdits()];
-  let lastSignAt = agent.activeSince ?? Date.now();
-  for (const entry of transcriptReader(agent, 4 << 20).read()) {
-    report.observe(entry);
-    ignoredEdits.observe(entry);
+const transcriptBytes = 4 << 20;
+
+/** Stores the words of an agent that was cut off, and gives when it last showed a sign of life. */
+function salvageReport(agent: AgentRecord, env: Environment): number {
+  const report = new Report();
+  const began = agent.activeSince ?? Date.now();
+  let lastSignAt = began;
+  for (const entry of transcriptReader(agent, transcriptBytes).read()) {
+    if (entry.at >= began) report.observe(entry);
     lastSignAt = Math.max(lastSignAt, entry.at);
   }
-  writeReport(agent, readOwnReport(agent) ?? ((agent.command && readReport(agent)) || report.soFar));
-  const outcome: Outcome = { state: 'failed', reason: 'crashed', detail: 'Its runner died.' };
-  const ended = { ...agent, ...finishing(agent, outcome, lastSignAt), pid: null, retained: false };
-  try {
-    const { repository } = readSpec(agent);
-    const workspace = repository && { repository, home: home(), env };
-    const saved = { ...ended, ...(await saveWork(workspace, agent)) };
-    const { patch, notices } = await keepLeftOut(workspace, saved, ignoredEdits);
-    return { ...saved, patch, notices: [...new Set([...saved.notices, ...notices])] };
-  } catch (error) {
-    return { ...ended, unsaved: true, detail: `${outcome.detail} ${unsaved(agent, messageOf(error))}` };
-  }
+  addToReport(agent, redact(readOwnReport(agent) ?? ((agent.command && readReport(agent)) || report.soFar), env));
+  removeOwnReport(agent);
+  return lastSignAt;
+}
+
+/** Saves the work of an agent whose runner died, at work or retained, and gives its last record. Its tree must have ended. */
+export async function salvage(agent: AgentRecord, env: Environment): Promise<AgentRecord> {
+  const died = 'Its runner died.';
+  const ending = isActive(agent) && finishing(agent, failed('crashed', died), salvageReport(agent, env));
+  const repository = (unlessDamaged(() => readSpec(agent)) ?? readRun(agent.run))?.repository;
+  const hasWork = repository && (ending || (agent.worktree && agent.retained));
+  const { changes, failure } = await saveWork(hasWork ? { repository, home: home(), env } : null, agent);
+  const trouble = failure && failed('crashed', `${died} ${failure}`);
+  return { ...agent, ...ending, ...changes, ...trouble, pid: null, retained: false };
 }
 
 /** Gives back the worktree of a runner that could not, unless it must be kept, and removes the runner's folder. */

@@ -8,17 +8,16 @@ import { type AgentRecord, isActive, isFinished } from '../store/agent.ts';
 import { mustReadAgent } from '../store/agents.ts';
 import type { Note, Post } from '../store/board.ts';
 import { inboxReader } from '../store/mail.ts';
-import { isPatchApplied } from '../store/patches.ts';
-import { type AgentRef, agentPaths, home } from '../store/paths.ts';
+import { type AgentRef, home } from '../store/paths.ts';
 import type { Environment } from '../util/environment.ts';
 import { MuError } from '../util/errors.ts';
-import { remove } from '../util/files.ts';
 import type { DelegationPlan } from '../workflows/delegation.ts';
 import { isQueued } from '../workflows/workflow.ts';
-import { releaseWorktree } from '../workspace/pool/pool.ts';
+import { dropped, undropped } from '../workspace/result/drop.ts';
 import { ChatService } from './chat/chat-service.ts';
 import type { LiveReview } from './live-review.ts';
 import type { LiveRun } from './live-run.ts';
+import { repairClaims } from './repair-claims.ts';
 import type { SpareView } from './spares.ts';
 import type { EndOrder, Supervisor } from './supervisor.ts';
 import { type SweepOptions, type Swept, sweep } from './sweep.ts';
@@ -126,23 +125,20 @@ export class Service extends ChatService {
     run.advance();
   }
 
-  /** Discards a result. What has been applied stays undoable, and a chain's later steps need its earlier patches. */
   async drop(ref: AgentRef): Promise<void> {
     const [run, found] = this.#find(ref);
     if (isActive(found))
       throw new MuError('failure', `Agent ${ref.id} is still ${found.state}; \`mu kill ${ref.id}\` first.`);
     await this.end({ run: ref.run, agents: [ref.id], whole: false, reason: 'killed' });
-    const agent = mustReadAgent(ref);
-    const { repository } = run.record;
-    const needed = agent.chain !== null || (agent.patch !== null && isPatchApplied(agent));
-    run.write({ ...agent, patch: null, unsaved: false, dropped: true });
-    if (!needed) remove(agentPaths(agent).patch);
-    if (agent.unsaved && agent.worktree && repository) {
-      await releaseWorktree({ repository, home: home(), env: run.env }, agent.worktree, { discard: true });
-    }
+    run.write(dropped(mustReadAgent(ref)));
   }
 
-  sweep(options: SweepOptions): Promise<Swept> {
+  undoDrop(ref: AgentRef): void {
+    this.#supervisor.open(ref.run).write(undropped(mustReadAgent(ref)));
+  }
+
+  async sweep(options: SweepOptions): Promise<Swept> {
+    await repairClaims();
     return sweep(loadConfig(home(), null).gc, options, (run) => this.#supervisor.runs.has(run));
   }
 

@@ -3,17 +3,19 @@ import type { Config } from '../config/config.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import { agentsOf } from '../store/agents.ts';
 import { rotateEvents } from '../store/events.ts';
-import { hasUnappliedPatch } from '../store/patches.ts';
 import { home } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { allRunIds, compactRunList, liveRunIds, readRun, removeRun } from '../store/runs.ts';
+import { currentEnvironment } from '../util/environment.ts';
 import { sweepPools } from '../workspace/pool/sweep.ts';
+import { deleteDropped } from '../workspace/result/drop.ts';
+import { hasUnappliedPatch, mayDelete } from '../workspace/result/status.ts';
 import { sweepRemote } from './sweep-remote.ts';
 
 export interface SweepOptions {
   dryRun?: boolean;
   olderThanMs?: number;
-  /** Whether runs with patches that were never applied go too. */
+  /** Whether runs go too whose work was never applied, or was dropped lately. */
   unapplied?: boolean;
 }
 
@@ -36,7 +38,6 @@ function readWhole(id: string): { run: RunRecord | undefined; agents: AgentRecor
 /** Removes runs that are too old or too many, and idle worktrees. `isHeld` names the runs in use. */
 export async function sweep(gc: Config['gc'], options: SweepOptions, isHeld: (run: string) => boolean): Promise<Swept> {
   const { dryRun = false, olderThanMs = gc.older_than, unapplied = false } = options;
-  const precious = (agent: AgentRecord): boolean => agent.unsaved || (!unapplied && hasUnappliedPatch(agent));
   const ids = allRunIds();
   const swept: Swept = { runs: [], worktrees: [], kept: [] };
   const liveTrees: string[] = [];
@@ -51,7 +52,11 @@ export async function sweep(gc: Config['gc'], options: SweepOptions, isHeld: (ru
     const old = !run || ids.length - index > gc.max_runs || (run.finishedAt ?? Date.now()) <= Date.now() - olderThanMs;
     // A chat may have yet to be told of its run.
     const due = old && !isHeld(id) && !isHeld(run?.parent ?? '');
-    if (due && !agents.some(precious)) {
+    const removable = due && agents.every((agent) => mayDelete(agent, unapplied));
+    const workspace = run?.repository ? { repository: run.repository, home: home(), env: currentEnvironment() } : null;
+    for (const agent of dryRun || isHeld(id) ? [] : agents)
+      if (agent.undoDrop && (removable || mayDelete(agent))) await deleteDropped(workspace, agent);
+    if (removable) {
       swept.runs.push(id);
       if (!dryRun) removeRun(id);
       if (!dryRun && run) projects.add(run.project);

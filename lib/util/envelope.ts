@@ -11,6 +11,7 @@ const tags = [
   'subagent_result',
   'subagent_progress',
   'hive_result',
+  'ignored_files',
   'review_result',
   'review_finding',
   'review_gaps',

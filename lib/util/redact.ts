@@ -1,7 +1,7 @@
+import { rules } from '@secretlint/secretlint-rule-preset-recommend';
 import type { Environment } from './environment.ts';
 
-type Span = [start: number, end: number];
-type Scanner = (text: string) => Promise<Span[]>;
+export type Span = [start: number, end: number];
 
 /** What the rule set lacks, or matches only when whole. The group is the secret. Each takes linear time. */
 const extraPatterns = [
@@ -18,28 +18,25 @@ const skippedRules = /filter-comments|basicauth|database-connection-string/;
 
 const secretName = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|PASSPHRASE|CREDENTIALS?|PAT)(_|$)/i;
 
-let scanner: Promise<Scanner> | undefined;
+const usedRules = rules.filter((rule) => !skippedRules.test(rule.meta.id));
 
 /** Calls secretlint's rules directly: its engine adds timing marks that a long-lived process would never free. */
-async function loadScanner(): Promise<Scanner> {
-  const { rules } = await import('@secretlint/secretlint-rule-preset-recommend');
-  const used = rules.filter((rule) => !skippedRules.test(rule.meta.id));
-  return async (content) => {
-    const spans: Span[] = [];
-    const context = {
-      createTranslator: () => (_id: string, data: object) => data,
-      report({ message, range: [start, end] }: { message: { KEY?: string }; range: Span }) {
-        // The AWS rule gives the secret's length from where its label starts.
-        const shift = Math.max(0, content.slice(start, end + 200).indexOf(message.KEY ?? ''));
-        spans.push([start + shift, end + shift]);
-      },
-    };
-    for (const rule of used) await rule.create(context, { enableIDScanRule: true }).file({ content });
-    return spans;
+function scan(content: string): Span[] {
+  const spans: Span[] = [];
+  const context = {
+    createTranslator: () => (_id: string, data: object) => data,
+    report({ message, range: [start, end] }: { message: { KEY?: string }; range: Span }) {
+      // The AWS rule gives the secret's length from where its label starts.
+      const shift = Math.max(0, content.slice(start, end + 200).indexOf(message.KEY ?? ''));
+      spans.push([start + shift, end + shift]);
+    },
   };
+  for (const rule of usedRules) rule.create(context, { enableIDScanRule: true }).file({ content });
+  return spans;
 }
 
-function secretValues(env: Environment): string[] {
+/** The values of the variables that look like credentials. */
+export function secretValues(env: Environment): string[] {
   // Short values, plain numbers and paths are settings, and hiding them would garble ordinary text.
   const isSecret = ([name, value]: [string, string]): boolean =>
     (secretName.test(name) || /PASSWORD$/.test(name)) &&
@@ -57,19 +54,35 @@ function spansOf(value: string, text: string): Span[] {
   return spans;
 }
 
-/** The text with each credential replaced by `[redacted]`, including the values of secret variables in `env`. */
-export async function redact(text: string, env: Environment = {}): Promise<string> {
-  scanner ??= loadScanner();
-  const spans = [
-    ...(await (await scanner)(text)),
+/** Where `text` has a credential of a known form, or one of `secrets`. */
+export function findCredentials(text: string, secrets: string[]): Span[] {
+  return [
+    ...scan(text),
     ...extraPatterns.flatMap((pattern) => Array.from(text.matchAll(pattern), (match) => match.indices?.[1] as Span)),
-    ...secretValues(env).flatMap((value) => spansOf(value, text)),
-  ];
+    ...secrets.flatMap((value) => spansOf(value, text)),
+  ].sort((a, b) => a[0] - b[0]);
+}
+
+/** The text from `from` on, with `[redacted]` for each of the sorted spans. */
+export function hideSpans(text: string, spans: Span[], from = 0): string {
   let result = '';
-  let done = 0;
-  for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
-    if (start >= done) result += `${text.slice(done, start)}[redacted]`;
+  let done = from;
+  for (const [start, end] of spans) {
+    if (end > done && (start >= done || done === from))
+      result += `${text.slice(done, Math.max(start, done))}[redacted]`;
     done = Math.max(done, end);
   }
   return result + text.slice(done);
+}
+
+/** The text with each credential replaced by `[redacted]`, including the values of secret variables in `env`. */
+export function redact(text: string, env: Environment = {}): string {
+  return hideSpans(text, findCredentials(text, secretValues(env)));
+}
+
+/** Redacts every string in a JSON value. */
+export function redactAll<T>(value: T, secrets: string[]): T {
+  const hide = (_key: string, part: unknown): unknown =>
+    typeof part === 'string' ? hideSpans(part, findCredentials(part, secrets)) : part;
+  return JSON.parse(JSON.stringify(value, hide));
 }

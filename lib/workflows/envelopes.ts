@@ -10,6 +10,8 @@ import { element, envelope } from '../util/envelope.ts';
 import { formatFinding } from '../util/findings.ts';
 import { clip, counted, oneLine } from '../util/plain.ts';
 import type { PatchFile } from '../workspace/patch/patch-files.ts';
+import { checkNotes } from '../workspace/result/check-notes.ts';
+import { currentCheck } from '../workspace/result/status.ts';
 import { hiveSucceeded } from './board-rules.ts';
 import { paragraphs } from './brief.ts';
 
@@ -41,7 +43,10 @@ export function activityOf(entries: TranscriptEntry[]): string {
     if (entry.type === 'tool')
       lines.set(entry.id, `${oneLine(entry.title)}${entry.status === 'failed' ? ' (failed)' : ''}`);
     if (entry.type === 'command')
-      lines.set(index, `${entry.purpose} ${oneLine(entry.command)}: exit ${entry.exitCode}`);
+      lines.set(
+        index,
+        `${entry.purpose} ${oneLine(entry.command)}${entry.variant ? `, ${oneLine(entry.variant)}` : ''}: exit ${entry.exitCode}`,
+      );
     if (entry.type === 'permission' && entry.answer === 'denied') lines.set(index, `denied: ${oneLine(entry.title)}`);
     if (entry.type === 'notice') lines.set(index, `notice: ${oneLine(entry.text, 400)}`);
   }
@@ -92,10 +97,12 @@ export function subagentResult(account: Account): string {
     elapsed: formatDuration(end - start),
     reason: agent.reason,
   };
-  const failedCheck = agent.check?.exitCode ? `The check printed:\n${agent.check.output}` : null;
+  const check = currentCheck(agent);
+  const failedCheck = check?.exitCode ? `The check printed:\n${check.output}` : null;
+  const notes = [...(check ? checkNotes(check) : []), ...agent.workNotices];
   const parts = [
     envelope('report', {}, report ?? '(none)'),
-    envelope('activity_summary', {}, paragraphs(activity, agent.detail, failedCheck)),
+    envelope('activity_summary', {}, paragraphs(activity, agent.detail, failedCheck, ...notes)),
     changes(account),
   ];
   return element('subagent_result', attributes, parts.join('\n'));

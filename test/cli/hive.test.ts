@@ -231,7 +231,7 @@ describe('pipes', () => {
 
   test('an ACP agent can post too', async () => {
     const box = sandbox();
-    await box.json(['delegate', doing({ run: 'mu post "from a tool call"' }), '--label', 'poster']);
+    await box.json(['delegate', doing({ run: 'mu post "from a tool call"' }, { say: 'Posted.' }), '--label', 'poster']);
     expect(await box.json(['board'])).toMatchObject([{ from: 'poster', text: 'from a tool call' }]);
   });
 

@@ -27,6 +27,13 @@ export const scripted = (...flags) => ({ acp: [process.execPath, scriptedAgent, 
 /** A task that the scripted agent carries out step by step. */
 export const doing = (...steps) => `Change the code as follows.\n@do ${JSON.stringify(steps)}`;
 
+/** For a command that commits. */
+export const git = 'git -c user.name=test -c user.email=test@localhost';
+
+/** Delegates to a shell command, which must complete, and gives its result. */
+export const runCommand = async (box, command, ...flags) =>
+  (await box.json(['delegate', 'fix it', '--exec', command, ...flags]))[0];
+
 export const parseLines = (text) =>
   text
     .split('\n')

@@ -6,18 +6,17 @@ import { isActive } from '../../store/agent.ts';
 import { agentPaths } from '../../store/paths.ts';
 import { fileLines, lineCounts, stateText } from '../../tui/widgets/agent-text.ts';
 import { diffLine } from '../../tui/widgets/diff-text.ts';
-import { MuError } from '../../util/errors.ts';
 import { showId } from '../../util/ids.ts';
 import { LineSplitter } from '../../util/lines.ts';
 import { counted, oneLine } from '../../util/plain.ts';
 import { readDiff } from '../../workspace/patch/patch-files.ts';
+import { requireSavedPatch } from '../../workspace/result/status.ts';
 import { type CommonOptions, emit, paint, print, remark } from '../output.ts';
 
 export async function diff([id = '']: string[], options: CommonOptions & { stat?: boolean }): Promise<void> {
   await settle();
   const target = findTarget(id);
-  const unsaved = target.agents.find((agent) => agent.unsaved);
-  if (unsaved) throw new MuError('failure', `Agent ${unsaved.id}: ${unsaved.detail}`);
+  target.agents.forEach(requireSavedPatch);
   const agents = agentsWithPatches(target);
   if (target.agents.some(isActive)) remark(`${id} is still at work; \`mu wait ${id}\` waits for its patch.`);
   else if (agents.length === 0)

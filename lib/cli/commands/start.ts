@@ -68,15 +68,15 @@ export async function withAdapter<T>(start: () => Promise<T>): Promise<T> {
 }
 
 /** Said at the start, while Ctrl-C can still keep the user's files from being changed. */
-function warnOfWorkInPlace({ agents }: Target, { isolation }: WaitFlags & Pick<StartFlags, 'isolation'>): void {
-  const editor = !isolation && agents.find((agent) => agent.inPlaceBecause && !readSpec(agent).role.readOnly);
+function warnOfWorkInPlace({ agents }: Target): void {
+  const editor = agents.find((agent) => agent.inPlaceBecause && !readSpec(agent).role.readOnly);
   if (editor) remark(`Your own files will be edited, because ${editor.inPlaceBecause}.`);
 }
 
 export async function launch(begin: () => Promise<Target>, flags: WaitFlags): Promise<number> {
   const start = async (): Promise<Target> => {
     const target = await begin();
-    if (!flags.json) warnOfWorkInPlace(target, flags);
+    warnOfWorkInPlace(target);
     if (flags.panes !== false && process.env.TMUX)
       void import('../../tui/tmux/panes.ts').then(({ openPanes }) => openPanes(target.run.id, currentEnvironment()));
     return target;

@@ -8,6 +8,7 @@ import { mustReadAgent } from '../../store/agents.ts';
 import { stateText } from '../../tui/widgets/agent-text.ts';
 import { showId } from '../../util/ids.ts';
 import { oneLine } from '../../util/plain.ts';
+import { undoDays } from '../../workspace/result/drop.ts';
 import { wordsOrStdin } from '../input.ts';
 import { type CommonOptions, emit } from '../output.ts';
 
@@ -69,11 +70,13 @@ async function end(ids: string[], reason: 'stopped' | 'killed', options: CommonO
 export const stop = (ids: string[], options: CommonOptions): Promise<void> => end(ids, 'stopped', options);
 export const kill = (ids: string[], options: CommonOptions): Promise<void> => end(ids, 'killed', options);
 
-export async function drop(ids: string[], options: CommonOptions): Promise<void> {
+export async function drop(ids: string[], options: CommonOptions & { undo?: boolean }): Promise<void> {
   for (const agent of ids.flatMap((id) => findTarget(id).agents)) {
-    await dropResult(agent);
-    tell(options, agent, () =>
-      agent.isolation === 'shared' && agent.patch ? 'dropped, but its edits were made in place and stay' : 'dropped',
-    );
+    await dropResult(agent, options.undo);
+    tell(options, agent, () => {
+      if (options.undo) return agent.dropped ? 'brought back' : 'was not dropped';
+      if (agent.isolation === 'shared' && agent.patch) return 'dropped, but its edits were made in place and stay';
+      return `dropped; \`mu drop --undo ${showId(agent.id)}\` brings it back within ${undoDays} days`;
+    });
   }
 }

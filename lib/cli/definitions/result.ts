@@ -24,6 +24,7 @@ export const resultCommands: Definition[] = [
     usage: 'drop <id...>',
     summary: 'discard a result',
     example: 'mu drop 7 8',
+    options: () => [flag('--undo', 'bring it back, within seven days')],
     load: async () => (await import('../commands/steer.ts')).drop,
   },
 ];

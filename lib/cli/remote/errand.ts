@@ -47,11 +47,12 @@ function callerHandlers(
   errand: Errand,
   link: () => Link<HostCalls>,
   started: (id: string) => void,
+  parcel?: Parcel,
 ): Handlers<CallerCalls> {
   const { host, name, options } = errand;
   let withdraw = new AbortController();
   let reading = false;
-  const request = { ...options, rehearsal: [] };
+  const request = { ...options, unseen: name !== 'apply', rehearsal: [] };
   return {
     started,
     askLine(prompt) {
@@ -76,7 +77,7 @@ function callerHandlers(
           'failure',
           `${host} sent a patch that was not asked for, and it was refused; check that host.`,
         );
-      return (await import('../../remote/fetch-patch.ts')).takeOffer(link(), host, offer, request);
+      return (await import('../../remote/fetch-patch.ts')).takeOffer(link(), host, offer, request, parcel?.position);
     },
   };
 }
@@ -115,6 +116,7 @@ export async function runErrand(errand: Errand, sharing?: Sharing): Promise<numb
         (id) => {
           started = id;
         },
+        parcel,
       ),
     );
     link.onBytes('stdout', (bytes) => bytes && (sharing ? sharing.output.push(bytes) : show(process.stdout, bytes)));

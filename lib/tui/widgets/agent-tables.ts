@@ -12,7 +12,10 @@ const columns = {
   STATE: stateText,
   ROLE: ({ role }) => oneLine(role),
   MODEL: modelText,
-  CHECK: ({ check }) => (check && check.exitCode !== null ? (check.exitCode === 0 ? 'passed' : 'failed') : '-'),
+  CHECK: ({ check }) => {
+    if (!check || check.exitCode === null) return '-';
+    return check.exitCode !== 0 ? 'failed' : check.weakened.length > 0 ? 'weakened' : 'passed';
+  },
   LINES: ({ patch }) => (patch ? lineCounts(patch.files) : '-'),
   TIME: ({ elapsedMs }) => (elapsedMs === null ? '-' : formatDuration(elapsedMs)),
   TOKENS: ({ usage }) => (usage.tokens === null ? '-' : tokenCount(usage.tokens)),
@@ -20,6 +23,7 @@ const columns = {
   PATCH: ({ patch, isolation, dropped }) => {
     if (!patch) return dropped ? 'dropped' : '-';
     if (isolation === 'shared') return 'in place';
+    if (patch.unresolved.length > 0) return 'conflicts';
     return patch.applied ? 'applied' : patch.branch ? 'on a branch' : 'unapplied';
   },
   LABEL: ({ label }) => oneLine(label),

@@ -3,8 +3,9 @@ import { isFinished, type Question, type State } from '../../store/agent.ts';
 import type { RunRecord } from '../../store/run.ts';
 import { formatDuration } from '../../util/duration.ts';
 import { showId } from '../../util/ids.ts';
-import { counted, oneLine, plain, visible } from '../../util/plain.ts';
+import { counted, listed, oneLine, plain, visible } from '../../util/plain.ts';
 import type { PatchFile } from '../../workspace/patch/patch-files.ts';
+import { checkNotes } from '../../workspace/result/check-notes.ts';
 import { diffLine } from './diff-text.ts';
 import { dotted, indented, type Paint, type Tone, table } from './style.ts';
 
@@ -103,7 +104,8 @@ export function subagentLine(agent: AgentView, kind: RunRecord['kind'], paint: P
   return dotted(paint('bold', `${kind === 'review' ? 'review agent' : 'subagent'} #${id}`), oneLine(label), ...facts);
 }
 
-function patchStatus({ applied, branch }: NonNullable<AgentView['patch']>): string {
+function patchStatus({ applied, branch, unresolved }: NonNullable<AgentView['patch']>): string {
+  if (unresolved.length > 0) return `Patch, with conflict markers in ${oneLine(listed(unresolved))}`;
   if (applied) return 'Patch, applied';
   return branch ? `Patch, on ${oneLine(branch)}` : 'Patch';
 }
@@ -117,7 +119,9 @@ function patchLines({ id, patch, isolation, dropped, state, cwd }: AgentView, pa
     `${paint('bold', `${status}:`)} ${counted(patch.files.length, 'file')}, ${lineCounts(patch.files)}`,
     ...fileLines(patch.files, filesListed).map((line) => `  ${line}`),
     ...(patch.advice ? [paint(patch.discards ? 'yellow' : 'dim', `  ${oneLine(patch.advice, 400)}`)] : []),
-    ...(patch.applied || patch.branch || !isFinished({ state }) ? [] : [`Next: mu diff ${showId(id)}${next}`]),
+    ...(patch.applied || patch.branch || patch.unresolved.length > 0 || !isFinished({ state })
+      ? []
+      : [`Next: mu diff ${showId(id)}${next}`]),
   ];
 }
 
@@ -127,7 +131,11 @@ function checkLines({ id, check, checkOutput }: AgentView, paint: Paint): string
     check.exitCode === 0 ? paint('green', 'Check passed:') : paint('red', `Check failed with exit ${check.exitCode}:`);
   const lines = (checkOutput ?? '').split('\n').filter(Boolean);
   const output = lines.length > 12 ? [`… \`mu log ${showId(id)}\` has more`, ...lines.slice(-12)] : lines;
-  return [`${verdict} ${oneLine(check.command)}`, ...output.map((line) => paint('dim', `  ${plain(line)}`))];
+  return [
+    `${verdict} ${oneLine(check.command)}`,
+    ...output.map((line) => paint('dim', `  ${plain(line)}`)),
+    ...checkNotes(check).map((note) => paint('yellow', note)),
+  ];
 }
 
 export function previewLines({ preview = [] }: Pick<Question, 'preview'>, paint: Paint): string[] {
@@ -158,6 +166,7 @@ export function describeAgent(agent: AgentView, paint: Paint): string {
     ...(activity && !question ? [`Now: ${activity}`] : []),
     ...notices.map((notice) => paint('yellow', oneLine(notice, 400))),
     ...(inPlaceBecause ? [`It works in place, because ${inPlaceBecause}.`] : []),
+    ...(agent.confinement === 'none' ? [paint('yellow', 'It was not confined; `mu doctor` says why.')] : []),
     ...(denied.length > 0
       ? [
           paint('yellow', 'Denied (with --allow PATTERN, a command needs no approval):'),

@@ -1,11 +1,11 @@
 import type { Application } from '../../api/apply.ts';
 import { cwdOrRoot, isInside } from '../../util/files.ts';
 import { showId } from '../../util/ids.ts';
-import { counted, oneLine } from '../../util/plain.ts';
+import { counted, listed, oneLine } from '../../util/plain.ts';
 import { pathText } from './agent-text.ts';
 
 export function applicationText(application: Application, undo = false): string {
-  const { outcome, dryRun, root, files, conflicts, unmarked, branch, commit } = application;
+  const { outcome, dryRun, root, files, conflicts, unmarked, branch, commit, install = [] } = application;
   const id = showId(application.id);
   const what = `${counted(files.length, 'file')}${root && !isInside(root, cwdOrRoot()) ? ` in ${pathText(root)}` : ''}`;
   const notes = new Map(
@@ -15,7 +15,9 @@ export function applicationText(application: Application, undo = false): string 
     notes.size > 0 ? 'conflicts in:' : 'conflict markers in:',
     ...conflicts.map((path) => `  ${pathText(path)}${notes.get(path) ?? ''}`),
   ].join('\n');
-  const undoLine = `To take it out again: mu apply ${id} --undo`;
+  const installLine =
+    install.length > 0 ? `It changes ${oneLine(listed(install))}; install the dependencies again.\n` : '';
+  const undoLine = `${installLine}To take it out again: mu apply ${id} --undo`;
   switch (outcome) {
     case 'applied':
       return dryRun ? `Patch ${id} would apply cleanly to ${what}.` : `Applied patch ${id} to ${what}.\n${undoLine}`;

@@ -3,7 +3,9 @@ import { remove } from '../../util/files.ts';
 import { privateGit } from '../git.ts';
 import { changesBetween, newChangesFolder, readChanges, reversed, writeChanges } from '../patch/changes.ts';
 import { appliedFile, isApplied, readApplied, requirePatch } from '../patch/patch-files.ts';
+import { toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
+import { holdIfUnsafe, type Provenance } from '../result/holds.ts';
 import { withScratch } from '../store.ts';
 import { conflictError, mergeChanges } from './merge.ts';
 import { type ApplyResult, nothingToDo, type Rehearsal, transact, withCheckout } from './transaction.ts';
@@ -14,6 +16,8 @@ export interface ApplyOptions {
   dryRun?: boolean;
   rehearsal?: Rehearsal;
   markers?: boolean;
+  /** Given when no person has looked at the patch, which is then held back unless it is safe. */
+  unseen?: Provenance;
 }
 
 /** The changes that were applied last of these steps. */
@@ -43,7 +47,7 @@ function isTakenOut(ws: Workspace, folder: string): Promise<boolean> {
 export function applyPatch(
   ws: Workspace,
   dir: string,
-  { chain = [], dryRun, rehearsal, markers }: ApplyOptions = {},
+  { chain = [], dryRun, rehearsal, markers, unseen }: ApplyOptions = {},
 ): Promise<ApplyResult> {
   return withCheckout(ws, async () => {
     const patch = requirePatch(dir);
@@ -51,16 +55,19 @@ export function applyPatch(
     const held = lastApplied(steps);
     const startsOver = held !== undefined && (await isTakenOut(ws, held));
     if (!startsOver && isApplied(dir, chain)) return nothingToDo();
-    if (startsOver && !dryRun) for (const step of steps) remove(appliedFile(step));
     // What the user already has of this agent, or else of the nearest step before it.
     const earlier = startsOver ? undefined : lastApplied(steps.slice(0, steps.indexOf(dir) + 1));
     const current = join(dir, patch.changes);
+    const changes = readChanges(current);
+    const pending = changesBetween(earlier ? readChanges(earlier) : [], changes);
+    if (unseen) await holdIfUnsafe(ws, unseen, { head: patch.head, changes, pending });
+    if (startsOver && !dryRun) for (const step of steps) remove(appliedFile(step));
     return transact(ws, {
       dir,
       dryRun,
       // A step of a chain holds the steps before it.
       rehearsal: chain.length > 0 ? undefined : rehearsal,
-      steps: [changesBetween(earlier ? readChanges(earlier) : [], readChanges(current))],
+      steps: [pending],
       folders: earlier ? [earlier, current] : [current],
       check({ conflicts, blocked }) {
         if (conflicts.length === 0 || (markers && blocked.length === 0)) return;
@@ -72,10 +79,11 @@ export function applyPatch(
         );
       },
       // Undo reverses what really happened to the files, which differs from the patch after a merge.
-      async record({ changes, gitDir }) {
+      async record({ changes, conflicts, gitDir }) {
         const folder = newChangesFolder(dir);
         await writeChanges(privateGit(gitDir, gitDir, ws.env), folder, reversed(changes));
-        return { patch, undo: [...(readApplied(dir)?.undo ?? []), basename(folder)] };
+        const marked = conflicts.length > 0 && { marked: { root: ws.repository.root, files: conflicts.map(toText) } };
+        return { patch, undo: [...(readApplied(dir)?.undo ?? []), basename(folder)], ...marked };
       },
     });
   });

@@ -1,16 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeJson } from '../../util/files.ts';
+import * as z from 'zod/mini';
+import { DamagedFile, readRecord, writeJson } from '../../util/files.ts';
+import { text, textOrNull } from '../../util/stored-fields.ts';
 import { type GitPlace, git } from '../git.ts';
-import type { Entry } from '../index-file.ts';
-import type { GitPath } from '../paths.ts';
 
-export interface Change {
-  path: GitPath;
-  before: Entry | null;
-  after: Entry | null;
-}
+/** A `GitPath`, and its `Entry` on either side. */
+const changesSchema = z.array(z.object({ path: text, before: textOrNull, after: textOrNull }));
+export type Change = z.infer<typeof changesSchema>[number];
 
 export function newChangesFolder(dir: string): string {
   const folder = join(dir, `changes-${randomUUID()}`);
@@ -32,7 +30,10 @@ export async function writeChanges(place: GitPlace, folder: string, changes: Cha
 }
 
 export function readChanges(folder: string): Change[] {
-  return JSON.parse(readFileSync(join(folder, 'changes.json'), 'utf8')) as Change[];
+  const file = join(folder, 'changes.json');
+  const changes = readRecord(file, changesSchema);
+  if (!changes) throw new DamagedFile(file, 'it is missing');
+  return changes;
 }
 
 export const reversed = (changes: Change[]): Change[] =>

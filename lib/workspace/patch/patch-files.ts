@@ -6,8 +6,11 @@
 import { createReadStream, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
+import * as z from 'zod/mini';
 import { MuError } from '../../util/errors.ts';
-import { listFolder, readJson, remove, writeJson } from '../../util/files.ts';
+import { listFolder, readRecord, remove, unlessDamaged, writeJson } from '../../util/files.ts';
+import { number, text, textOrNull, texts } from '../../util/stored-fields.ts';
+import { type Change, readChanges } from './changes.ts';
 
 export interface PatchFile {
   path: string;
@@ -16,32 +19,38 @@ export interface PatchFile {
   removed: number | null;
 }
 
-export interface StoredPatch {
-  format: 1;
+const storedPatchSchema = z.object({
+  format: number,
   /** The name of its folder of changes. */
-  changes: string;
-  from: string;
-  to: string;
+  changes: text,
+  from: text,
+  to: text,
   /** The user's HEAD when the agent started. */
-  head: string | null;
-  savedAt: number;
-}
+  head: textOrNull,
+  savedAt: number,
+});
+export type StoredPatch = z.infer<typeof storedPatchSchema>;
 
-export interface Applied {
-  patch: StoredPatch;
+export const appliedSchema = z.object({
+  patch: storedPatchSchema,
   /** The folders of changes that take each apply out again, oldest first. */
-  undo: string[];
-}
+  undo: texts,
+  /** The files of the checkout at `root` that were left with conflict markers. */
+  marked: z.optional(z.object({ root: text, files: texts })),
+});
+export type Applied = z.infer<typeof appliedSchema>;
+
+const branchSchema = z.object({ name: text, to: z.optional(text) });
 
 export const patchFile = (dir: string): string => join(dir, 'patch.json');
 export const appliedFile = (dir: string): string => join(dir, 'applied.json');
-export const readApplied = (dir: string): Applied | undefined => readJson<Applied>(appliedFile(dir));
+export const readApplied = (dir: string): Applied | undefined => readRecord(appliedFile(dir), appliedSchema);
 
 const branchFile = (dir: string): string => join(dir, 'branch.json');
 
 /** The branch that the current patch was committed to. */
 export function branchOf(dir: string): string | null {
-  const noted = readJson<{ name: string; to: string }>(branchFile(dir));
+  const noted = unlessDamaged(() => readRecord(branchFile(dir), branchSchema));
   return noted && noted.to === readPatch(dir)?.to ? noted.name : null;
 }
 
@@ -49,7 +58,7 @@ export const noteBranch = (dir: string, name: string): void =>
   writeJson(branchFile(dir), { name, to: readPatch(dir)?.to });
 
 export function readPatch(dir: string): StoredPatch | undefined {
-  const patch = readJson<StoredPatch>(patchFile(dir));
+  const patch = readRecord(patchFile(dir), storedPatchSchema);
   if (!patch || patch.format === 1) return patch;
   throw new MuError('failure', `The patch in ${dir} was stored by another version of mu; use that version for it.`);
 }
@@ -60,6 +69,8 @@ export function requirePatch(dir: string): StoredPatch {
     throw new MuError('failure', 'The agent changed no files, so there is no patch; see its report with mu show.');
   return patch;
 }
+
+export const readPatchChanges = (dir: string): Change[] => readChanges(join(dir, requirePatch(dir).changes));
 
 /** A patch that `git apply` accepts; empty when nothing changed. */
 export function readDiff(dir: string): Readable {

@@ -1,10 +1,11 @@
 import { mkdirSync, renameSync } from 'node:fs';
-import { basename, join } from 'node:path';
-import { remove, writeJson } from '../../util/files.ts';
+import { basename, dirname, join } from 'node:path';
+import { flush, remove, treeOf, writeJsonDurably } from '../../util/files.ts';
 import { withLock } from '../../util/lock.ts';
 import { applyLock } from '../apply/journal.ts';
-import { git, together } from '../git.ts';
-import { splitRecords, toText } from '../paths.ts';
+import { git, together, withIndex } from '../git.ts';
+import { type Entry, setEntries, writeTree } from '../index-file.ts';
+import { type GitPath, splitRecords, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
 import { openStore, withScratch } from '../store.ts';
@@ -21,7 +22,11 @@ import {
 /** Git calls larger files binary without reading them. */
 const config = ['core.bigFileThreshold=32m'];
 
-async function compare(ws: Workspace, from: string, to: string): Promise<{ changes: Change[]; files: PatchFile[] }> {
+export async function compareTrees(
+  ws: Workspace,
+  from: string,
+  to: string,
+): Promise<{ changes: Change[]; files: PatchFile[] }> {
   if (from === to) return { changes: [], files: [] };
   const records = splitRecords(
     await git(openStore(ws), ['diff-tree', '-r', '-z', '--raw', '--numstat', from, to], { config }),
@@ -45,14 +50,25 @@ async function compare(ws: Workspace, from: string, to: string): Promise<{ chang
 }
 
 export async function changedFiles(ws: Workspace, from: string, to: string): Promise<PatchFile[]> {
-  return (await compare(ws, from, to)).files;
+  return (await compareTrees(ws, from, to)).files;
+}
+
+/** The tree with these entries set or, where null, removed. */
+export async function treeWith(ws: Workspace, tree: string, entries: [GitPath, Entry | null][]): Promise<string> {
+  if (entries.length === 0) return tree;
+  return withScratch(ws, async (scratch) => {
+    const place = withIndex(openStore(ws), join(scratch, 'index'));
+    await git(place, ['read-tree', tree]);
+    await setEntries(place, entries);
+    return writeTree(ws, place);
+  });
 }
 
 async function buildPatch(ws: Workspace, folder: string, from: string, to: string): Promise<PatchFile[]> {
   const place = openStore(ws);
   const diffing = ['diff-tree', '-r', '-M', '--patch', '--binary', '--full-index', `--output=${join(folder, 'diff')}`];
   const [files] = await together(
-    compare(ws, from, to).then(({ changes, files }) => writeChanges(place, folder, changes).then(() => files)),
+    compareTrees(ws, from, to).then(({ changes, files }) => writeChanges(place, folder, changes).then(() => files)),
     git(place, [...diffing, from, to], { config }),
   );
   return files;
@@ -80,9 +96,10 @@ export async function savePatch(
     await withLock(applyLock(ws.home, ws.repository.root), async () => {
       mkdirSync(dir, { recursive: true });
       renameSync(folder, join(dir, patch.changes));
+      await flush([...treeOf(join(dir, patch.changes)), dir, dirname(dir)]);
       // An agent that takes back what the user has applied, or an earlier step's work, leaves an empty patch, whose apply takes it out.
       if (from === to && !chained && !readApplied(dir)) remove(patchFile(dir));
-      else writeJson(patchFile(dir), patch);
+      else writeJsonDurably(patchFile(dir), patch);
       removeUnusedChanges(dir);
     });
     return files;

@@ -1,14 +1,14 @@
 // What an agent did with its `.git`. Its configuration could make git run anything, so only its data is read.
 
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
-import { listFolder, readJson } from '../../util/files.ts';
-import { type GitPlace, git, privateGit } from '../git.ts';
+import { dirname, join } from 'node:path';
+import { flush, listFolder } from '../../util/files.ts';
+import { type GitPlace, git, privateGit, userGit } from '../git.ts';
 import { listFiles } from '../index-file.ts';
 import { type GitPath, inspector, isSafePath, onDisk, toGitPath, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import { createGitDir, withScratch } from '../store.ts';
-import { type Filling, type Slot, slotOf, type Worktree } from './slots.ts';
+import { readFilling, type Slot, slotOf, type Worktree } from './slots.ts';
 
 const idPattern = /^[0-9a-f]{40,64}/gm;
 
@@ -23,9 +23,9 @@ export function indexStamp(slot: Slot): string | undefined {
 }
 
 /** Staging, committing, stashing and checking out all write the index. */
-export function hasUsedGit(worktree: Pick<Worktree, 'path'>): boolean {
+function hasUsedGit(worktree: Pick<Worktree, 'path'>): boolean {
   const slot = slotOf(worktree);
-  return ![undefined, readJson<Filling>(slot.filling)?.indexStamp].includes(indexStamp(slot));
+  return ![undefined, readFilling(slot)?.indexStamp].includes(indexStamp(slot));
 }
 
 function withAgentData<T>(ws: Workspace, slot: Slot, refs: string, work: (place: GitPlace) => Promise<T>): Promise<T> {
@@ -54,14 +54,15 @@ export async function trackedButIgnored(ws: Workspace, slot: Slot, rules: string
   return paths.filter(isSafePath);
 }
 
-/** The branches and stashes that the agent wrote, by name. Those of the user are in `packed-refs`. */
-function ownTips(slot: Slot): Map<GitPath, string> {
+/** The branches and stashes that the agent may have written, by name. */
+function ownTips(slot: Slot, packed: string): Map<GitPath, string> {
   const heads = '.git/refs/heads';
   const names = inspector(slot.files)(heads)?.isDirectory()
     ? readdirSync(join(slot.files, heads), { recursive: true, encoding: 'utf8' }).map(toGitPath)
     : [];
   const stashes = [...readOwn(slot, 'logs/refs/stash').matchAll(/^\S+ (\S+)/gm)].reverse();
   const tips = [
+    ...[...packed.matchAll(/^(\w+) refs\/heads\/(.*)/gm)].map(([, id = '', name = '']) => [name, id] as const),
     ...names.map((name) => [name, readOwn(slot, `refs/heads/${name}`).trim()] as const),
     ...stashes.map(([, id = ''], index) => [`stash-${index}`, id] as const),
   ];
@@ -79,20 +80,26 @@ export async function bundleLeftCommits(
   file: string,
 ): Promise<string[]> {
   const slot = slotOf(worktree);
-  const [tips, head] = [ownTips(slot), readOwn(slot, 'HEAD').trim()];
+  const [packed, head] = [readOwn(slot, 'packed-refs'), readOwn(slot, 'HEAD').trim()];
+  // mu lists the user's refs there with no header. After a `git gc`, the agent's own are among them.
+  const isRepacked = packed.startsWith('#');
+  const tips = ownTips(slot, isRepacked ? packed : '');
   const branch = head.replace('ref: refs/heads/', '');
   const current = tips.get(branch) ?? head.match(idPattern)?.[0];
   tips.delete(branch);
   if (tips.size === 0) return [];
   const refs = [...tips].map(([name, id]) => `${id} refs/heads/${name}\n`).join('');
   const not = (ids: (string | null | undefined)[]): string => ids.map((id) => (id ? `^${id}\n` : '')).join('');
-  const users = not([...(readOwn(slot, 'packed-refs').match(idPattern) ?? []), start]);
+  const usersRefs = isRepacked ? await git(userGit(ws.repository.root, ws.env), ['for-each-ref']) : packed;
+  const users = not([...(usersRefs.match(idPattern) ?? []), start]);
   return withAgentData(ws, slot, refs, async (place) => {
     const listing = ['rev-list', '--ignore-missing', '--stdin', '--branches'];
     const unseen = await git(place, listing, { input: users + not([current]) });
     const left = [...tips].filter(([, id]) => unseen.includes(id)).map(([name]) => name);
     const input = users + left.map((name) => `refs/heads/${name}\n`).join('');
-    if (left.length > 0) await git(place, ['bundle', 'create', '-q', file, '--ignore-missing', '--stdin'], { input });
+    if (left.length === 0) return [];
+    await git(place, ['bundle', 'create', '-q', file, '--ignore-missing', '--stdin'], { input });
+    await flush([file, dirname(file)]);
     return left.map(toText);
   });
 }

@@ -1,0 +1,311 @@
+import limits from '../../config/limits.json' with { type: 'json' };
+import { BackendError, type BackendEvent, type Session, type TurnEnd } from '../backends/session.ts';
+import { type AgentSpec, beginning, isFinished, type Outcome } from '../store/agent.ts';
+import { readBrief, readReport } from '../store/agents.ts';
+import { passPostsOn, readOwnReport, removeOwnReport } from '../store/mail.ts';
+import type { RunRecord } from '../store/run.ts';
+import { messageOf } from '../util/errors.ts';
+import { clip } from '../util/plain.ts';
+import { Timer } from '../util/timer.ts';
+import { saveWork } from '../workspace/result/save.ts';
+import type { BackendProcess } from './backend-process.ts';
+import { Check } from './check.ts';
+import type { Journal } from './journal.ts';
+import { Mailbox } from './mailbox.ts';
+import { Observer } from './observer.ts';
+import { completed, failed, idleOutcome, outcomeOfTurn } from './outcomes.ts';
+import { markStart, prepareFiles } from './prepare-files.ts';
+import { checkFailure, nudge, recap, reportRequest } from './prompts.ts';
+import { policyFor, Questions } from './questions.ts';
+import { addToReport } from './report.ts';
+import type { Viewers } from './viewers.ts';
+import { Watchdog } from './watchdog.ts';
+
+const checkRetries = 2;
+
+export interface AgentSetting {
+  run: RunRecord;
+  spec: AgentSpec;
+  journal: Journal;
+  backend: BackendProcess;
+  viewers: Viewers;
+  /** Gives the judge's line on the saved patch. */
+  advise(): Promise<string | null>;
+}
+
+/**
+ * One agent, in stretches of work that each end with an outcome. A stretch is a task, from its brief or a `resume` to
+ * its report; for a chat's primary it is one turn.
+ */
+export class Agent {
+  readonly questions: Questions;
+  /** Resolves when the current stretch of work has its outcome stored. */
+  done: Promise<void>;
+  readonly #at: AgentSetting;
+  readonly #journal: Journal;
+  readonly #mailbox: Mailbox;
+  readonly #observer: Observer;
+  readonly #watchdog: Watchdog;
+  readonly #grace = new Timer();
+  readonly #killed = new AbortController();
+  /** Undefined until it is open, and again once its process has exited. */
+  #session: Session | undefined;
+  /** Set when something other than the agent decides how this stretch ends. */
+  #ending: Outcome | undefined;
+  /** How its last turn ended; undefined during one. */
+  #lastTurn: TurnEnd | undefined;
+  /** The check that has its files. */
+  #check: Check | undefined;
+  /** What goes before a primary's first message. */
+  #preface = '';
+
+  constructor(at: AgentSetting) {
+    const { run, spec, journal, backend } = at;
+    this.#at = at;
+    this.#journal = journal;
+    const nudgeBee = spec.bee ? () => void this.#session?.steer(nudge) : undefined;
+    this.#observer = new Observer(journal, nudgeBee);
+    this.#watchdog = new Watchdog({ ...run.settings, timeoutMs: spec.timeoutMs }, (outcome) => this.windDown(outcome));
+    this.questions = new Questions(policyFor(run, spec, backend.place), journal, this.#watchdog);
+    this.#mailbox = new Mailbox(journal, this.#observer);
+    this.done = this.#runStretch(() => this.#begin());
+  }
+
+  get #isPrimary(): boolean {
+    return this.#at.spec.part === 'primary';
+  }
+
+  /** Gives a retained agent its next task. Its report grows, unless this `replacesReport`. */
+  resume(prompt: string, { replacesReport = false } = {}): void {
+    const journal = this.#journal;
+    const earlierReport = replacesReport ? 0 : (readReport(journal.record)?.length ?? 0);
+    journal.enter('between', { ...beginning(), earlierReport });
+    this.done = this.#runStretch(async () => {
+      const session = this.#session as Session;
+      if (this.#isPrimary) return this.#converse(session);
+      await markStart(this.#at.backend.place, journal);
+      return this.#work(session, prompt);
+    });
+  }
+
+  hearMail(): void {
+    const hasMail = this.#mailbox.collect().length > 0;
+    if (hasMail && this.#isPrimary && this.#journal.record.retained) this.resume('', { replacesReport: true });
+  }
+
+  /** Ends the running turn. */
+  interrupt(): void {
+    this.#session?.cancel();
+    this.questions.withdrawAll();
+  }
+
+  /** Ends the running turn, so that the agent can report, and ends the agent after the grace time. */
+  windDown(outcome: Outcome): void {
+    const { phase } = this.#journal;
+    if (this.#ending) return;
+    const note = phase === 'setup' || phase === 'check' ? ` The ${phase} command was still running.` : '';
+    if (phase !== 'turn' || (this.#isPrimary && outcome.state === 'cancelled'))
+      return this.kill({ ...outcome, detail: outcome.detail && outcome.detail + note });
+    this.#ending = outcome;
+    this.#watchdog.stop();
+    this.#grace.set(this.#at.run.settings.graceMs, () => this.kill(outcome));
+    this.interrupt();
+  }
+
+  kill(outcome: Outcome): void {
+    if (this.#journal.phase === 'saving') return;
+    this.#ending = outcome;
+    this.#killed.abort();
+    void this.#at.backend.endAll();
+  }
+
+  /** Ends its retention. Whatever the user has edited in its worktree meanwhile joins its work. */
+  async release(): Promise<void> {
+    const journal = this.#journal;
+    if (journal.phase !== 'retained') return;
+    journal.enter('ended');
+    const { workspace, worktree } = this.#at.backend.place;
+    const { changes, failure } = await saveWork(worktree && workspace, journal.record);
+    journal.update({ ...changes, ...(failure && failed('crashed', failure)), retained: false, pid: null });
+  }
+
+  async #runStretch(work: () => Promise<Outcome>): Promise<void> {
+    const treeBefore = this.#journal.record.to;
+    this.#ending = this.#lastTurn = undefined;
+    this.#observer.report.forget();
+    this.#watchdog.start(this.#journal.record.usage.tokens ?? 0);
+    const outcome = await work().catch((error: unknown) =>
+      failed(error instanceof BackendError ? error.reason : 'crashed', messageOf(error)),
+    );
+    this.#watchdog.stop();
+    this.#grace.clear();
+    this.questions.withdrawAll();
+    this.#journal.enter('saving');
+    await this.#conclude(this.#ending ?? outcome, treeBefore);
+    if (this.#isPrimary) this.hearMail();
+  }
+
+  async #begin(): Promise<Outcome> {
+    const { run, journal, backend } = this.#at;
+    const brief = readBrief(journal.record);
+    if (!this.#isPrimary) await prepareFiles(backend.place, run, journal, this.#killed.signal);
+    const session = await this.#open();
+    if (!this.#isPrimary) return this.#work(session, brief);
+    this.#preface = session.resumed ? '' : [brief, recap(journal.record)].filter(Boolean).join('\n\n');
+    return this.#converse(session);
+  }
+
+  async #open(): Promise<Session> {
+    const { journal, backend, viewers } = this.#at;
+    journal.enter('opening');
+    const onEvent = (event: BackendEvent): void => {
+      if (isFinished(journal.record)) return;
+      this.#observer.observe(event);
+      this.#watchdog.observe(event);
+      if (event.type === 'output') viewers.broadcast(event.text);
+    };
+    const listener = { onEvent, onPermission: this.questions.ask.bind(this.questions) };
+    const opening = (): Promise<Session> => backend.open(journal.record, listener, viewers.size);
+    const session = await this.#unlessKilled(() => this.#watchdog.during('start', opening)).catch((error: unknown) => {
+      journal.record.unlaunchable = this.#ending?.state !== 'cancelled';
+      throw error;
+    });
+    this.#session = session;
+    void session.exited.then(() => {
+      this.#session = undefined;
+      if (journal.phase === 'retained') journal.update({ retained: false });
+    });
+    viewers.show(session, (text) => journal.redact(text));
+    const { model, thinking, id } = session;
+    journal.enter('between', { model: model ?? journal.record.model, thinking, session: id, unlaunchable: false });
+    return session;
+  }
+
+  #unlessKilled<T>(work: () => Promise<T>): Promise<T> {
+    const { signal } = this.#killed;
+    return new Promise<T>((resolve, reject) => {
+      signal.throwIfAborted();
+      signal.onabort = () => reject(signal.reason);
+      work().then(resolve, reject);
+    });
+  }
+
+  async #turn(session: Session, text: string, options: { steers: boolean; isTask: boolean }): Promise<TurnEnd> {
+    const owing = this.#journal.record.command ? 'command' : 'turn';
+    this.#lastTurn = undefined;
+    this.#journal.enter('turn');
+    const turn = (): Promise<TurnEnd> => this.#mailbox.turn(session, text, options);
+    const end = await this.#unlessKilled(() => this.#watchdog.during(owing, turn));
+    this.#journal.enter('between');
+    this.#lastTurn = end;
+    this.#observer.flush();
+    this.#observer.speech?.flush();
+    return end;
+  }
+
+  /** A primary answers all its pending messages in one turn. */
+  async #converse(session: Session): Promise<Outcome> {
+    const messages = this.#mailbox.collect();
+    if (messages.length === 0) return completed;
+    const preface = this.#preface;
+    this.#preface = '';
+    const isTask = messages.some((message) => !message.note && !message.source);
+    return outcomeOfTurn(await this.#turn(session, preface, { steers: false, isTask }));
+  }
+
+  async #tell(session: Session, text: string, source: 'brief' | 'mu' | 'mail'): Promise<TurnEnd> {
+    await this.#endCheck();
+    // A command's brief begins with its role, which would push its output off the screen.
+    const shown = this.#journal.record.command ? text.replace(this.#at.spec.role.prompt.trim(), '').trim() : text;
+    if (source !== 'mail') this.#observer.log({ type: 'heard', source, text: clip(shown, limits.noteBytes) });
+    this.#observer.report.nextTurn(source === 'mail');
+    return this.#turn(session, text, { steers: true, isTask: source === 'brief' });
+  }
+
+  /** Takes turns until the agent has no mail left and its check passes. */
+  async #work(session: Session, brief: string): Promise<Outcome> {
+    const { check: command } = this.#at.spec;
+    const isCommand = this.#journal.record.command;
+    let end = await this.#tell(session, brief, 'brief');
+    let retries = isCommand ? 0 : checkRetries;
+    let heardLateNotes = false;
+    // Notes get one last turn, or two bees could keep each other going.
+    const hasMail = (): boolean => !isCommand && this.#mailbox.collect().some(({ note }) => !note || !heardLateNotes);
+    for (;;) {
+      if (this.#ending) {
+        if (end.end === 'cancelled') await this.#tell(session, reportRequest(this.#ending), 'mu');
+        return this.#ending;
+      }
+      if (end.end === 'cancelled') return failed('exit', 'The backend gave up its turn.');
+      if (end.end === 'failed') return outcomeOfTurn(end);
+      const check = command === null || hasMail() ? undefined : await this.#runCheck(command, retries === 0);
+      if (check?.exitCode) {
+        if (retries-- === 0) return failed('check', `The check exited with ${check.exitCode}.`);
+        end = await this.#tell(session, checkFailure({ ...check, command: command ?? '' }), 'mu');
+      } else if (hasMail()) {
+        heardLateNotes = true;
+        end = await this.#tell(session, '', 'mail');
+      } else return completed;
+    }
+  }
+
+  /** The work is saved first, so that what the check writes stays out of it. */
+  async #runCheck(command: string, isLastTry: boolean): ReturnType<Check['run']> {
+    const { journal, backend } = this.#at;
+    journal.enter('check');
+    await backend.endLeftovers();
+    const { changes, failure } = await saveWork(backend.place.workspace, journal.record);
+    if (failure) throw new Error(failure);
+    Object.assign(journal.record, changes);
+    this.#check = new Check(backend.place, journal, command, this.#killed.signal);
+    const result = await this.#check.run();
+    if (result.exitCode !== 0 && isLastTry) {
+      // The outcome stands, however long the comparison takes.
+      this.#watchdog.stop();
+      await this.#check.tryWithoutPatch();
+    }
+    journal.enter('between');
+    return result;
+  }
+
+  async #endCheck(): Promise<void> {
+    await this.#check?.handBack();
+    this.#check = undefined;
+  }
+
+  async #conclude(proposed: Outcome, treeBefore: string | null): Promise<void> {
+    const { spec, journal, backend, advise } = this.#at;
+    const { record } = journal;
+    const canGoOn = (): boolean => this.#session !== undefined && !this.#killed.signal.aborted;
+    const keepsSession = canGoOn() && (this.#isPrimary || (spec.resumable && this.#lastTurn?.end === 'done'));
+    if (!keepsSession) await backend.endAll();
+    else if (!this.#isPrimary) await backend.endLeftovers();
+    await this.#storeReport();
+    const { changes, failure } = await saveWork(backend.place.workspace, record);
+    Object.assign(record, changes);
+    if (record.patch && !record.check?.weakened.length) record.patch.advice ??= await advise();
+    // The work is saved, so files that cannot be handed back only end the session.
+    if (keepsSession) await this.#endCheck().catch(() => {});
+    const retained = keepsSession && canGoOn() && !record.unsaved && !record.checked;
+    if (!this.#isPrimary && this.#mailbox.collect().some(({ note }) => !note))
+      journal.notice(`A message came too late for it${retained ? '; it hears that if it is resumed' : ''}.`);
+    const wasToEdit = proposed.state === 'completed' && !spec.role.readOnly && !this.#isPrimary;
+    const { sawEdit, report } = this.#observer;
+    const idle = wasToEdit && idleOutcome(record, { treeBefore, sawEdit, isSilent: !record.command && report.isEmpty });
+    journal.finish(failure ? failed('crashed', failure) : idle || proposed, retained);
+  }
+
+  async #storeReport(): Promise<void> {
+    const { record } = this.#journal;
+    const { report, speech } = this.#observer;
+    this.#observer.flush();
+    const written = record.command ? readOwnReport(record) : undefined;
+    if (written) speech?.observe({ type: 'text', text: `\n${written}` });
+    speech?.flush();
+    // A tool call that was cut off may have left posts in the runner's outbox.
+    if (record.runner) passPostsOn(record.runner, record);
+    const said = this.#lastTurn?.end === 'done' ? report.answer : report.soFar;
+    addToReport(record, this.#journal.redact(written ?? (await this.#at.viewers.lastOutput()) ?? said));
+    if (record.command) removeOwnReport(record);
+  }
+}

@@ -1,0 +1,37 @@
+// `mu drop` only hides a result. Its files go a week later.
+import type { AgentRecord } from '../../store/agent.ts';
+import { writeAgent } from '../../store/agents.ts';
+import { agentPaths } from '../../store/paths.ts';
+import { dayMs } from '../../util/duration.ts';
+import { MuError } from '../../util/errors.ts';
+import { remove } from '../../util/files.ts';
+import { readApplied } from '../patch/patch-files.ts';
+import { releaseWorktree } from '../pool/pool.ts';
+import type { Workspace } from '../repository.ts';
+
+export const undoDays = 7;
+
+export function dropped(agent: AgentRecord): AgentRecord {
+  if (agent.dropped) return agent;
+  const { patch, unsaved } = agent;
+  const undoDrop = { until: Date.now() + undoDays * dayMs, patch, unsaved };
+  return { ...agent, patch: null, unsaved: false, dropped: true, undoDrop };
+}
+
+export function undropped(agent: AgentRecord): AgentRecord {
+  if (!agent.dropped) return agent;
+  if (!agent.undoDrop)
+    throw new MuError('failure', `The result of agent ${agent.id} is gone for good; delegate its task again.`);
+  const { patch, unsaved } = agent.undoDrop;
+  return { ...agent, patch, unsaved, dropped: false, undoDrop: null };
+}
+
+/** Deletes a dropped result. What has been applied stays undoable, and a chain's later steps need its earlier patches. */
+export async function deleteDropped(ws: Workspace | null, agent: AgentRecord): Promise<void> {
+  // The record comes first, so that nothing is brought back in part.
+  writeAgent({ ...agent, undoDrop: null });
+  const { patch, commits, ignored, output } = agentPaths(agent);
+  const isNeeded = agent.chain !== null || readApplied(patch) !== undefined;
+  for (const path of [commits, ignored, output, ...(isNeeded ? [] : [patch])]) remove(path);
+  if (ws && agent.worktree && agent.undoDrop?.unsaved) await releaseWorktree(ws, agent.worktree, { discard: true });
+}

@@ -1,0 +1,87 @@
+// What lies in a worktree besides the files of its patch, and which of that the agent has written.
+import { lstatSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import checks from '../../../config/checks.json' with { type: 'json' };
+import settings from '../../../config/workspace.json' with { type: 'json' };
+import { listFolder, readText } from '../../util/files.ts';
+import { run, withIndex } from '../git.ts';
+import { listFiles } from '../index-file.ts';
+import {
+  type GitPath,
+  isStorable,
+  isWithin,
+  joinRecords,
+  onDisk,
+  splitRecords,
+  statOf,
+  toGitPath,
+  toText,
+} from '../paths.ts';
+import { readFilling, type Slot } from '../pool/slots.ts';
+import type { Workspace } from '../repository.ts';
+import { openStore } from '../store.ts';
+import { matchesName } from './status.ts';
+
+/** A file, or a whole dependency, generated or empty folder. */
+export interface Extra {
+  path: GitPath;
+  kind: 'file' | 'dependencies' | 'generated';
+  /** Where it came from, if it was there before the agent began. */
+  origin: 'copy' | 'setup' | null;
+}
+
+/** File systems take their time stamps from a clock that ticks at least this often. */
+const tickMs = 10;
+
+/** Its time is when the agent got the files, and it lists the extras that the setup command made. */
+const markOf = (slot: Slot): string => join(slot.folder, 'handed-over');
+
+function kindOfFolder(slot: Slot, path: GitPath): Extra['kind'] | undefined {
+  if (matchesName(settings.dependencies, path) || statOf(slot.files, `${path}/pyvenv.cfg`)) return 'dependencies';
+  return matchesName([...settings.generated, ...checks.caches], path) ? 'generated' : undefined;
+}
+
+/** Call it after `collectTree`, which brings the files of the patch into the slot's index. */
+export async function listExtras(ws: Workspace, slot: Slot): Promise<Extra[]> {
+  const copies = new Set(readFilling(slot)?.copies.map(toGitPath));
+  const bySetup = new Set(madeBySetup(slot));
+  const describe = (path: GitPath): Extra[] => {
+    const origin = isWithin(copies, path) ? 'copy' : bySetup.has(path) ? 'setup' : null;
+    const stats = statOf(slot.files, path);
+    if (!stats?.isDirectory()) return isStorable(stats) ? [{ path, kind: 'file', origin }] : [];
+    const kind = kindOfFolder(slot, path);
+    const names = kind ? [] : readdirSync(onDisk(slot.files, path), 'latin1');
+    if (names.length === 0) return [{ path, kind: kind ?? 'generated', origin }];
+    return names.flatMap((name) => (name === '.git' ? [] : describe(`${path}/${name}`)));
+  };
+  const others = await listFiles(withIndex(openStore(ws, slot.files), slot.index), '--others', '--directory');
+  return others.flatMap((path) => describe(path.replace(/\/$/, '')));
+}
+
+/** From now on, whatever changes in the worktree is the agent's doing. `bySetup` is null after a plain fill. */
+export async function markHandOver(slot: Slot, bySetup: GitPath[] | null): Promise<void> {
+  if (bySetup) await delay(tickMs);
+  writeFileSync(markOf(slot), joinRecords(bySetup ?? []));
+  const now = new Date(Date.now() - tickMs);
+  utimesSync(markOf(slot), now, now);
+}
+
+export const madeBySetup = (slot: Slot): GitPath[] => splitRecords(readText(markOf(slot)) ?? '');
+
+/** Whether the inode at `path` has changed since the hand-over. */
+export function isTouched(slot: Slot, path: GitPath): boolean {
+  const handedOver = lstatSync(markOf(slot), { bigint: true, throwIfNoEntry: false })?.mtimeNs ?? 0n;
+  return (statOf(slot.files, path)?.ctimeNs ?? 0n) > handedOver;
+}
+
+/** The paths in a folder, itself included, that the agent has changed. Caches that any run of the tests fills are left out. */
+export async function touchedInside(ws: Workspace, slot: Slot, folder: GitPath): Promise<GitPath[]> {
+  const pruning = checks.caches.flatMap((name) => ['-name', name, '-prune', '-o']);
+  const finding = [`./${toText(folder)}`, ...pruning, '-cnewer', markOf(slot), '-print0'];
+  const found = splitRecords(await run({ cwd: slot.files, env: ws.env }, 'find', finding, { answers: [1] }));
+  const parents = new Set(found.map(dirname));
+  const holdsCache = (path: GitPath): boolean =>
+    listFolder(join(slot.files, toText(path))).some((name) => checks.caches.includes(name));
+  return found.filter((path) => !parents.has(path) && !holdsCache(path)).map((path) => path.slice('./'.length));
+}

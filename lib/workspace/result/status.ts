@@ -1,0 +1,73 @@
+// What an agent has produced, where that stands, and whether it may be deleted.
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import checks from '../../../config/checks.json' with { type: 'json' };
+import { matchesWildcard } from '../../permissions/wildcard.ts';
+import { type AgentRecord, type CheckRecord, isActive, notYetRun } from '../../store/agent.ts';
+import { agentIdsOf } from '../../store/agents.ts';
+import { agentPaths } from '../../store/paths.ts';
+import { MuError } from '../../util/errors.ts';
+import { readText } from '../../util/files.ts';
+import { isApplied, readApplied } from '../patch/patch-files.ts';
+
+/** With more kept files than this, their folder is named. */
+const filesNamed = 100;
+
+/** The patch folders of all steps of the agent's chain, in order; none if it is in no chain. */
+export function chainFolders({ run, chain }: AgentRecord): string[] {
+  return chain === null ? [] : agentIdsOf(run).map((id) => agentPaths({ run, id }).patch);
+}
+
+/** The user's files that still have the conflict markers which applying this patch left. */
+export function unresolvedFiles(agent: AgentRecord): string[] {
+  const { root = '', files = [] } = readApplied(agentPaths(agent).patch)?.marked ?? {};
+  return files.filter((file) => /^<{7} yours/m.test(readText(join(root, file)) ?? ''));
+}
+
+/** What an agent did in place was never anywhere else. */
+export function isPatchApplied(agent: AgentRecord): boolean {
+  if (agent.isolation === 'shared') return true;
+  return isApplied(agentPaths(agent).patch, chainFolders(agent)) && unresolvedFiles(agent).length === 0;
+}
+
+export const hasUnappliedPatch = (agent: AgentRecord): boolean => agent.patch !== null && !isPatchApplied(agent);
+
+export const matchesName = (patterns: string[], path: string): boolean =>
+  patterns.some((pattern) => matchesWildcard(pattern, basename(path)));
+
+/** The manifests and lock files among these paths. */
+export const manifestsIn = (paths: string[]): string[] => paths.filter((path) => matchesName(checks.manifests, path));
+
+/** Throws if the stored patch is not the agent's latest. */
+export function requireSavedPatch(agent: AgentRecord): void {
+  if (agent.unsaved && agent.to === null) throw new MuError('failure', `Agent ${agent.id}: ${agent.detail}`);
+}
+
+/** The agent's check, with its outcome only if that is for the patch as it now stands. */
+export function currentCheck(agent: AgentRecord): CheckRecord | null {
+  const { check, to } = agent;
+  return check && (isActive(agent) || (check.tree ?? to) !== to) ? notYetRun(check.command) : check;
+}
+
+function filesIn(folder: string): string[] {
+  if (!existsSync(folder)) return [];
+  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => !entry.isDirectory());
+  return files.length > filesNamed ? [folder] : files.map(({ parentPath, name }) => join(parentPath, name)).sort();
+}
+
+/** The paths of its work that is in no patch. */
+export function keptPaths(agent: AgentRecord): string[] {
+  if (agent.dropped || !agent.worktree) return [];
+  const { commits, ignored, output } = agentPaths(agent);
+  const worktree = agent.unsaved ? [agent.worktree.path] : [];
+  return [...[commits].filter(existsSync), ...filesIn(ignored), ...filesIn(output), ...worktree];
+}
+
+/** Whether a sweep may remove the agent's files. `evenUnapplied` is the user's word that unapplied work may go. */
+export function mayDelete(agent: AgentRecord, evenUnapplied = false): boolean {
+  if (agent.unsaved) return false;
+  if (evenUnapplied) return true;
+  if (agent.dropped) return (agent.undoDrop?.until ?? 0) <= Date.now();
+  const { commits, ignored } = agentPaths(agent);
+  return !hasUnappliedPatch(agent) && !existsSync(commits) && !existsSync(ignored);
+}
