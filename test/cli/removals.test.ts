@@ -69,7 +69,13 @@ test('mid-rebase, the snapshot holds untracked files, and an ignored one is aske
 
 test('a file that the user makes while the agent waits is asked about, and a person can approve', async () => {
   const box = project();
-  await box.json(['delegate', script(['node -e 0', 'rm late.txt']), '--isolation', 'shared', '--detach']);
+  await box.json([
+    'delegate',
+    script(['node -e 0', 'rm late.txt', { say: 'Removed.' }]),
+    '--isolation',
+    'shared',
+    '--detach',
+  ]);
   await box.whenAgent(1, 'waiting');
   box.write('late.txt', 'mine\n');
   await box.json(['approve', 1]);
