@@ -2,12 +2,12 @@
 
 import type { ChatClient } from '../api/chat.ts';
 import { currentAgents } from '../api/targets.ts';
-import { hasUnappliedPatch } from '../store/patches.ts';
 import { followChat } from '../tui/chat/follow.ts';
 import { AlternateScreen, InlineScreen } from '../tui/chat/screens.ts';
 import { ChatSession } from '../tui/chat/session.ts';
 import { Lifetime } from '../tui/terminal/lifetime.ts';
 import { counted, listed } from '../util/plain.ts';
+import { hasUnappliedPatch } from '../workspace/result/status.ts';
 import { remark } from './output.ts';
 
 /** Only the user's own quitting ends the chat. After a hang-up, a signal or an error the chat runs on. */

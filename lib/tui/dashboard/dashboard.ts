@@ -1,8 +1,8 @@
 import { type AgentRecord, isActive, isFinished } from '../../store/agent.ts';
 import type { RunWithAgents } from '../../store/chat.ts';
-import { isPatchApplied } from '../../store/patches.ts';
 import { messageOf } from '../../util/errors.ts';
 import { plain } from '../../util/plain.ts';
+import { isPatchApplied } from '../../workspace/result/status.ts';
 import { FullScreen } from '../terminal/full-screen.ts';
 import type { Key } from '../terminal/keys.ts';
 import type { Lifetime } from '../terminal/lifetime.ts';

@@ -57,8 +57,11 @@ export class TranscriptText {
           'yellow',
           `? ${event.answer}: ${visible(event.title)}${event.why ? ` (${oneLine(event.why, 400)})` : ''}`,
         );
-      case 'command':
-        return `${paint(event.exitCode === 0 ? 'green' : 'red', `$ ${oneLine(event.command)} (${event.purpose}, exit ${event.exitCode})`)}\n${indented(plain(event.output))}`.trimEnd();
+      case 'command': {
+        const { command, variant, purpose, exitCode, output } = event;
+        const heading = `$ ${oneLine(command)} (${purpose}${variant ? ` ${oneLine(variant)}` : ''}, exit ${exitCode})`;
+        return `${paint(exitCode === 0 ? 'green' : 'red', heading)}\n${indented(plain(output))}`.trimEnd();
+      }
       case 'retry':
       case 'notice':
         return paint('yellow', `! ${oneLine(event.text, 400)}`);

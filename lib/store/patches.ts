@@ -1,1 +1,0 @@
-export { hasUnappliedPatch, isPatchApplied } from '../workspace/result/status.ts';
