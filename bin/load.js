@@ -15,8 +15,17 @@ function compile(name) {
   return new Script(`(function(require,__dirname){${readFileSync(filename, 'latin1')}\n})`, { filename, cachedData });
 }
 
-exports.writeCache = (name) => writeFileSync(cacheOf(name), compile(name).createCachedData());
-exports.run = (name) => compile(name).runInThisContext()(createRequire(bundleOf(name)), dirname(bundleOf(name)));
+const start = (script, name) => script.runInThisContext()(createRequire(bundleOf(name)), dirname(bundleOf(name)));
+
+exports.writeCache = (name, script = compile(name)) => writeFileSync(cacheOf(name), script.createCachedData());
+exports.run = (name) => start(compile(name), name);
+
+/** V8 compiles a function at its first call, so a cache that is written after a run holds those that it called. */
+exports.runAndWriteCache = (name) => {
+  const script = compile(name);
+  process.on('exit', () => exports.writeCache(name, script));
+  start(script, name);
+};
 
 // As a program, it starts one of the long-lived processes.
 if (require.main === module) exports.run(process.argv.splice(2, 1)[0]);

@@ -1,7 +1,9 @@
 // Bundles lib/ into dist/bundle/, since loading hundreds of modules would be most of a command's time.
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
-import { relative, resolve } from 'node:path';
+import { tmpdir } from 'node:os';
+import { join, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 import load from '../bin/load.js';
 import manifest from '../package.json' with { type: 'json' };
@@ -69,4 +71,13 @@ mkdirSync(outdir, { recursive: true });
 // One wide character would double the memory that V8 keeps for a file's text, and the time to read it.
 const escaped = (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`;
 for (const { path, text } of files) writeFileSync(path, text.replace(/[^\0-\x7f]/g, escaped));
-for (const name of ['cli', 'supervisor', 'runner', 'tools']) load.writeCache(`${name}.cjs`);
+for (const name of ['supervisor', 'runner', 'tools']) load.writeCache(`${name}.cjs`);
+
+// Reading stored runs is what most commands do, so the command line's cache is written after it has listed some.
+const stored = mkdtempSync(join(tmpdir(), 'mu-build-'));
+execFileSync('tar', ['-xzf', 'test/fixtures/format-1.tar.gz', '--no-same-owner', '-C', stored]);
+const listing = `require('./bin/load.js').runAndWriteCache('cli.cjs')`;
+execFileSync(process.execPath, ['--input-type=commonjs', '-e', listing, 'mu', 'ls', '--all'], {
+  env: { MU_HOME: join(stored, 'mu') },
+});
+rmSync(stored, { recursive: true });

@@ -69,9 +69,8 @@ export const mustReadRun = (id: string): RunRecord => readSoundRun(id) ?? notFou
 export const readResultAs = <T>(run: string, result: z.ZodMiniType<T>): T | undefined =>
   readStored(runPaths(run).result, z.object({ result }))?.result;
 export const writeResult = (run: string, result: object): void => writeStored(runPaths(run).result, { result });
-export const readPlan = <T>(run: string): T => mustReadStored(runPaths(run).plan, z.custom<T>());
-export const readResult = <T>(run: string): T | undefined => readResultAs(run, z.custom<T>());
 
+const listLine = z.object({ run: text });
 /** Tells a list that has no runs from one that has lost them. */
 const emptyList = '\n';
 
@@ -79,7 +78,7 @@ const emptyList = '\n';
 function listedRuns(project: string, count = Number.POSITIVE_INFINITY): string[] | undefined {
   const bytesPerLine = 24;
   const { folder, runs } = checkoutPaths(project);
-  const listed = readLines(runs, z.object({ run: text }), (count + 200) * bytesPerLine).map(({ run }) => run);
+  const listed = readLines(runs, listLine, (count + 200) * bytesPerLine).map(({ run }) => run);
   const isNew = !existsSync(folder) && existsSync(homePaths().projects);
   return listed.length > 0 || isNew || readText(runs) === emptyList ? listed : undefined;
 }

@@ -112,13 +112,12 @@ export class Runners {
   /** Makes the record of an agent without a runner true. */
   async #settleAgent(run: LiveRun, id: number, refusal?: string): Promise<AgentRecord> {
     let agent = run.stored(id);
-    if (isActive(agent)) {
+    if (isActive(agent) || agent.pid !== null) {
       agent = await salvage(agent, run.env);
       agent.detail = refusal ?? agent.detail;
       if (agent.patch) agent.patch.advice ??= await advise(run, agent).catch(() => null);
       run.write(agent);
-    } else if (agent.pid !== null) run.write({ ...agent, pid: null, retained: false });
-    else run.observe(agent);
+    } else run.observe(agent);
     run.runners.delete(id);
     return agent;
   }

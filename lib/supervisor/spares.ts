@@ -26,14 +26,6 @@ export interface SpareView {
   ready: boolean;
 }
 
-/** The runners that a request is about to take. */
-export interface Expected {
-  /** Has the spares among them make sure that nobody has touched their worktrees. */
-  inspect(): void;
-  /** Lets go of those that were not taken. */
-  release(): void;
-}
-
 /** Runners that wait for a task. Each is used once. */
 export class Spares {
   readonly #spawn: () => RunnerLink;
@@ -70,15 +62,13 @@ export class Spares {
     return () => spare && spare === this.#headStart && this.#end(spare);
   }
 
-  /** Finds or starts runners for agents that are about to be admitted. */
-  expect(recipes: Recipe[]): Expected {
+  /** Finds or starts runners for agents that are about to be admitted. Gives a function that ends those not taken. */
+  expect(recipes: Recipe[]): () => void {
     const free = this.#spares.filter(({ expected }) => !expected);
-    const found = new Map<Spare, Recipe>();
     const added = recipes.flatMap((recipe) => {
       const spare = this.#best(free, recipe);
       if (spare) {
         free.splice(free.indexOf(spare), 1);
-        found.set(spare, recipe);
         return [];
       }
       const started = this.#spares.find((each) => each === this.#headStart) ?? this.#add(null, expectedMs, true);
@@ -87,16 +77,8 @@ export class Spares {
       if (key) Object.assign(started, { key, recipe }).link.tell('expect', recipe);
       return started;
     });
-    const waiting = () => [...found].filter(([spare]) => this.#spares.includes(spare));
-    return {
-      inspect: () => {
-        for (const [{ link }, recipe] of waiting()) link.tell('inspect', recipe);
-      },
-      release: () => {
-        for (const [{ link }] of waiting()) link.tell('inspect', null);
-        found.clear();
-        for (const spare of added) this.#end(spare);
-      },
+    return () => {
+      for (const spare of added) this.#end(spare);
     };
   }
 

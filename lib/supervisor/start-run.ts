@@ -6,13 +6,12 @@ import { addToLedger } from '../store/board.ts';
 import { nextNumber } from '../store/numbers.ts';
 import { createRun, recentRunsOf } from '../store/runs.ts';
 import { MuError } from '../util/errors.ts';
-import type { Expected } from './spares.ts';
 import type { Supervisor } from './supervisor.ts';
 
 /** Gives the run's id once its first agents exist. */
 export async function startRun(supervisor: Supervisor, request: StartRequest, repeated: boolean): Promise<string> {
   const endUnwanted = request.work.kind === 'delegation' ? supervisor.spares.anticipate() : undefined;
-  let expected: Expected | undefined;
+  let endUntaken: (() => void) | undefined;
   try {
     const situation = await assess(request.options, request.env);
     const earlier = repeated && recentRunsOf(situation.project, 50).find(({ key }) => key === request.key);
@@ -20,8 +19,8 @@ export async function startRun(supervisor: Supervisor, request: StartRequest, re
     const secrets = secretsFor(situation.config, request.env);
     const { run, plan, packet } = await planRun(situation, request, (draft, first) => {
       const recipes = first.slice(0, draft.settings.maxAgents).map((spec) => recipeFor(draft, spec, secrets));
-      expected = supervisor.spares.expect(recipes);
-      return expected.inspect;
+      endUntaken = supervisor.spares.expect(recipes);
+      return () => {};
     });
     if (supervisor.closing) throw new MuError('failure', 'mu is shutting down; run the command again.');
     const parent = run.parent === null ? undefined : supervisor.openChat(run.parent);
@@ -33,7 +32,7 @@ export async function startRun(supervisor: Supervisor, request: StartRequest, re
     supervisor.hold(run, secrets, plan).advance();
     return run.id;
   } finally {
-    expected?.release();
+    endUntaken?.();
     endUnwanted?.();
   }
 }

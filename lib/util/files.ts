@@ -32,11 +32,6 @@ export function readText(path: string): string | undefined {
   return unlessMissing(() => readFileSync(path, 'utf8'));
 }
 
-export function readJson<T>(path: string): T | undefined {
-  const text = readText(path);
-  return text === undefined ? undefined : (JSON.parse(text) as T);
-}
-
 export class DamagedFile extends MuError {
   readonly path: string;
 
@@ -51,17 +46,20 @@ export class DamagedFile extends MuError {
   }
 }
 
-/** Gives `undefined` only if the file is missing. Fields that the schema does not name are left out. */
-export function readRecord<T>(path: string, schema: ZodMiniType<T>): T | undefined {
+/** Gives `undefined` only if the file is missing. */
+export function readJson(path: string): unknown {
   const text = readText(path);
-  if (text === undefined) return undefined;
-  let value: unknown;
   try {
-    value = JSON.parse(text);
+    return text === undefined ? undefined : JSON.parse(text);
   } catch {
     throw new DamagedFile(path, text === '' ? 'it is empty' : 'it is not JSON');
   }
-  return parseRecord(path, value, schema);
+}
+
+/** Fields that the schema does not name are left out. */
+export function readRecord<T>(path: string, schema: ZodMiniType<T>): T | undefined {
+  const value = readJson(path);
+  return value === undefined ? undefined : parseRecord(path, value, schema);
 }
 
 export function parseRecord<T>(path: string, value: unknown, schema: ZodMiniType<T>): T {
