@@ -1,4 +1,5 @@
-import type { AcpProcess } from '../backends/acp/connect.ts';
+import type { AcpProcess } from '../backends/acp/client.ts';
+import { LoginGuard } from '../backends/acp/login-guard.ts';
 import type { Size } from '../backends/pty/screen.ts';
 import type { Launch, McpServer, Session, SessionListener } from '../backends/session.ts';
 import type { Mask } from '../sandbox/bubblewrap.ts';
@@ -13,12 +14,12 @@ import type { Workplace } from './place/workplace.ts';
 import type { Recipe } from './recipe.ts';
 import { startToolServer } from './tool-server.ts';
 
-const deaf: SessionListener = {
+const withoutTask: SessionListener = {
   onEvent: () => {},
   onPermission: async () => ({ allow: false, why: 'There is no task yet.' }),
 };
 
-// A runner needs only some of these, and each takes megabytes.
+// A runner needs only some of these modules, and each takes megabytes.
 const loadAcp = () => import('../backends/acp/start.ts');
 const loadPty = () => import('../backends/pty/command-session.ts');
 const loadBrowser = () => import('./browser/endpoint.ts');
@@ -31,13 +32,17 @@ const spareOpensInMs = 15_000;
 /** The processes of one agent: its backend, and whatever that starts. */
 export class BackendProcess {
   place: Workplace;
-  #listener = deaf;
+  #listener = withoutTask;
   readonly #relay: SessionListener = {
     onEvent: (event) => this.#listener.onEvent(event),
-    onPermission: (request, signal) => this.#listener.onPermission(request, signal),
+    // An agent that is left to save its login is allowed nothing more.
+    onPermission: (request, signal) =>
+      this.#stage === 'ended' ? new Promise(() => {}) : this.#listener.onPermission(request, signal),
   };
   #servers: Promise<McpServer[]> | undefined;
   #acp: Promise<AcpProcess> | undefined;
+  readonly #login: LoginGuard;
+  /** The ids of the backend's own processes. */
   #own = new Set<number>();
   #stage: 'waiting' | 'assigned' | 'ended' = 'waiting';
   /** Whether its process was started before the task that it is to open was known. */
@@ -46,6 +51,7 @@ export class BackendProcess {
 
   constructor(place: Workplace) {
     this.place = place;
+    this.#login = new LoginGuard(place.recipe.backend, place.env);
   }
 
   async #launch(masks: Mask[]): Promise<Launch> {
@@ -57,7 +63,7 @@ export class BackendProcess {
         ? [loadBrowser().then(({ serveBrowser }) => serveBrowser(this.place, chromium, this.#relay.onPermission))]
         : []),
     ]);
-    return this.place.launch(await this.#servers, masks);
+    return { ...this.place.launch(await this.#servers, masks), usersCwd: cwd };
   }
 
   /** Starts an ACP backend without opening its session, which is when it looks at the files. */
@@ -65,14 +71,14 @@ export class BackendProcess {
     const { backend } = this.place.recipe;
     if (backend.kind !== 'acp' || this.#acp) return this.#acp;
     this.#acp = Promise.all([this.#launch(masks), loadAcp()]).then(([launch, { startAcp }]) =>
-      startAcp(backend, launch, this.#relay),
+      startAcp(backend, launch, this.#relay, this.#login),
     );
-    // Whoever opens it gets the error.
+    // Whoever opens the session gets the error.
     this.#acp.catch(() => {});
     return this.#acp;
   }
 
-  /** Makes it a spare. Its worktree must have been filled. */
+  /** Starts and warms up the backend of a spare, whose worktree must have been filled. */
   async standBy(): Promise<void> {
     if (this.#stage === 'ended') return;
     this.#isAhead = true;
@@ -81,7 +87,7 @@ export class BackendProcess {
     await this.#warmingUp;
   }
 
-  /** Resolves when its files may be changed: a warm-up must not meet any that it was not checked against. */
+  /** Takes on a task. Resolves when the files may be changed: a warm-up must meet only those that it was checked against. */
   async takeUp(recipe: Recipe): Promise<this> {
     this.#stage = 'assigned';
     this.#isAhead ||= JSON.stringify(recipe) !== JSON.stringify(this.place.recipe);
@@ -137,12 +143,15 @@ export class BackendProcess {
     const { backend } = this.place.recipe;
     const helpers = backend.kind === 'acp' ? backend.keepProcesses.map((pattern) => new RegExp(pattern)) : [];
     const isOwn = ({ pid, command }: Member): boolean => this.#own.has(pid) || helpers.some((one) => one.test(command));
-    return endTree(this.place.runner, isOwn);
+    return endTree(this.place.runner, isOwn, () => this.#login.whenSaved());
   }
 
-  endAll(): Promise<void> {
+  async endAll(): Promise<void> {
     this.#stage = 'ended';
+    this.#login.close();
+    // Under confinement the whole tree goes with the adapter, which does not wait for its child's refresh.
+    await this.#login.whenSaved();
     this.#acp?.then((acp) => acp.close()).catch(() => {});
-    return endTree(this.place.runner);
+    await endTree(this.place.runner, undefined, () => this.#login.whenSaved());
   }
 }

@@ -6,7 +6,7 @@ import { MuError } from '../util/errors.ts';
 import { stampOf } from '../util/files.ts';
 import { findProgram, findPrograms } from '../util/find-program.ts';
 import { isOlder } from '../util/version.ts';
-import type { Preset } from './preset.ts';
+import type { Preset } from './preset-schema.ts';
 
 export function adapterFolder(home: string, name: string): string {
   return join(home, 'adapters', name);
@@ -17,7 +17,7 @@ export function findPresetProgram(preset: Preset, folder: string, env: Environme
   return findProgram(join(folder, 'node_modules/.bin', preset.program), env) ?? findProgram(preset.program, env);
 }
 
-/** Asking takes as long as a snapshot, so it is done once for each program. */
+/** The Nodes that are known to be new enough. Asking one for its version takes as long as a snapshot. */
 const newEnough = new Set<string>();
 
 export function findNode(name: string, { node: oldest }: Preset, env: Environment): string {

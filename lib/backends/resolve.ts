@@ -1,31 +1,13 @@
 import { existsSync } from 'node:fs';
+import type { AcpBackend, Backend } from '../store/shapes.ts';
 import type { Environment } from '../util/environment.ts';
 import { MuError } from '../util/errors.ts';
 import { findProgram } from '../util/find-program.ts';
 import { adapterFolder, commandFor, findPresetProgram } from './locate.ts';
-import { type Preset, presetOf, presets } from './preset.ts';
+import { presetOf, presets } from './preset.ts';
+import type { Preset } from './preset-schema.ts';
 
-export interface AcpBackend {
-  kind: 'acp';
-  /** Also selects the preset, if one has this name. */
-  name: string;
-  argv: string[];
-  /** Only what the configuration says. */
-  env: Environment;
-  /** Folders under MU_HOME that confinement must leave visible. */
-  readable: string[];
-  /** Regular expressions on command lines: helpers that start after `open()` and must outlive a turn. */
-  keepProcesses: string[];
-}
-
-export interface ExecBackend {
-  kind: 'exec';
-  name: string;
-  command: string;
-  env: Environment;
-}
-
-export type Backend = AcpBackend | ExecBackend;
+export type { AcpBackend, Backend };
 
 export interface BackendContext {
   /** MU_HOME. */

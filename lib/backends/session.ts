@@ -55,6 +55,8 @@ export type McpServer =
 /** Everything that decides how a backend's process starts. */
 export interface Launch {
   cwd: string;
+  /** The folder of the user's checkout that `cwd` is a copy of, if it is one. */
+  usersCwd?: string;
   env: Environment;
   /** An empty folder outside the worktree, readable and writable under confinement, for generated settings. */
   scratch: string;
@@ -64,14 +66,14 @@ export interface Launch {
   preferredModel: string | null;
   thinking: Thinking | null;
   permissions: PermissionMode;
-  /** Whether the repository's own hooks, MCP commands and permission settings may take effect. */
+  /** Whether the repository's own hooks, MCP commands and allowing rules may take effect. */
   trusted: boolean;
   /** Whether `wrap` confines the process. If not, the backend's own sandbox is wanted. */
   confined: boolean;
   /** Files and folders of the repository that `wrap` shows as blank. */
   masked?: string[];
   additionalDirectories: string[];
-  /** The backend need not ask for their tools: they are mu's own, and ask for themselves. */
+  /** mu's own servers. The backend need not ask before it calls their tools, which ask for themselves. */
   mcpServers: McpServer[];
   /** Turns a command line into the one to spawn. */
   wrap(argv: string[]): string[];
@@ -84,7 +86,7 @@ export interface SessionListener {
 }
 
 export interface Session {
-  /** The backend's own id for it, and whether it is an earlier one that was reopened. */
+  /** The backend's own id for the session, and whether that is an earlier one that was reopened. */
   readonly id: string | null;
   readonly resumed: boolean;
   /** The model and thinking level in force, where known. */

@@ -5,6 +5,7 @@ import { MuError, messageOf } from '../util/errors.ts';
 import { remove } from '../util/files.ts';
 import { markVariable, newMark } from '../util/process-mark.ts';
 import { endTree } from '../util/process-tree.ts';
+import { LoginGuard } from './acp/login-guard.ts';
 import { startAcp } from './acp/start.ts';
 import { presetOf } from './preset.ts';
 import { type AcpBackend, type BackendContext, installCommand, resolveBackend } from './resolve.ts';
@@ -28,6 +29,7 @@ const bystander: SessionListener = {
 async function trySession(backend: AcpBackend, context: BackendContext): Promise<string> {
   const folder = mkdtempSync(join(tmpdir(), 'mu-doctor-'));
   const mark = newMark();
+  const login = new LoginGuard(backend, context.env);
   const launch: Launch = {
     cwd: join(folder, 'work'),
     scratch: join(folder, 'scratch'),
@@ -45,11 +47,11 @@ async function trySession(backend: AcpBackend, context: BackendContext): Promise
   };
   try {
     for (const path of [launch.cwd, launch.scratch]) mkdirSync(path);
-    const agent = await startAcp(backend, launch, bystander, patienceMs);
+    const agent = await startAcp(backend, launch, bystander, login, patienceMs);
     const { model } = await agent.open();
     return [agent.version, model && `model ${model}`].filter(Boolean).join(', ') || backend.argv.join(' ');
   } finally {
-    await endTree(mark);
+    await endTree(mark, undefined, () => login.whenSaved());
     remove(folder);
   }
 }

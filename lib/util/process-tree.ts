@@ -55,17 +55,23 @@ export function signalAll(members: { pid: number }[], signal: NodeJS.Signals): v
   }
 }
 
-/** SIGTERM first, so that a git in the tree can remove its locks. */
-export async function endTree(mark: string, spare: (member: Member) => boolean = () => false): Promise<void> {
+/** Sends SIGTERM first, so that a git in the tree can remove its locks. Each signal waits for `mayEnd`. */
+export async function endTree(
+  mark: string,
+  isKept: (member: Member) => boolean = () => false,
+  mayEnd: () => Promise<void> = async () => {},
+): Promise<void> {
   const politeMs = 300;
-  const giveUpMs = 10_000;
+  const maxRounds = 250;
+  await mayEnd();
   const started = performance.now();
   // No event tells of the end of a process that is not a child.
-  for (let round = 0; performance.now() - started < giveUpMs; round++) {
-    const members = listTree(mark).filter((member) => !spare(member));
+  for (let round = 0; round < maxRounds; round++) {
+    const members = listTree(mark).filter((member) => !isKept(member));
     if (members.length === 0) return;
     if (round === 0) signalAll(members, 'SIGTERM');
     else if (performance.now() - started > politeMs) signalAll(members, 'SIGKILL');
     await pause(Math.min(2 ** round, 40));
+    await mayEnd();
   }
 }

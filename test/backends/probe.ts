@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { LoginGuard } from '../../lib/backends/acp/login-guard.ts';
 import { startAcp } from '../../lib/backends/acp/start.ts';
 import type { AcpBackend } from '../../lib/backends/resolve.ts';
 import type { BackendEvent, Launch, SessionListener } from '../../lib/backends/session.ts';
@@ -51,7 +52,7 @@ export async function startProbe(backend: AcpBackend, { answer, patienceMs, ...o
       return answer?.(request, signal) ?? { allow: true };
     },
   };
-  const agent = await startAcp(backend, launch, listener, patienceMs);
+  const agent = await startAcp(backend, launch, listener, new LoginGuard(backend, launch.env), patienceMs);
   onTestFinished(() => agent.kill());
   const ofType = <Type extends BackendEvent['type']>(type: Type) =>
     events.filter((event): event is Extract<BackendEvent, { type: Type }> => event.type === type);

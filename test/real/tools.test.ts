@@ -1,8 +1,8 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { expect, test } from 'vitest';
-import { serveHttp } from '../../lib/mcp/http.ts';
 import { paged } from '../../lib/mcp/pages.ts';
 import { reply } from '../../lib/mcp/reply.ts';
+import { serveHttp } from '../../lib/util/mcp-http.ts';
 import { realBackends } from './support/agents.ts';
 import { gate } from './support/model-server.ts';
 import { realSetting } from './support/setting.ts';

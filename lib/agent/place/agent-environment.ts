@@ -6,7 +6,7 @@ import { relocateEnvironment } from '../../workspace/pool/relocate.ts';
 import type { Worktree } from '../../workspace/pool/slots.ts';
 import type { Recipe } from '../recipe.ts';
 
-/** These would point the agent's git at the user's repository. */
+/** These variables would point the agent's git at the user's repository. */
 const gitLocations = [
   'GIT_DIR',
   'GIT_WORK_TREE',

@@ -9,7 +9,7 @@ import { shellQuote } from '../../util/plain.ts';
 import { runCommand } from './run-command.ts';
 import type { Workplace } from './workplace.ts';
 
-/** Only in a worktree: in place, the agent's git could commit the blanks to the user's repository. */
+/** Files are masked only in a worktree: in place, the agent's git could commit the blanks to the user's repository. */
 export async function prepareMasks(place: Workplace): Promise<Mask[]> {
   const { backend, trusted, bubblewrap } = place.recipe;
   if (trusted || !bubblewrap || !place.worktree) return [];
@@ -18,7 +18,7 @@ export async function prepareMasks(place: Workplace): Promise<Mask[]> {
     realpathSync(path) === path.replace(place.directory, () => realpathSync(place.directory));
   const paths = filesToMask(presetOf(backend.name) ?? {}, place).filter(isOwn);
   if (paths.length === 0) return [];
-  // Else `git stash` would fail on them halfway, with the agent's other edits put away.
+  // Unless git skips the masked files, `git stash` fails on them halfway, with the agent's other edits put away.
   const tracked = `git ls-files -z -- ${paths.map(shellQuote).join(' ')}`;
   await runCommand(place, `${tracked} | git update-index -z --skip-worktree --stdin`);
   return paths.map((path, index) => {

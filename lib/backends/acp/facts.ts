@@ -1,33 +1,13 @@
-// What a preset's layers can ask about, and fill in.
-import { existsSync, readFileSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join, relative } from 'node:path';
-import type { Environment } from '../../util/environment.ts';
-import { listFolder } from '../../util/files.ts';
-import type { Behaviour, Fact } from '../preset.ts';
+// The facts on which a preset's layers depend, and the values of their placeholders.
+import { existsSync } from 'node:fs';
+import { relative } from 'node:path';
+import type { Behaviour, Fact } from '../preset-schema.ts';
 import type { Launch, McpServer } from '../session.ts';
 import { projectFolders, readInstructions } from './project-files.ts';
 import type { Values } from './template.ts';
-
-/** Expands a shell's variables, with or without a default, which may hold one more. */
-export function userPath(path: string, env: Environment): string {
-  return path
-    .replace(/\$(\w+)/g, (_, name: string) => env[name] ?? (name === 'HOME' ? homedir() : ''))
-    .replace(/\$\{(\w+):-([^}]*)\}/g, (_, name: string, fallback: string) => env[name] || fallback);
-}
-
-/** Of a file, or of the files in a folder. */
-function textsAt(path: string): string[] {
-  const files = statSync(path).isDirectory() ? listFolder(path).map((name) => join(path, name)) : [path];
-  return files.filter((file) => existsSync(file) && statSync(file).isFile()).map((file) => readFileSync(file, 'utf8'));
-}
+import { expandPath, readFilesAt } from './user-files.ts';
 
 type Place = Pick<Launch, 'env' | 'cwd' | 'masked'>;
-
-/** `./` stands for each folder from the repository's root down. */
-export function expandPath(path: string, { env, cwd }: Place): string[] {
-  return path.startsWith('./') ? projectFolders(cwd).map((folder) => join(folder, path)) : [userPath(path, env)];
-}
 
 /** The files and variables by which a fact holds. */
 function evidenceFor(fact: Fact | undefined, place: Place): string[] {
@@ -40,7 +20,7 @@ function evidenceFor(fact: Fact | undefined, place: Place): string[] {
   const matches = (text: string): boolean => new RegExp(pattern, 'm').test(text);
   return [
     ...variables.filter((name) => env[name] && matches(`${name}=${env[name]}`)),
-    ...present.filter((path) => textsAt(path).some(matches)),
+    ...present.filter((path) => readFilesAt(path).some(({ text }) => matches(text))),
   ];
 }
 
@@ -53,7 +33,8 @@ function presetFacts({ facts = {} }: Behaviour, launch: Launch): Values {
 }
 
 export function holds(when: string[] = [], values: Values): boolean {
-  return when.every((fact) => (fact.startsWith('!') ? !values[fact.slice(1)] : values[fact]));
+  const isTrue = (fact: string): unknown => (fact.startsWith('!') ? !values[fact.slice(1)] : values[fact]);
+  return when.every((condition) => condition.split('|').some(isTrue));
 }
 
 type Task = Pick<Launch, 'role' | 'permissions' | 'thinking'>;
@@ -64,7 +45,7 @@ function taskFacts({ role, permissions, thinking }: Task): Values {
   return Object.fromEntries(named.map((fact) => [fact, true]));
 }
 
-/** Equal for tasks that one process can serve: which of the layers with arguments or variables they bring in. */
+/** Which of the layers with arguments or variables a task brings in. One process can serve tasks that agree in this. */
 export function processKind({ layers = [] }: Behaviour, task: Task): boolean[] {
   const facts = taskFacts(task);
   return layers.filter(({ args, env }) => args || env).map(({ when }) => holds(when, facts));

@@ -2,7 +2,7 @@ import { RequestError } from '@agentclientprotocol/sdk';
 import { messageOf } from '../../util/errors.ts';
 import { presetOf } from '../preset.ts';
 import { BackendError, type Failure } from '../session.ts';
-import type { Child } from './child.ts';
+import type { StdioProcess } from './stdio-process.ts';
 
 // -32000 and -32003 are ACP's codes for a missing login and a spent quota. Some agents pass on the HTTP status.
 const authSigns =
@@ -44,9 +44,9 @@ export function reportedFailure(name: string, message: string, evidence = ''): F
 }
 
 /** A request is rejected either with the agent's answer or because the connection ended. */
-export async function failureOf(name: string, error: unknown, child: Child, lastError = ''): Promise<Failure> {
+export async function failureOf(name: string, error: unknown, child: StdioProcess, lastError = ''): Promise<Failure> {
   if (error instanceof BackendError) return { reason: error.reason, detail: error.message };
-  if (!(error instanceof RequestError)) return { reason: 'crashed', detail: `${name} ${await child.obituary()}` };
+  if (!(error instanceof RequestError)) return { reason: 'crashed', detail: `${name} ${await child.describeExit()}` };
   const data = error.data ? JSON.stringify(error.data) : '';
   const isBare = data && /^(Internal error|Invalid params)$/.test(error.message);
   const message = isBare ? `${error.message} ${data}` : messageOf(error);

@@ -8,7 +8,7 @@ import { BackendError } from '../session.ts';
 export const greeting: InitializeRequest = {
   protocolVersion: PROTOCOL_VERSION,
   clientInfo: { name: 'mu', version: manifest.version },
-  // Without this, an agent's warnings come as the model's words, and end up in its report.
+  // Without `notices`, an agent's warnings come as the model's words, and end up in its report.
   clientCapabilities: { session: { notices: {} } },
 };
 
@@ -20,7 +20,7 @@ export function requireProtocol(name: string, hello: InitializeResponse): Initia
   throw new BackendError('exit', `${cause}; ${next}.`);
 }
 
-/** Agents skip settings that they do not know, without a word. */
+/** An old agent gets a notice, since agents skip settings that they do not know without a word. */
 export function outdatedNotice(name: string, { agentInfo }: InitializeResponse): string | undefined {
   const tested = presetOf(name)?.version;
   if (!tested || !agentInfo || !isOlder(agentInfo.version, tested)) return undefined;

@@ -7,11 +7,11 @@ import type {
 } from '@agentclientprotocol/sdk';
 import { RequestError } from '@agentclientprotocol/sdk';
 import { type Thinking, thinkingLevels } from '../../config/roles/role.ts';
-import type { Behaviour } from '../preset.ts';
+import type { Behaviour } from '../preset-schema.ts';
 import { BackendError, type Launch, type McpServer } from '../session.ts';
 import { loginFailure } from './failures.ts';
-import { patchSession } from './own-api.ts';
-import type { Plan } from './plan.ts';
+import { patchSession } from './http-api.ts';
+import type { LaunchSettings } from './launch-settings.ts';
 import { preserving } from './project-files.ts';
 import { textAt } from './template.ts';
 
@@ -19,11 +19,11 @@ export interface Opening {
   name: string;
   behaviour: Behaviour;
   launch: Launch;
-  plan: Plan;
+  prepared: LaunchSettings;
   agent: ClientContext;
   hello: InitializeResponse;
   notice(text: string): void;
-  /** The state of its login, if it has told of that by itself. */
+  /** The state of the agent's login, if the agent has reported it unasked. */
   login(): unknown;
 }
 
@@ -34,7 +34,7 @@ export interface OpenSession {
   thinking: Thinking | null;
 }
 
-/** What agents sent before there were session options. */
+/** The list of models that agents sent before there were session options. */
 interface LegacyModels {
   models?: { currentModelId: string; availableModels: { modelId: string }[] };
 }
@@ -157,33 +157,33 @@ async function reopen(
 
 /** A reopened session has lost its role, tool limits and mode, so it is given all that a new one is. */
 export async function openSession(opening: Opening, earlier?: string | null): Promise<OpenSession> {
-  const { name, behaviour, launch, plan, agent, hello } = opening;
-  if (plan.refusal) throw new BackendError('exit', plan.refusal);
-  if (plan.notice) opening.notice(plan.notice);
+  const { name, behaviour, launch, prepared, agent, hello } = opening;
+  if (prepared.refusal) throw new BackendError('exit', prepared.refusal);
+  if (prepared.notice) opening.notice(prepared.notice);
   const { cwd, additionalDirectories } = launch;
   const params = {
     cwd,
     mcpServers: launch.mcpServers.map((server) => toAcpServer(server, opening)),
     ...(hello.agentCapabilities?.sessionCapabilities?.additionalDirectories && { additionalDirectories }),
-    ...plan.session,
+    ...prepared.session,
   };
   const rewrites = behaviour.rewrites ?? [];
   const reopened = earlier ? await preserving(cwd, rewrites, () => reopen(opening, params, earlier)) : undefined;
   const created =
     reopened ?? (await preserving(cwd, rewrites, () => agent.request<NewSessionResponse>('session/new', params)));
-  // To be asked makes Claude's adapter start another process.
+  // The state that the agent has volunteered comes first, since asking makes Claude's adapter start another process.
   const login = behaviour.checksLogin && (opening.login() ?? textAt(await agent.request('auth/status', {}), 'state'));
   if (login === 'unauthenticated') throw missingLogin(name, 'no account or API key');
-  if (plan.api) await patchSession(plan.api, created.sessionId);
+  if (prepared.api) await patchSession(prepared.api, created.sessionId);
   const settings = new Settings(agent, created);
   const { hostedPrefix } = behaviour;
   const fallback = settings.find('model');
-  if (hostedPrefix && !plan.mayUseHosted && (fallback?.offered ?? []).every((id) => id.startsWith(hostedPrefix))) {
+  if (hostedPrefix && !prepared.mayUseHosted && (fallback?.offered ?? []).every((id) => id.startsWith(hostedPrefix))) {
     throw missingLogin(name, 'no provider is set up');
   }
   // The model comes first: it decides which levels and modes there are, and a change resets them.
   const model = await chooseModel(fallback, opening);
-  for (const [id, value] of Object.entries(plan.options)) await settings.set(id, value);
+  for (const [id, value] of Object.entries(prepared.options)) await settings.set(id, value);
   return {
     sessionId: created.sessionId,
     resumed: reopened !== undefined,

@@ -8,11 +8,11 @@ import { textAt } from './template.ts';
 /** Text on its way into a running turn. */
 export interface Note {
   text: string;
-  settle(taken: boolean): void;
+  onDelivery(taken: boolean): void;
 }
 
-export function settle(notes: Note[], taken: boolean): void {
-  for (const note of notes) note.settle(taken);
+export function markTaken(notes: Note[], taken: boolean): void {
+  for (const note of notes) note.onDelivery(taken);
 }
 
 /** The agent must get a reply even where nobody answers, and a listener that fails allows nothing. */
@@ -31,7 +31,7 @@ export function asPrompt(text: string): { type: 'text'; text: string }[] {
 }
 
 export async function inject(agent: ClientContext, sessionId: string, text: string): Promise<boolean> {
-  // Without this, an agent whose turn has just ended starts another that nobody waits for.
+  // Without `promptRequired`, an agent whose turn has just ended starts another that nobody waits for.
   const _meta = { steering: { idleBehavior: 'promptRequired' } };
   const reply = await agent
     .request('_session/steering', { sessionId, prompt: asPrompt(text), _meta })

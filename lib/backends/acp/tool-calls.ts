@@ -4,7 +4,7 @@ import { parse } from 'unbash';
 import type { PermissionRequest } from '../../permissions/request.ts';
 import type { FileEdit } from '../../util/edit-lines.ts';
 import { listed, shellQuote } from '../../util/plain.ts';
-import type { Behaviour } from '../preset.ts';
+import type { Behaviour } from '../preset-schema.ts';
 import type { Launch, ToolEvent } from '../session.ts';
 import { textAt, valueAt } from './template.ts';
 
@@ -52,7 +52,12 @@ export class ToolCalls {
   toRequest(piece: ToolCallUpdate): PermissionRequest {
     const call = this.#join(piece);
     const diffs = this.#editsOf(call);
-    return { ...this.#describe(call), ...(diffs.length > 0 && { diffs }) };
+    const request = this.#describe(call);
+    return {
+      ...request,
+      ...(diffs.length > 0 && { diffs }),
+      ...(call.kind === 'delete' && { removes: request.paths }),
+    };
   }
 
   toEvent(piece: ToolCallUpdate): ToolEvent {

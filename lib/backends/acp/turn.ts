@@ -6,12 +6,12 @@ import type {
   RequestPermissionResponse,
 } from '@agentclientprotocol/sdk';
 import type { PermissionRequest } from '../../permissions/request.ts';
-import type { Behaviour } from '../preset.ts';
+import type { Behaviour } from '../preset-schema.ts';
 import type { BackendEvent, SessionListener, TurnEnd } from '../session.ts';
-import type { Child } from './child.ts';
 import { failureOf, reportedFailure } from './failures.ts';
-import type { Memory } from './memory.ts';
-import { asPrompt, inject, type Note, postponedText, refusalText, settle, unlessAborted } from './steering.ts';
+import type { Reminders } from './reminders.ts';
+import type { StdioProcess } from './stdio-process.ts';
+import { asPrompt, inject, markTaken, type Note, postponedText, refusalText, unlessAborted } from './steering.ts';
 import { isRecord, valueAt } from './template.ts';
 import type { UpdateReader } from './update-reader.ts';
 
@@ -19,25 +19,25 @@ import type { UpdateReader } from './update-reader.ts';
 const maxRefusals = 50;
 export const dismissed: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
 
-export interface Line {
+export interface Connection {
   name: string;
   sessionId: string;
   steering: Behaviour['steering'] | 'extension';
   cancelsToRefuse?: boolean;
   agent: ClientContext;
-  child: Child;
+  child: StdioProcess;
   updates: UpdateReader;
-  memory: Memory;
+  reminders: Reminders;
   ask: SessionListener['onPermission'];
 }
 
 /** One `session/prompt`, with what was sent to join it. */
 class Round {
   /** Aborted when the agent is told to stop, or has stopped. */
-  readonly life = new AbortController();
+  readonly stopped = new AbortController();
   readonly requests: Promise<unknown>[] = [];
-  /** What the next round must say, if there is one. */
-  readonly sequel: string[] = [];
+  /** What the next round's prompt must say, if there is a next round. */
+  readonly nextPrompt: string[] = [];
   /** Whether the agent has said or done nothing since a refusal. */
   isStuck = false;
   isInterrupted = false;
@@ -45,7 +45,7 @@ class Round {
 }
 
 export class Turn {
-  readonly #line: Line;
+  readonly #connection: Connection;
   readonly #notes: Note[] = [];
   #round = new Round();
   #refusals = 0;
@@ -53,30 +53,31 @@ export class Turn {
   #isOver = false;
   #isEmpty = true;
 
-  constructor(line: Line) {
-    this.#line = line;
+  constructor(connection: Connection) {
+    this.#connection = connection;
   }
 
   async run(text: string, onTaken?: () => void): Promise<TurnEnd> {
-    let end = await this.#runRound([text], onTaken);
+    // A turn can be cancelled while it waits for another agent to refresh the login.
+    let end: TurnEnd | undefined = this.#isCancelled ? { end: 'cancelled' } : await this.#runRound([text], onTaken);
     while (!end) {
-      this.#line.memory.interrupted();
+      this.#connection.reminders.interrupted();
       const notes = this.#notes.splice(0);
-      end = await this.#runRound([...notes.map((note) => note.text), ...this.#round.sequel], () =>
-        settle(notes.splice(0), true),
+      end = await this.#runRound([...notes.map((note) => note.text), ...this.#round.nextPrompt], () =>
+        markTaken(notes.splice(0), true),
       );
-      settle(notes, false);
+      markTaken(notes, false);
     }
     this.#isOver = true;
-    this.#line.memory.endTurn(end.end !== 'done');
-    settle(this.#notes.splice(0), false);
+    this.#connection.reminders.endTurn(end.end !== 'done');
+    markTaken(this.#notes.splice(0), false);
     return end;
   }
 
   steer(text: string): Promise<boolean> {
     if (this.#isOver) return Promise.resolve(false);
     return new Promise((resolve) => {
-      this.#notes.push({ text, settle: resolve });
+      this.#notes.push({ text, onDelivery: resolve });
       this.#deliverNotes();
     });
   }
@@ -97,77 +98,88 @@ export class Turn {
     options: PermissionOption[],
     withdrawn: AbortSignal,
   ): Promise<RequestPermissionResponse> {
-    const [round, line] = [this.#round, this.#line];
-    if (round.life.signal.aborted) return dismissed;
+    const [round, connection] = [this.#round, this.#connection];
+    if (round.stopped.signal.aborted) return dismissed;
     round.isStuck = false;
-    if (line.steering === 'at-permission' && this.#notes.length > 0)
+    if (connection.steering === 'at-permission' && this.#notes.length > 0)
       return this.#interrupt(postponedText(request.title));
     round.openQuestions++;
-    const answer = await unlessAborted(line.ask, request, AbortSignal.any([round.life.signal, withdrawn]));
+    const answer = await unlessAborted(connection.ask, request, AbortSignal.any([round.stopped.signal, withdrawn]));
     round.openQuestions--;
-    // After the answer has gone out: Claude holds back a note that comes while a question is open.
+    // Notes follow the answer, since Claude holds back one that comes while a question is open.
     setImmediate(() => this.#deliverNotes());
     if (!answer) return dismissed;
     if (!answer.allow) {
       const text = refusalText(request.title, answer.why);
       this.#refusals++;
-      if (line.cancelsToRefuse) return this.#interrupt(text);
-      round.sequel.push(text);
+      if (connection.cancelsToRefuse) return this.#interrupt(text);
+      round.nextPrompt.push(text);
       round.isStuck = true;
-      this.#notes.push({ text, settle: (taken) => taken || line.memory.owe(text) });
+      this.#notes.push({ text, onDelivery: (taken) => taken || connection.reminders.add(text) });
     }
-    // Never an `_always` option: the agent would store it, and stop asking.
+    // An `_always` option is never chosen: the agent would store it, and stop asking.
     const option = options.find(({ kind }) => kind === (answer.allow ? 'allow_once' : 'reject_once'));
     return option ? { outcome: { outcome: 'selected', optionId: option.optionId } } : dismissed;
   }
 
-  /** While a permission request is open is the one point where a cancel erases nothing. */
+  /** Starts a new round from an open permission request, the one point at which a cancel erases nothing. */
   #interrupt(text: string): RequestPermissionResponse {
-    this.#round.sequel.push(text);
+    this.#round.nextPrompt.push(text);
     this.#round.isInterrupted = true;
     this.#stopAgent();
     return dismissed;
   }
 
   #stopAgent(): void {
-    if (this.#round.life.signal.aborted) return;
-    this.#line.agent.notify('session/cancel', { sessionId: this.#line.sessionId }).catch(() => {});
-    this.#round.life.abort();
+    if (this.#round.stopped.signal.aborted) return;
+    this.#connection.agent.notify('session/cancel', { sessionId: this.#connection.sessionId }).catch(() => {});
+    this.#round.stopped.abort();
   }
 
   #send(text: string): Promise<PromptResponse | { error: unknown }> {
-    const params = { sessionId: this.#line.sessionId, prompt: asPrompt(text) };
-    const reply = this.#line.agent.request<PromptResponse>('session/prompt', params).catch((error) => ({ error }));
+    const params = { sessionId: this.#connection.sessionId, prompt: asPrompt(text) };
+    const reply = this.#connection.agent
+      .request<PromptResponse>('session/prompt', params)
+      .catch((error) => ({ error }));
     this.#round.requests.push(reply);
     return reply;
   }
 
   #deliverNotes(): void {
-    const { steering, agent, sessionId, child, memory } = this.#line;
-    const { life, openQuestions, requests } = this.#round;
-    if (life.signal.aborted || openQuestions > 0 || !steering || steering === 'at-permission') return;
+    const { steering, agent, sessionId, child, reminders } = this.#connection;
+    const { stopped, openQuestions, requests } = this.#round;
+    if (
+      stopped.signal.aborted ||
+      requests.length === 0 ||
+      openQuestions > 0 ||
+      !steering ||
+      steering === 'at-permission'
+    )
+      return;
     for (const note of this.#notes.splice(0)) {
       if (steering === 'second-prompt') void this.#send(note.text);
       const delivery = steering === 'extension' ? inject(agent, sessionId, note.text) : child.flushed();
       const settled = delivery.then((taken) => {
         if (!taken) return void this.#notes.push(note);
-        memory.steered(note.text);
-        note.settle(true);
+        reminders.steered(note.text);
+        note.onDelivery(true);
       });
       requests.push(settled);
     }
   }
 
-  /** Gives nothing when another round is needed. */
+  /** Gives the turn's end, or nothing when another round is needed. */
   async #runRound(texts: string[], onTaken?: () => void): Promise<TurnEnd | undefined> {
-    const { name, child, updates, memory } = this.#line;
+    const { name, child, updates, reminders } = this.#connection;
+    const isFirst = this.#round.requests.length === 0;
     const round = new Round();
     this.#round = round;
     updates.startRound();
-    const reply = this.#send(memory.compose(texts));
+    const reply = this.#send(reminders.compose(texts));
     round.requests.push(child.flushed().then((taken) => taken && onTaken?.()));
+    if (isFirst) setImmediate(() => this.#deliverNotes());
     const outcome = await reply;
-    round.life.abort();
+    round.stopped.abort();
     const replies = await Promise.all(round.requests);
     updates.endRound(replies);
 
@@ -180,7 +192,7 @@ export class Turn {
     if (this.#isCancelled) return { end: 'cancelled' };
     if (updates.causeOfFailure) return fail(updates.causeOfFailure);
     const { stopReason } = outcome as PromptResponse;
-    if (round.isInterrupted || round.isStuck || (round.sequel.length > 0 && stopReason === 'cancelled')) {
+    if (round.isInterrupted || round.isStuck || (round.nextPrompt.length > 0 && stopReason === 'cancelled')) {
       return this.#refusals > maxRefusals ? fail('it kept asking for what is refused') : undefined;
     }
     if (stopReason !== 'end_turn') return fail(String(stopReason));

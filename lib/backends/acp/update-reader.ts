@@ -1,6 +1,6 @@
 import type { ContentBlock, ContentChunk, SessionUpdate } from '@agentclientprotocol/sdk';
 import { oneLine } from '../../util/plain.ts';
-import type { Behaviour, Signal } from '../preset.ts';
+import type { Behaviour, Signal } from '../preset-schema.ts';
 import type { BackendEvent } from '../session.ts';
 import { fillText, valueAt } from './template.ts';
 import type { ToolCalls } from './tool-calls.ts';
@@ -30,7 +30,7 @@ function textOf(block: ContentBlock): string {
 /** Turns what an agent sends into events, and notes the errors that its reply to a prompt may leave out. */
 export class UpdateReader {
   lastError = '';
-  /** The state of its login, as it last told of it. */
+  /** The state of the agent's login, as last reported. */
   login: unknown;
   /** Whether the model has given nothing since a retry. */
   isRetrying = false;
@@ -62,11 +62,11 @@ export class UpdateReader {
     const signals = (this.#behaviour.signals ?? []).filter(({ match }) =>
       Object.entries(match).every(([path, pattern]) => new RegExp(pattern).test(String(valueAt(message, path) ?? ''))),
     );
-    for (const signal of signals) this.#heed(signal, message);
+    for (const signal of signals) this.#applySignal(signal, message);
     return signals.length > 0 || Boolean(quota);
   }
 
-  #heed(signal: Signal, message: object): void {
+  #applySignal(signal: Signal, message: object): void {
     if (signal.means === 'spent') {
       this.#failure = undefined;
       this.#usage.count(valueAt(message, signal.tokens ?? ''), valueAt(message, signal.cost ?? ''));
@@ -91,7 +91,7 @@ export class UpdateReader {
         return this.#emit({ type: 'notice', text: oneLine([update.title, update.description ?? ''].join(' '), 500) });
       case 'tool_call':
       case 'tool_call_update':
-        // An afterthought must not make a finished call look stuck.
+        // A late update must not make a finished call look stuck.
         if (update.sessionUpdate !== 'tool_call' && !update.status && !this.#tools.isOpen(update.toolCallId)) return;
         if (update.status === 'completed' || update.status === 'failed') this.#usage.nextRequest();
         this.#moveOn();

@@ -8,7 +8,7 @@ export class Usage {
   #earlierRequests = 0;
   #currentRequest = 0;
   #costUsd: number | null = null;
-  /** From an agent that tells what each request took. */
+  /** The totals of an agent that tells what each request took. */
   readonly #counted = { tokens: 0, costUsd: 0 };
 
   /** Some agents send several updates for one request. */

@@ -1,12 +1,12 @@
-import type { Behaviour } from '../preset.ts';
+import type { Behaviour } from '../preset-schema.ts';
 import type { BackendEvent } from '../session.ts';
 
 const maxRecap = 8000;
 
-/** Tracks what the model would not know if its turn were cut short now, to say it with the next prompt. */
-export class Memory {
+/** The texts that the model would lose if its turn were cut short now, kept to say them with the next prompt. */
+export class Reminders {
   readonly #erases: Behaviour['cancelErases'];
-  #owed: string[] = [];
+  #pending: string[] = [];
   /** No agent says when the model has read a steering text: it has once it goes on after a later tool result. */
   #unread: { text: string; isQueuedForModel: boolean }[] = [];
   #prompts: string[] = [];
@@ -16,13 +16,13 @@ export class Memory {
     this.#erases = erases;
   }
 
-  owe(text: string): void {
-    if (!this.#owed.includes(text)) this.#owed.push(text);
+  add(text: string): void {
+    if (!this.#pending.includes(text)) this.#pending.push(text);
   }
 
   /** The text of the next prompt. */
   compose(texts: string[]): string {
-    const text = [...new Set([...this.#owed.splice(0), ...texts])].join('\n\n');
+    const text = [...new Set([...this.#pending.splice(0), ...texts])].join('\n\n');
     if (this.#erases === 'turn') this.#prompts.push(text);
     return text;
   }
@@ -43,14 +43,14 @@ export class Memory {
 
   /** The agent stopped without reading on, but kept its history. */
   interrupted(): void {
-    for (const { text } of this.#unread.splice(0)) this.owe(text);
+    for (const { text } of this.#unread.splice(0)) this.add(text);
   }
 
   endTurn(wasCutShort: boolean): void {
     const prompts = this.#prompts.splice(0).join('\n\n');
     if (wasCutShort && prompts) {
       const done = this.#recap && `\n\nWhat you had said and done by then (changes to files remain):\n${this.#recap}`;
-      this.owe(`Your last turn was interrupted. It began with:\n${prompts}${done}\n\nThe new message follows.`);
+      this.add(`Your last turn was interrupted. It began with:\n${prompts}${done}\n\nThe new message follows.`);
     }
     if (wasCutShort) this.interrupted();
     this.#unread = [];

@@ -2,8 +2,8 @@
 import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import { type AddressInfo, createServer } from 'node:net';
-import type { OwnApi } from '../preset.ts';
-import { linesOf } from './lines.ts';
+import type { HttpApi } from '../preset-schema.ts';
+import { linesOf } from './read-lines.ts';
 
 const maxEventBytes = 64 * 1024;
 const warmUpMs = 20_000;
@@ -16,7 +16,7 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-async function send(api: OwnApi, path: string, patch?: object, signal?: AbortSignal): Promise<IncomingMessage> {
+async function send(api: HttpApi, path: string, patch?: object, signal?: AbortSignal): Promise<IncomingMessage> {
   const url = new URL(path, api.url);
   for (const [name, value] of Object.entries(api.query)) url.searchParams.set(name, value);
   const headers = { 'content-type': 'application/json' };
@@ -29,8 +29,8 @@ async function send(api: OwnApi, path: string, patch?: object, signal?: AbortSig
   throw new Error(`its HTTP API answered ${response.statusCode} for ${path}`);
 }
 
-/** Ends with the agent's process. A session works without the feed, so its errors are dropped. */
-export function followFeed(api: OwnApi, onEvent: (event: unknown) => void): void {
+/** Reads the feed until the agent's process ends. A session works without the feed, so its errors are dropped. */
+export function followFeed(api: HttpApi, onEvent: (event: unknown) => void): void {
   const read = async (response: IncomingMessage): Promise<void> => {
     for await (const line of linesOf(response, maxEventBytes)) {
       if (line.startsWith('data:')) onEvent(JSON.parse(line.slice('data:'.length)));
@@ -41,11 +41,11 @@ export function followFeed(api: OwnApi, onEvent: (event: unknown) => void): void
     .catch(() => {});
 }
 
-export async function askWarmUps(api: OwnApi): Promise<void> {
+export async function askWarmUps(api: HttpApi): Promise<void> {
   const deadline = AbortSignal.timeout(warmUpMs);
   for (const path of api.warmUps ?? []) (await send(api, path, undefined, deadline)).destroy();
 }
 
-export async function patchSession(api: OwnApi, sessionId: string): Promise<void> {
+export async function patchSession(api: HttpApi, sessionId: string): Promise<void> {
   if (api.sessionPatch) (await send(api, `${api.sessions}/${sessionId}`, api.sessionPatch)).destroy();
 }

@@ -4,7 +4,7 @@ import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
 import type { Environment } from '../../util/environment.ts';
 import { hasCode } from '../../util/errors.ts';
 import { within } from '../../util/timer.ts';
-import { linesOf } from './lines.ts';
+import { linesOf } from './read-lines.ts';
 
 const maxMessageBytes = 16 * 2 ** 20;
 const tooLarge = { code: -32600, message: 'This request is over 16 MB; make the change in another way.' };
@@ -13,20 +13,20 @@ const keptStderr = 2000;
 const drainMs = 500;
 const exitGraceMs = 2000;
 
-export interface Child {
-  /** Call it once. */
+export interface StdioProcess {
+  /** The messages in both directions. Call it once. */
   stream(tap: Intercept): Stream;
   exited: Promise<void>;
   /** Waits briefly for the exit, and says how it ended, with the end of stderr. */
-  obituary(): Promise<string>;
+  describeExit(): Promise<string>;
   /** Resolves once what has been sent so far is in the pipe. */
   flushed(): Promise<boolean>;
   close(): void;
-  /** Closes it, then kills what is left of its process group. */
+  /** Closes the process's input, then kills what is left of its group. */
   kill(): Promise<void>;
 }
 
-/** Sees each message, and any other line as `{noise}`. What it claims does not reach the SDK. */
+/** Sees each message, and any other line as `{noise}`. A message for which it returns true does not reach the SDK. */
 export type Intercept = (message: object) => boolean;
 
 /** Banners and logs are skipped, also where one runs into a message for want of a newline. */
@@ -40,12 +40,20 @@ function parseMessage(line: string): AnyMessage | undefined {
   }
 }
 
-/** The SDK's own `ndJsonStream` reads without back pressure, and answers a banner with errors. */
-export function spawnChild([program = '', ...args]: string[], cwd: string, env: Environment): Child {
+/**
+ * A process that speaks JSON-RPC in lines. The SDK's own `ndJsonStream` reads without back pressure, and answers a
+ * banner with errors. `kill` waits for `mayEnd`.
+ */
+export function spawnStdioProcess(
+  [program = '', ...args]: string[],
+  cwd: string,
+  env: Environment,
+  mayEnd: () => Promise<void>,
+): StdioProcess {
   const child = spawn(program, args, { cwd, env, detached: true });
   let ending = 'closed its output';
   let stderr = '';
-  /** What it has printed since its last message, such as its usage. */
+  /** What the process has printed since its last message, such as its usage. */
   let noise = '';
   const exited = new Promise<void>((resolve) => {
     const end = (how: string): void => {
@@ -85,17 +93,19 @@ export function spawnChild([program = '', ...args]: string[], cwd: string, env: 
       writable: new WritableStream({ write }),
     }),
     exited,
-    async obituary() {
+    async describeExit() {
       await within(exitGraceMs, drained);
       const lastWords = stripVTControlCharacters(stderr || noise).trim();
       return lastWords ? `${ending}: ${lastWords}` : ending;
     },
     flushed: () => new Promise((resolve) => setImmediate(() => child.stdin.write('', (error) => resolve(!error)))),
-    // Not a signal: on the end of their input the agents end their own children, and on SIGTERM some do not.
+    // At the end of their input the agents end their own children; on SIGTERM some do not.
     close: () => void child.stdin.end(),
     async kill() {
+      await mayEnd();
       child.stdin.end();
       await within(exitGraceMs, exited);
+      await mayEnd();
       try {
         if (child.pid) process.kill(-child.pid, 'SIGKILL');
       } catch (error) {

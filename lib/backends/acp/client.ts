@@ -1,28 +1,49 @@
 import { client } from '@agentclientprotocol/sdk';
+import { messageOf } from '../../util/errors.ts';
 import { within } from '../../util/timer.ts';
 import { presetOf } from '../preset.ts';
-import { BackendError, type BackendEvent, type Session, type SessionListener } from '../session.ts';
-import type { Child } from './child.ts';
+import type { Behaviour } from '../preset-schema.ts';
+import { BackendError, type BackendEvent, type Launch, type Session, type SessionListener } from '../session.ts';
 import { failureOf, reportedFailure } from './failures.ts';
 import { greeting, outdatedNotice, requireProtocol, versionOf } from './handshake.ts';
-import { Memory } from './memory.ts';
+import { followFeed } from './http-api.ts';
+import type { LaunchSettings } from './launch-settings.ts';
+import type { LoginGuard } from './login-guard.ts';
 import { openSession } from './open-session.ts';
-import { followFeed } from './own-api.ts';
-import type { AgentProcess } from './process.ts';
+import { Reminders } from './reminders.ts';
+import type { StdioProcess } from './stdio-process.ts';
 import { valueAt } from './template.ts';
 import { ToolCalls } from './tool-calls.ts';
-import { dismissed, type Line, Turn } from './turn.ts';
+import { type Connection, dismissed, Turn } from './turn.ts';
 import { UpdateReader } from './update-reader.ts';
 
-export interface AcpProcess extends Pick<Child, 'close' | 'kill' | 'exited'>, Pick<AgentProcess, 'warmUp' | 'retask'> {
+/** An agent's process before the handshake. */
+export interface Started {
+  readonly name: string;
+  readonly behaviour: Behaviour;
+  readonly child: StdioProcess;
+  readonly login: LoginGuard;
+  readonly launch: Launch;
+  readonly api: LaunchSettings['api'];
+  /** Writes the settings for the files as they are now. */
+  prepare(): LaunchSettings;
+  /** For a spare: has the backend do now what it would put off until the first prompt. It asks no model. */
+  warmUp(): Promise<void>;
+  /** Gives a spare the role, model and thinking level of its task. False if a new process would behave otherwise. */
+  retask(launch: Launch): boolean;
+}
+
+export interface AcpProcess
+  extends Pick<StdioProcess, 'close' | 'kill' | 'exited'>,
+    Pick<Started, 'warmUp' | 'retask'> {
   /** The agent's name and version, where it gives them. */
   readonly version: string | null;
 
-  /** Call it once, when the files are final. A failure ends the process. `earlier` is a session to reopen. */
+  /** Opens the session, once the files are final. A failure ends the process. `earlier` is a session to reopen. */
   open(earlier?: string | null): Promise<Session>;
 }
 
-type Starting = Pick<Line, 'name' | 'child' | 'updates'> & { patienceMs: number };
+type Starting = Pick<Connection, 'name' | 'child' | 'updates'> & { patienceMs: number };
 
 /** Runs a step of the start. Whatever goes wrong, the process is ended and the error is a BackendError. */
 async function startStep<T>({ name, child, updates, patienceMs }: Starting, step: Promise<T>): Promise<T> {
@@ -40,24 +61,20 @@ async function startStep<T>({ name, child, updates, patienceMs }: Starting, step
   }
 }
 
-export async function connect(
-  started: AgentProcess,
-  listener: SessionListener,
-  patienceMs: number,
-): Promise<AcpProcess> {
-  const { name, behaviour, child, api, plan, warmUp, retask } = started;
-  const memory = new Memory(behaviour.cancelErases);
+export async function connect(started: Started, listener: SessionListener, patienceMs: number): Promise<AcpProcess> {
+  const { name, behaviour, child, login, api, prepare, warmUp, retask } = started;
+  const reminders = new Reminders(behaviour.cancelErases);
   const tools = new ToolCalls(behaviour, started.launch);
   let turn: Turn | undefined;
   /** Loading a session repeats its updates. */
   let replaying = false;
   const emit = (event: BackendEvent): void => {
-    memory.observe(event);
+    reminders.observe(event);
     turn?.observe(event);
     listener.onEvent(event);
   };
   const updates = new UpdateReader(behaviour, tools, emit);
-  const ask: Line['ask'] = async (request, signal) =>
+  const ask: Connection['ask'] = async (request, signal) =>
     started.launch.mcpServers.some((server) => server.name === request.mcp?.server)
       ? { allow: true }
       : listener.onPermission(request, signal);
@@ -82,10 +99,14 @@ export async function connect(
     const outdated = outdatedNotice(name, hello);
     if (outdated) notice(outdated);
     const opening = async () =>
-      openSession({ name, behaviour, launch, plan: plan(), agent, hello, notice, login: () => updates.login }, earlier);
-    const { sessionId, resumed, model, thinking } = await startStep(starting, opening());
+      openSession(
+        { name, behaviour, launch, prepared: prepare(), agent, hello, notice, login: () => updates.login },
+        earlier,
+      );
+    const { sessionId, resumed, model, thinking } = await startStep(starting, login.during(opening));
+    login.model = model;
     const steering = behaviour.steering ?? (valueAt(hello, '_meta.steering.supported') ? 'extension' : undefined);
-    if (!presetOf(name) && launch.role.prompt) memory.owe(launch.role.prompt);
+    if (!presetOf(name) && launch.role.prompt) reminders.add(launch.role.prompt);
     return {
       id: sessionId,
       resumed,
@@ -93,8 +114,11 @@ export async function connect(
       thinking,
       prompt(text, onTaken) {
         replaying = false;
-        turn = new Turn({ ...behaviour, name, sessionId, steering, agent, child, updates, memory, ask });
-        return turn.run(text, onTaken);
+        const next = new Turn({ ...behaviour, name, sessionId, steering, agent, child, updates, reminders, ask });
+        turn = next;
+        return login
+          .during(() => next.run(text, onTaken))
+          .catch((error) => ({ end: 'failed', reason: 'crashed', detail: messageOf(error) }));
       },
       steer: async (text) => turn?.steer(text) ?? false,
       cancel: () => turn?.cancel(),

@@ -1,0 +1,168 @@
+// The shape of config/backends/*.json. A test checks each preset against it, so a starting agent need not load zod.
+import { z } from 'zod';
+
+const text = z.string();
+const texts = z.array(text);
+const flag = z.boolean();
+const anyObject = z.record(text, z.unknown());
+const optionalKeys = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(shape).partial();
+
+/** An HTTP API that the backend serves beside ACP. */
+const httpApi = z.strictObject({
+  url: text,
+  auth: text,
+  /** Sent with every request. */
+  query: z.record(text, text),
+  /** The path of its server-sent events, which signals see as `{event}`. */
+  feed: text,
+  /** Paths that a spare requests, to have the backend do what it would put off until the first prompt. */
+  warmUps: texts.optional(),
+  /** The path of its sessions, and the change that each session is sent once it is open. */
+  sessions: text,
+  sessionPatch: anyObject.optional(),
+});
+
+/** A layer applies when every fact of `when` holds; `!a` means not, and `a|b` either. docs/backends.md lists facts and `{placeholders}`. */
+const layer = optionalKeys({
+  why: text,
+  when: texts,
+  /** A sentence for the user when the session opens. */
+  notice: text,
+  /** A sentence that keeps the session from opening. */
+  refusal: text,
+  /** Repeats the layer for each MCP server, with the facts and placeholders of that server. */
+  eachServer: flag,
+  args: texts,
+  /** An object is sent as JSON, merged over the JSON that the variable already holds. */
+  env: anyObject,
+  /** Written in the scratch folder: a list as lines, an object as JSON, added to the user's file if there is one. */
+  files: anyObject,
+  /** More parameters of `session/new`. */
+  session: anyObject,
+  /** Session options to set, by id. */
+  options: z.record(text, text),
+  api: httpApi.partial(),
+  /** Keeps a spare's process from being used, where it reads something once that `keeps` cannot name. */
+  startsAnew: flag,
+});
+
+/** A signal recognises a notification, a stray line or an event of the feed by regular expressions on dotted paths. */
+const signal = z.strictObject({
+  match: z.record(text, text),
+  /** `error` is evidence, in case the prompt fails; `failed` fails it, unless another request is `spent`. */
+  means: z.enum(['retry', 'error', 'failed', 'spent']),
+  /** A message with dotted paths as `{placeholders}`. */
+  text: text.optional(),
+  /** For `spent`: dotted paths to what one model request took. */
+  tokens: text.optional(),
+  cost: text.optional(),
+});
+
+/** A folder of links to the backend's own folder, so that its settings can differ from the user's without an edit. */
+const standInHome = z.strictObject({
+  when: texts.optional(),
+  /** The user's folder. */
+  from: text,
+  /** The stand-in; a relative path is in the scratch folder. */
+  to: text,
+  /** A regular expression on the names that get no link. */
+  without: text,
+  /** Folders that are made in the user's folder if they are missing, so that what is written there is shared. */
+  lasting: texts,
+  /** The file in which each of the `denials` is written, by its `{number}`. */
+  denialFile: text,
+  /** A file that the backend replaces, link and all, when it refreshes its login. */
+  renamedLogin: text.optional(),
+  /** More links in the scratch folder, each to the first of its files that exists. */
+  links: z.record(text, texts).optional(),
+});
+
+/** A fact holds if one of its files exists or, given a pattern, if that is in a file or in `VARIABLE=value`. */
+const fact = z.strictObject({ pattern: text.optional(), files: texts, variables: texts.optional() });
+
+/** The backend's own settings in which the user, or a project, may deny it something. */
+const denials = z.strictObject({
+  format: z.enum(['claude', 'codex', 'gemini', 'opencode']),
+  /** Files, folders of files, and variables that hold settings. Each list goes from the weakest to the strongest. */
+  user: texts,
+  variables: texts.optional(),
+  /** Paths in each folder from the repository's root down. */
+  project: texts,
+});
+
+/** How to tell that a backend is refreshing a login whose refresh token works once. */
+const refresh = z.union([
+  /** The backend holds this lock meanwhile. */
+  z.strictObject({ lock: text }),
+  /** It has no lock, and refreshes from `aheadSeconds` before the JWT or time at the dotted path `expiry` of `file`. */
+  z.strictObject({ file: text, expiry: text, aheadSeconds: z.number() }),
+]);
+
+/** How an ACP agent behaves, and how to make it behave. An agent with no preset has none of this. */
+const behaviour = optionalKeys({
+  /** The command that logs in. */
+  login: text,
+  /** Whether a missing login shows only in `auth/status`. */
+  checksLogin: flag,
+  refresh,
+  /** A regular expression on the error of a start that collided with another, and is worth repeating. */
+  startCollision: text,
+  reportsCost: flag,
+  /** Whether the agent's total of tokens leaves out those spent on thinking. */
+  omitsThoughtTokens: flag,
+  /** How a note reaches a running turn. The default is `_session/steering`, if the agent offers it. */
+  steering: z.enum(['second-prompt', 'at-permission']),
+  /** Whether a refusal cancels the prompt, since only a new one gets the reason into the next model request. */
+  cancelsToRefuse: flag,
+  /** What a cancel erases from the agent's memory. The default is steering text that the model has not read yet. */
+  cancelErases: z.enum(['nothing', 'turn']),
+  /** Whether the layers set the thinking level, for want of a session option. */
+  thinkingByLayers: flag,
+  /** The files for `{instructions}`: in each folder, the first group of which a file exists. */
+  instructionFiles: z.array(texts),
+  /** Files of the repository that the agent rewrites when a session opens. */
+  rewrites: texts,
+  /** Files and folders that a process reads once: when it starts, and in its warm-up. A change makes a spare stale. */
+  keeps: z.strictObject({ fromStart: texts, fromWarmUp: texts.optional() }),
+  /** Regular expressions on the command lines of helpers that the agent starts late and needs for later turns. */
+  keepProcesses: texts,
+  /** Dotted paths into a tool call, and a regular expression on its name that captures the MCP server and tool. */
+  toolCall: optionalKeys({
+    command: text,
+    mcpServer: text,
+    mcpTool: text,
+    mcpName: text,
+    /** Whether a command may come as the one quoted word that followed `bash -c`. */
+    leavesQuotes: flag,
+  }),
+  /** More facts for `when`. */
+  facts: z.record(text, fact),
+  /** Facts that are made false where possible, by masking their files, unless the project is trusted. */
+  masks: texts,
+  /** The start of the models that the agent falls back to unasked. They are used only where the fact `hosted` holds. */
+  hostedPrefix: text,
+  denials,
+  home: standInHome,
+  signals: z.array(signal),
+  layers: z.array(layer),
+});
+
+export const presetSchema = behaviour.extend({
+  program: text,
+  args: texts,
+  package: text,
+  version: text,
+  /** The oldest major version of Node that runs the program. */
+  node: z.int(),
+  /** The command of the agent itself, where `program` is only an adapter. */
+  adapterFor: text.optional(),
+});
+
+export type Preset = z.infer<typeof presetSchema>;
+export type Behaviour = z.infer<typeof behaviour>;
+export type Layer = z.infer<typeof layer>;
+export type HttpApi = z.infer<typeof httpApi>;
+export type Signal = z.infer<typeof signal>;
+export type StandInHome = z.infer<typeof standInHome>;
+export type Fact = z.infer<typeof fact>;
+export type DenialSources = z.infer<typeof denials>;

@@ -1,1 +1,0 @@
-export { serveHttp } from '../util/mcp-http.ts';
