@@ -1,11 +1,12 @@
 import { mkdirSync } from 'node:fs';
 import { BackendError } from '../backends/session.ts';
-import { readAgent } from '../store/agents.ts';
 import type { RunRecord } from '../store/run.ts';
+import { listed } from '../util/plain.ts';
 import { collectTree } from '../workspace/pool/collect.ts';
 import { fillWorktree, restoreTree } from '../workspace/pool/fill.ts';
 import { withRepair } from '../workspace/pool/repair.ts';
 import { slotOf } from '../workspace/pool/slots.ts';
+import { inheritedFiles } from '../workspace/result/lineage.ts';
 import { listExtras, markHandOver } from '../workspace/result/outside-patch.ts';
 import { takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 import type { Journal } from './journal.ts';
@@ -39,10 +40,10 @@ export async function prepareFiles(
 ): Promise<void> {
   const { workspace, worktree, recipe } = place;
   if (!workspace || !worktree || !run.snapshot) return markStart(place, journal);
-  const earlier = journal.record.chain
-    ?.map((id) => readAgent({ run: run.id, id }))
-    .findLast((step) => step?.worktree && step.to);
-  const start = earlier?.to ?? run.snapshot.tree;
+  const earlier = await inheritedFiles(workspace, journal.record);
+  if (earlier?.conflicts.length)
+    journal.notice(`The agents that it starts from conflict in ${listed(earlier.conflicts)}.`);
+  const start = earlier?.tree ?? run.snapshot.tree;
   const { snapshot } = run;
   const fill = (): Promise<void> => fillWorktree(workspace, worktree, snapshot, { tree: start });
   await withRepair(workspace, worktree, fill, snapshot.head);

@@ -15,9 +15,8 @@ import { noteBranch, readPatch } from '../workspace/patch/patch-files.ts';
 import { projectRoot } from '../workspace/project-root.ts';
 import { findRepository, type Workspace } from '../workspace/repository.ts';
 import { type Provenance, provenanceOf } from '../workspace/result/holds.ts';
-import { chainFolders, manifestsIn, requireSavedPatch } from '../workspace/result/status.ts';
+import { lineageFolders, manifestsIn, requireSavedPatch } from '../workspace/result/status.ts';
 import { refuseAgents } from './caller.ts';
-import { remote } from './remote-caller.ts';
 import { agentsWithPatches, type Target } from './targets.ts';
 
 export interface ApplyRequest {
@@ -28,6 +27,8 @@ export interface ApplyRequest {
   /** Whether no person has looked at the patch. */
   unseen?: boolean;
   branch?: string;
+  /** Given when the checkout is on another machine, which then does what the request says. */
+  sendPatch?(run: RunRecord, agent: AgentRecord, focus: string): Promise<Taken>;
 }
 
 export interface Application {
@@ -83,12 +84,12 @@ async function applyOne(run: RunRecord, agent: AgentRecord, request: ApplyReques
   const focus = unlessDamaged(() => readSpec(agent).focus) ?? agent.label;
   const patch = {
     folder: agentPaths(agent).patch,
-    chain: chainFolders(agent),
+    lineage: lineageFolders(agent),
     focus,
     provenance: provenanceOf(run, agent, showId(id)),
   };
-  const taken = remote.caller
-    ? await remote.caller.takePatch(run, agent, focus)
+  const taken = request.sendPatch
+    ? await request.sendPatch(run, agent, focus)
     : await takePatch(await workspaceOf(run), patch, request);
   if (branch !== undefined && !dryRun) noteBranch(patch.folder, branch);
   return { ...base, ...taken, install: taken.outcome === 'branched' ? [] : manifestsIn(taken.files) };
@@ -99,7 +100,7 @@ export type Taken = Pick<Application, 'outcome' | 'files'> & Partial<Application
 /** Does with a patch folder what `request` says. `focus` is the agent's task. */
 export async function takePatch(
   workspace: Workspace,
-  { folder, chain, focus, provenance }: { folder: string; chain: string[]; focus: string; provenance: Provenance },
+  { folder, lineage, focus, provenance }: { folder: string; lineage: string[]; focus: string; provenance: Provenance },
   { dryRun, rehearsal, undo, markers, branch, unseen }: ApplyRequest,
 ): Promise<Taken> {
   const { root } = workspace.repository;
@@ -117,7 +118,7 @@ export async function takePatch(
   if (!undo)
     return {
       ...(await applyPatch(workspace, folder, {
-        chain,
+        lineage,
         dryRun,
         rehearsal,
         markers,
@@ -126,7 +127,7 @@ export async function takePatch(
       root,
     };
   const undone = await (await import('../workspace/apply/undo.ts')).undoPatch(workspace, folder, {
-    chain,
+    lineage,
     dryRun,
     rehearsal,
   });

@@ -11,6 +11,7 @@ import { cwdOrRoot } from '../util/files.ts';
 import { showId } from '../util/ids.ts';
 import { oneLine } from '../util/plain.ts';
 import { projectRoot } from '../workspace/project-root.ts';
+import { latestOf } from '../workspace/result/lineage.ts';
 import { callingAgent } from './caller.ts';
 
 export const recentAgents = 20;
@@ -78,8 +79,4 @@ export function listAllAgents(): AgentRecord[] {
     .sort((a, b) => a.id - b.id);
 }
 
-/** A chain's last patch holds the others. */
-export function agentsWithPatches({ agents }: Target): AgentRecord[] {
-  const chained = agents.some(({ chain }) => chain);
-  return (chained ? agents.filter(({ to }) => to).slice(-1) : agents).filter(({ patch }) => patch);
-}
+export const agentsWithPatches = ({ agents }: Target): AgentRecord[] => latestOf(agents).filter(({ patch }) => patch);

@@ -1,9 +1,9 @@
 import { createReadStream, fstatSync, realpathSync, statSync } from 'node:fs';
 import limits from '../../config/limits.json' with { type: 'json' };
-import { remote } from '../api/remote-caller.ts';
 import { decodeText } from '../config/user-file.ts';
 import { hasCode, MuError, messageOf } from '../util/errors.ts';
 import { remark } from './output.ts';
+import { remoteCaller } from './remote/caller.ts';
 
 let stdinTaken = false;
 
@@ -15,7 +15,7 @@ export function stdin(): NodeJS.ReadStream {
 
 /** The text of a file or, for `-`, of stdin. An endless pipe is refused when it passes the limit. */
 export async function readInput(path: string): Promise<string> {
-  const sent = remote.caller?.inputs.get(path);
+  const sent = remoteCaller()?.inputs.get(path);
   if (sent !== undefined) return sent;
   const name = path === '-' ? 'stdin' : path;
   if (path === '-' && stdinTaken)
@@ -40,7 +40,7 @@ export async function readInput(path: string): Promise<string> {
 
 /** Stdin is never read unasked, since a shell loop may be using it. A person who pipes text in must hear of that. */
 export function warnOfUnreadPipe(): void {
-  if (!stdinTaken && !remote.caller && process.stderr.isTTY && fstatSync(0).isFIFO())
+  if (!stdinTaken && !remoteCaller() && process.stderr.isTTY && fstatSync(0).isFIFO())
     remark('The pipe is not read; `--context -` adds it to the brief.');
 }
 

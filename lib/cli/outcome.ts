@@ -2,7 +2,6 @@
 
 import { relative, resolve } from 'node:path';
 import { endWork } from '../api/control.ts';
-import { remote } from '../api/remote-caller.ts';
 import { viewHive, viewWithReport } from '../api/results.ts';
 import type { Target } from '../api/targets.ts';
 import type { Waiting } from '../api/wait.ts';
@@ -17,6 +16,7 @@ import { isSerious } from '../util/findings.ts';
 import { counted } from '../util/plain.ts';
 import { hiveSucceeded } from '../workflows/board-rules.ts';
 import { type CommonOptions, emit, paint, remark } from './output.ts';
+import { remoteCaller } from './remote/caller.ts';
 
 export const interrupted = 130;
 const seriousFinding = 6;
@@ -80,7 +80,7 @@ export async function seeThrough(start: () => Promise<Target>): Promise<{ target
   try {
     // These load while the supervisor works.
     const [target] = await Promise.all([started, import('../api/wait.ts'), import('./progress.ts')]);
-    remote.caller?.started(target.whole ? target.run.id : String(target.agents[0]?.id));
+    remoteCaller()?.started(target.whole ? target.run.id : String(target.agents[0]?.id));
     await waitWithProgress([target], {});
     return { target, wasInterrupted };
   } finally {

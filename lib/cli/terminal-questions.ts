@@ -1,11 +1,12 @@
 import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { ReadStream } from 'node:tty';
-import { remote } from '../api/remote-caller.ts';
 import { hasCode } from '../util/errors.ts';
+import { remoteCaller } from './remote/caller.ts';
 
 /** Through /dev/tty, a person can answer even while stdin is a pipe. */
 export function hasTerminal(): boolean {
-  if (remote.caller) return remote.caller.hasTerminal;
+  const caller = remoteCaller();
+  if (caller) return caller.hasTerminal;
   try {
     if (process.stderr.isTTY) closeSync(openSync('/dev/tty', 'r'));
     return process.stderr.isTTY === true;
@@ -29,7 +30,8 @@ function discardTyped(terminal: ReadStream, descriptor: number): void {
 
 /** One line from the terminal; `undefined` at its end of input, or when `signal` aborts. */
 export async function askLine(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
-  if (remote.caller) return remote.caller.askLine(prompt, signal);
+  const caller = remoteCaller();
+  if (caller) return caller.askLine(prompt, signal);
   const descriptor = openSync('/dev/tty', constants.O_RDONLY | constants.O_NONBLOCK);
   const terminal = new ReadStream(descriptor);
   discardTyped(terminal, descriptor);

@@ -105,6 +105,6 @@ export async function takeOffer(
   // With --base, the host's checkout stood on that commit, and says nothing of this one.
   const startedOn = position ?? (sent?.startedOn?.branch ? sent.startedOn : null);
   const provenance = { id: `${host}:${id}`, startedOn, weakened: sent?.weakened ?? [] };
-  const taken = await takePatch(ws, { folder, chain: chain.map(folderOf), focus, provenance }, request);
+  const taken = await takePatch(ws, { folder, lineage: chain.map(folderOf), focus, provenance }, request);
   return { taken, applied: readApplied(folder)?.patch ?? null };
 }

@@ -4,18 +4,16 @@ import { createReadStream } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Taken } from '../api/apply.ts';
 import type { AgentRecord } from '../store/agent.ts';
-import { agentIdsOf } from '../store/agents.ts';
 import { agentPaths } from '../store/paths.ts';
 import { isMirror } from '../store/remote-paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { listFolder, remove, writeJson } from '../util/files.ts';
 import { showId } from '../util/ids.ts';
 import { type Change, readChanges } from '../workspace/patch/changes.ts';
-import { type Applied, appliedFile, readPatch } from '../workspace/patch/patch-files.ts';
+import { type Applied, appliedFile, readPatch, requirePatch } from '../workspace/patch/patch-files.ts';
 import { provenanceOf } from '../workspace/result/holds.ts';
+import { lineageOf } from '../workspace/result/lineage.ts';
 import { type CallerCalls, type Link, untilClosed } from './protocol.ts';
-
-let offered = '';
 
 export async function offerPatch(
   link: Link<CallerCalls>,
@@ -26,13 +24,11 @@ export async function offerPatch(
   const dir = agentPaths(agent).patch;
   const patch = readPatch(dir) ?? null;
   const mirror = isMirror(run.project) ? basename(run.project) : null;
-  const chain = agent.chain ? agentIdsOf(run.id) : [];
-  offered = join(dir, patch?.changes ?? '');
   const offer = {
     runKey: run.key,
     mirror,
     id: agent.id,
-    chain,
+    chain: lineageOf(agent),
     focus,
     patch,
     provenance: provenanceOf(run, agent, showId(agent.id)),
@@ -45,7 +41,8 @@ export async function offerPatch(
   return taken;
 }
 
-export function sendOffered(link: Link<CallerCalls>): Change[] {
+export function sendChanges(link: Link<CallerCalls>, dir: string): Change[] {
+  const offered = join(dir, requirePatch(dir).changes);
   const packs = join(offered, 'objects/pack');
   const pack = listFolder(packs).find((name) => name.endsWith('.pack'));
   const stream = link.writer(basename(offered));

@@ -40,6 +40,7 @@ export interface PatchOffer {
   /** Null for work that was started on the host itself. */
   mirror: string | null;
   id: number;
+  /** The agent's lineage. */
   chain: number[];
   focus: string;
   patch: StoredPatch | null;

@@ -140,7 +140,7 @@ export const agentSchema = z.object({
   touched: texts,
   /** How many messages of its inbox the backend has taken. */
   taken: number,
-  /** The earlier steps of its chain, if it is in one. */
+  /** All the agents that it starts from, directly or not. Null where none can start from it either. */
   chain: z.nullable(numbers),
   /** Whether `mu drop` has discarded its result. */
   dropped: flag,

@@ -1,11 +1,12 @@
-// A command that came over ssh prints ids as its caller must type them: `HOST:7` and `HOST:r3`.
-let prefix = '';
+import { AsyncLocalStorage } from 'node:async_hooks';
 
-export function prefixIds(host: string): void {
-  prefix = `${host}:`;
-}
+const prefix = new AsyncLocalStorage<string>();
 
-export const showId = (id: number | string): string => prefix + id;
+/** A command that came over ssh prints ids as its caller must type them: `HOST:7` and `HOST:r3`. */
+export const showingIdsOf = <T>(host: string | null, command: () => T): T =>
+  prefix.run(host ? `${host}:` : '', command);
+
+export const showId = (id: number | string): string => (prefix.getStore() ?? '') + id;
 
 /** The host and its own id, if `word` is an id on another machine. */
 export function splitId(word: string): { host: string; id: string } | undefined {
@@ -18,12 +19,12 @@ const runIds = /(?<=^|[ (])r\d+\b(?!\S*:r?\d)/g;
 
 /** Only for mu's own sentences, such as errors: an agent's text is never rewritten. */
 export function withShownIds(sentence: string): string {
-  return prefix ? sentence.replace(agentIds, showId).replace(runIds, showId) : sentence;
+  return prefix.getStore() ? sentence.replace(agentIds, showId).replace(runIds, showId) : sentence;
 }
 
 /** For a result that is printed as JSON. A note, which has a `kind`, keeps its number. */
 export function withShownIdFields(result: unknown): unknown {
-  if (!prefix || typeof result !== 'object' || result === null) return result;
+  if (!prefix.getStore() || typeof result !== 'object' || result === null) return result;
   if (Array.isArray(result)) return result.map(withShownIdFields);
   const fields = Object.entries(result).map(([key, value]) => {
     if (['bees', 'notes', 'members'].includes(key)) return [key, withShownIdFields(value)];

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { doing, launcher, sandbox, scripted } from '../support/sandbox.ts';
+import { doing, git, launcher, runCommand, sandbox, scripted } from '../support/sandbox.ts';
 
 async function connect(box, ...flags) {
   const client = new Client({ name: 'test', version: '0' });
@@ -24,6 +24,15 @@ async function connect(box, ...flags) {
 }
 
 describe('mu mcp', () => {
+  test('holds back a patch that takes uncommitted work out', async () => {
+    const box = sandbox();
+    box.write('a.txt', 'mine\n');
+    await runCommand(box, `${git} stash -qu`);
+    const { call } = await connect(box);
+    expect(await call('apply_patch_from', { id: 1 })).toMatch(/^error: .*uncommitted work out of a\.txt/);
+    expect(box.read('a.txt')).toBe('mine\n');
+  });
+
   test('starts an agent, returns its result once, and resumes it with a diff of its own', async () => {
     const box = sandbox({ config: { backends: { cheap: scripted('--models=a,b') }, subagents: { model: 'cheap:b' } } });
     const { client, call, start } = await connect(box);

@@ -231,3 +231,11 @@ END
   [ "$(cat one.txt two.txt three.txt)" = xxx ]
   [ "$(jq -r .id results.jsonl | cut -d: -f1 | sort -u | xargs)" = "a b" ]
 }
+
+@test "--apply holds back a host's patch that takes uncommitted work out, and mu apply takes it" {
+  echo mine >untracked
+  run -5 mu delegate "clean up" --on a --exec 'git clean -fq' --apply
+  [[ $output == *'run `mu apply a:1`'* && -e untracked ]]
+  mu apply a:1
+  [ ! -e untracked ]
+}

@@ -174,7 +174,8 @@ export function sandbox({
       });
     },
 
-    processes: () => processesWith(root),
+    // Another test's sandbox may name this one's root, but not its home.
+    processes: () => processesWith(`${root}/`),
     supervisorPid: () => box.processes().find(({ command }) => command.includes('supervisor.cjs'))?.pid as number,
   };
 

@@ -137,15 +137,15 @@ test("a chain's steps apply in any order, and are undone from the last", async (
   const first = await delegate(setLine(1, 'first'));
   const second = await delegate(setLine(1, 'second'), ws, { tree: first.to });
   const chain = [first.dir, second.dir];
-  for (const dir of chain) await applyPatch(ws, dir, { chain });
+  for (const dir of chain) await applyPatch(ws, dir, { lineage: chain });
   expect(read(root, 'a.txt')).toBe(lines({ 1: 'second' }));
-  await expect(undoPatch(ws, first.dir, { chain })).rejects.toThrow('undo that step first');
-  await undoPatch(ws, second.dir, { chain });
+  await expect(undoPatch(ws, first.dir, { lineage: chain })).rejects.toThrow('undo that step first');
+  await undoPatch(ws, second.dir, { lineage: chain });
   expect(read(root, 'a.txt')).toBe(lines({ 1: 'first' }));
-  await undoPatch(ws, first.dir, { chain });
+  await undoPatch(ws, first.dir, { lineage: chain });
 
-  await applyPatch(ws, second.dir, { chain });
-  expect((await applyPatch(ws, first.dir, { chain })).outcome).toBe('already');
+  await applyPatch(ws, second.dir, { lineage: chain });
+  expect((await applyPatch(ws, first.dir, { lineage: chain })).outcome).toBe('already');
   expect([isApplied(first.dir, chain), read(root, 'a.txt')]).toEqual([true, lines({ 1: 'second' })]);
 });
 

@@ -7,13 +7,14 @@ import { stateText } from '../../tui/widgets/agent-text.ts';
 import { applicationText } from '../../tui/widgets/apply-text.ts';
 import { MuError } from '../../util/errors.ts';
 import { type CommonOptions, emit, remark } from '../output.ts';
+import { remoteCaller } from '../remote/caller.ts';
 
 /** For `--apply`. What was applied before a conflict is told at once, since the error takes the place of the result. */
 export async function applyAndTell(target: Target): Promise<string[]> {
   const told: string[] = [];
   try {
     const completed = { ...target, agents: target.agents.filter(({ state }) => state === 'completed') };
-    for await (const one of applyWork(completed, { unseen: true }))
+    for await (const one of applyWork(completed, { unseen: true, sendPatch: remoteCaller()?.sendPatch }))
       if (one.outcome === 'applied') told.push(applicationText(one));
     return told;
   } catch (error) {
@@ -45,7 +46,7 @@ export async function apply(ids: string[], options: CommonOptions & ApplyRequest
     throw new MuError('usage', 'A branch holds one patch; name one agent.');
   await settle();
   const targets = ids.map((id) => [id, findTarget(id)] as const);
-  const request = { ...options, rehearsal: [] };
+  const request = { ...options, rehearsal: [], sendPatch: remoteCaller()?.sendPatch };
   for (const [id, target] of options.undo ? targets.reverse() : targets) {
     const exitCode = await applyTarget(id, target, request);
     if (exitCode !== 0) return exitCode;

@@ -12,7 +12,7 @@ import { readInput, realFolder } from '../input.ts';
 import { interrupted } from '../outcome.ts';
 import { type CommonOptions, remark } from '../output.ts';
 import { isInteractive } from '../screen.ts';
-import { type Errand, runErrand } from './errand.ts';
+import { type RemoteCommand, runRemotely } from './remote-command.ts';
 
 interface Options extends CommonOptions {
   [key: string]: unknown;
@@ -42,16 +42,20 @@ function wordsByHost(command: Command, fallback: string | null): Map<string | nu
 }
 
 /** These are read before the host's mirror is locked: the command that feeds a pipe may need that lock. */
-async function readInputs({ name, words, options }: Errand): Promise<Errand['inputs']> {
+async function readInputs({ name, words, options }: RemoteCommand): Promise<RemoteCommand['inputs']> {
   const { file, context = [] } = options as Options;
   // Only `delegate` takes each word by itself; elsewhere a dash among words is part of a sentence.
   const dashes = words.filter((word) => word === '-' && (name === 'delegate' || words.length === 1));
-  const inputs: Errand['inputs'] = [];
+  const inputs: RemoteCommand['inputs'] = [];
   for (const path of [...(file ? [file] : []), ...dashes, ...context]) inputs.push([path, await readInput(path)]);
   return inputs;
 }
 
-async function refuseWorkInPlace(name: string, { file, isolation }: Options, inputs: Errand['inputs']): Promise<void> {
+async function refuseWorkInPlace(
+  name: string,
+  { file, isolation }: Options,
+  inputs: RemoteCommand['inputs'],
+): Promise<void> {
   const text = name === 'delegate' && file ? new Map(inputs).get(file) : undefined;
   const tasks = text ? (await import('../../config/task-files.ts')).parseTasksFile(text, file ?? '') : [];
   if (isolation !== 'shared' && !tasks.some((task) => task.isolation === 'shared')) return;
@@ -62,30 +66,30 @@ async function refuseWorkInPlace(name: string, { file, isolation }: Options, inp
 }
 
 /** Work starts from a snapshot of this machine's files, to which `--cwd` and `--base` refer. */
-async function withSnapshot(errand: Errand): Promise<Errand> {
-  const { cwd = '.', base, ...options } = errand.options as Options;
-  const inputs = await readInputs(errand);
-  await refuseWorkInPlace(errand.name, options, inputs);
+async function withSnapshot(remote: RemoteCommand): Promise<RemoteCommand> {
+  const { cwd = '.', base, ...options } = remote.options as Options;
+  const inputs = await readInputs(remote);
+  await refuseWorkInPlace(remote.name, options, inputs);
   const folder = realFolder(cwd);
   // A review compares the files with its base, where other work starts from it.
-  const refs = errand.name === 'review' ? { compared: base } : { base };
+  const refs = remote.name === 'review' ? { compared: base } : { base };
   const pack = async () => (await import('../../remote/push.ts')).packParcel(folder, refs);
-  return { ...errand, options, inputs, pack };
+  return { ...remote, options, inputs, pack };
 }
 
 /** Results come out host by host, in the order of the ids. With `--any`, the first host to answer ends the rest. */
-async function runTogether(errands: Errand[], any: boolean): Promise<number> {
+async function runTogether(remotes: RemoteCommand[], any: boolean): Promise<number> {
   const enough = new AbortController();
-  const runOne = async (errand: Errand) => {
+  const runOne = async (remote: RemoteCommand) => {
     const output: Buffer[] = [];
-    const outcome = await runErrand(errand, { output, signal: enough.signal }).catch(toMuError);
+    const outcome = await runRemotely(remote, { output, signal: enough.signal }).catch(toMuError);
     if (enough.signal.aborted) return [];
     if (any) enough.abort();
     return [{ output, outcome, exitCode: typeof outcome === 'number' ? outcome : outcome.exitCode }];
   };
-  const results = (await Promise.all(errands.map(runOne))).flat();
+  const results = (await Promise.all(remotes.map(runOne))).flat();
   const texts = results.map(({ output }) => Buffer.concat(output).toString()).filter(Boolean);
-  process.stdout.write(texts.join(errands[0]?.options.json ? '' : '\n'));
+  process.stdout.write(texts.join(remotes[0]?.options.json ? '' : '\n'));
   const exitCode = exitPrecedence.find((code) => results.some((result) => result.exitCode === code)) ?? 0;
   const errors = results.flatMap(({ outcome }) => (typeof outcome === 'number' ? [] : outcome));
   const deciding = errors.find((error) => error.exitCode === exitCode);
@@ -100,21 +104,21 @@ export async function forward(command: Command): Promise<number> {
   const { on, ...options } = command.optsWithGlobals<Options>();
   const run = splitId(options.run ?? '');
   if (run) options.run = run.id;
-  const errands = [...wordsByHost(command, run?.host ?? on ?? null)].map(([host, words]): Errand => {
+  const remotes = [...wordsByHost(command, run?.host ?? on ?? null)].map(([host, words]): RemoteCommand => {
     if (host !== null) checkHost(host);
     return { host, name: command.name(), words, options, inputs: [] };
   });
-  const [errand, ...others] = errands;
-  if (!errand || others.length > 0) return runTogether(errands, options.any === true);
-  if (errand.host && fullScreen.includes(errand.name) && isInteractive(options)) {
+  const [remote, ...others] = remotes;
+  if (!remote || others.length > 0) return runTogether(remotes, options.any === true);
+  if (remote.host && fullScreen.includes(remote.name) && isInteractive(options)) {
     const flags = command.options.flatMap((option) => (options[option.attributeName()] === true && option.long) || []);
     // In hex, since a repository's name may have any character.
     const mirror = Buffer.from(mirrorName(projectRoot(process.cwd()))).toString('hex');
-    const scope = errand.words.length === 0 ? ['--mirror', mirror] : [];
-    return runOnTerminal(errand.host, [errand.name, ...errand.words, ...flags, ...scope]);
+    const scope = remote.words.length === 0 ? ['--mirror', mirror] : [];
+    return runOnTerminal(remote.host, [remote.name, ...remote.words, ...flags, ...scope]);
   }
-  if (!command.options.some((option) => option.name() === 'cwd')) return runErrand(errand);
+  if (!command.options.some((option) => option.name() === 'cwd')) return runRemotely(remote);
   // Work on an agent's patch needs none of this machine's files.
   const namesAgent = command.args.some((_, index) => holdsIds(argumentAt(command, index)));
-  return runErrand(namesAgent ? { ...errand, inputs: await readInputs(errand) } : await withSnapshot(errand));
+  return runRemotely(namesAgent ? { ...remote, inputs: await readInputs(remote) } : await withSnapshot(remote));
 }

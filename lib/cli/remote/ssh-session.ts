@@ -1,7 +1,6 @@
 // The host's side of a forwarded command. It runs as it would here, with the caller's streams in place of its own.
 import { existsSync } from 'node:fs';
 import { finished } from 'node:stream/promises';
-import { remote } from '../../api/remote-caller.ts';
 import {
   type CallerCalls,
   type Forwarded,
@@ -11,12 +10,14 @@ import {
   Link,
   untilClosed,
 } from '../../remote/protocol.ts';
+import { agentPaths } from '../../store/paths.ts';
 import { mirrorRoot } from '../../store/remote-paths.ts';
 import { MuError, toMuError } from '../../util/errors.ts';
-import { prefixIds, withShownIds } from '../../util/ids.ts';
+import { withShownIds } from '../../util/ids.ts';
 import type { Unlock } from '../../util/lock.ts';
 import type { Definition } from '../define.ts';
 import { interrupted } from '../outcome.ts';
+import { type RemoteCaller, runFor } from './caller.ts';
 
 const mirrors = () => import('../../remote/mirror.ts');
 const patches = () => import('../../remote/offer-patch.ts');
@@ -44,30 +45,44 @@ function findDefinition(definitions: Definition[], { host, name, options }: Forw
 
 export function serve(definitions: Definition[]): void {
   let unlock: Unlock | undefined;
+  /** The patch folder that the caller may fetch. */
+  let offered = '';
 
-  async function run(command: Forwarded): Promise<unknown> {
+  const callerOf = ({ host, inputs, hasTerminal }: Forwarded): RemoteCaller => ({
+    host,
+    hasTerminal,
+    inputs: new Map(inputs),
+    async askLine(prompt, signal) {
+      signal?.addEventListener('abort', () => link.notify('withdrawQuestion', null));
+      return link.call('askLine', prompt, untilClosed);
+    },
+    started(id) {
+      unlock?.();
+      link.notify('started', id);
+    },
+    async sendPatch(run, agent, focus) {
+      offered = agentPaths(agent).patch;
+      return (await patches()).offerPatch(link, run, agent, focus);
+    },
+  });
+
+  async function run(command: Forwarded): Promise<number> {
     const { host, mirror, checkout } = command;
-    if (host) prefixIds(host);
     useCallersStreams(link, command);
-    remote.caller = {
-      inputs: new Map(command.inputs),
-      hasTerminal: command.hasTerminal,
-      async askLine(prompt, signal) {
-        signal?.addEventListener('abort', () => link.notify('withdrawQuestion', null));
-        return link.call('askLine', prompt, untilClosed);
-      },
-      started(id) {
-        unlock?.();
-        link.notify('started', id);
-      },
-      takePatch: async (...args) => (await patches()).offerPatch(link, ...args),
-    };
-    const [handler, cwd] = await Promise.all([
-      findDefinition(definitions, command).load(),
-      checkout ? (await mirrors()).checkOutPush(mirror, checkout) : mirrorRoot(mirror),
-    ]);
-    if (host && existsSync(cwd)) process.chdir(cwd);
-    return handler(command.words, command.options as never);
+    try {
+      const [handler, cwd] = await Promise.all([
+        findDefinition(definitions, command).load(),
+        checkout ? (await mirrors()).checkOutPush(mirror, checkout) : mirrorRoot(mirror),
+      ]);
+      if (host && existsSync(cwd)) process.chdir(cwd);
+      const exitCode = await handler(command.words, command.options as never);
+      return typeof exitCode === 'number' ? exitCode : 0;
+    } catch (error) {
+      const { code, message, detail } = toMuError(error);
+      throw new MuError(code, withShownIds(message), detail);
+    } finally {
+      await Promise.all([process.stdout, process.stderr].map((stream) => finished(stream.end())));
+    }
   }
 
   const link: Link<CallerCalls> = new Link(process.stdin, process.stdout, {
@@ -75,19 +90,9 @@ export function serve(definitions: Definition[]): void {
       const from = link.reader('git');
       unlock = await (await mirrors()).receivePush(mirror, from, link.writer('git'));
     },
-    async run(command) {
-      try {
-        const exitCode = await run(command);
-        return typeof exitCode === 'number' ? exitCode : 0;
-      } catch (error) {
-        const { code, message, detail } = toMuError(error);
-        throw new MuError(code, withShownIds(message), detail);
-      } finally {
-        await Promise.all([process.stdout, process.stderr].map((stream) => finished(stream.end())));
-      }
-    },
+    run: (command) => runFor(callerOf(command), () => run(command)),
     interrupt: () => void (process.emit('SIGINT') || process.exit(interrupted)),
-    fetchPatch: async () => (await patches()).sendOffered(link),
+    fetchPatch: async () => (await patches()).sendChanges(link, offered),
   } satisfies Handlers<HostCalls>);
   // Losing the caller cancels nothing: the work belongs to the supervisor.
   process.stdin.once('end', () => process.exit());

@@ -11,8 +11,8 @@ import { conflictError, mergeChanges } from './merge.ts';
 import { type ApplyResult, nothingToDo, type Rehearsal, transact, withCheckout } from './transaction.ts';
 
 export interface ApplyOptions {
-  /** The patch folders of all steps of the agent's chain, in order. */
-  chain?: string[];
+  /** The patch folders of the agent's ancestors, itself and its descendants, in order. */
+  lineage?: string[];
   dryRun?: boolean;
   rehearsal?: Rehearsal;
   markers?: boolean;
@@ -47,14 +47,14 @@ function isTakenOut(ws: Workspace, folder: string): Promise<boolean> {
 export function applyPatch(
   ws: Workspace,
   dir: string,
-  { chain = [], dryRun, rehearsal, markers, unseen }: ApplyOptions = {},
+  { lineage = [], dryRun, rehearsal, markers, unseen }: ApplyOptions = {},
 ): Promise<ApplyResult> {
   return withCheckout(ws, async () => {
     const patch = requirePatch(dir);
-    const steps = chain.includes(dir) ? chain : [dir];
+    const steps = lineage.includes(dir) ? lineage : [dir];
     const held = lastApplied(steps);
     const startsOver = held !== undefined && (await isTakenOut(ws, held));
-    if (!startsOver && isApplied(dir, chain)) return nothingToDo();
+    if (!startsOver && isApplied(dir, lineage)) return nothingToDo();
     // What the user already has of this agent, or else of the nearest step before it.
     const earlier = startsOver ? undefined : lastApplied(steps.slice(0, steps.indexOf(dir) + 1));
     const current = join(dir, patch.changes);
@@ -65,8 +65,8 @@ export function applyPatch(
     return transact(ws, {
       dir,
       dryRun,
-      // A step of a chain holds the steps before it.
-      rehearsal: chain.length > 0 ? undefined : rehearsal,
+      // A patch holds those of its ancestors.
+      rehearsal: lineage.length > 0 ? undefined : rehearsal,
       steps: [pending],
       folders: earlier ? [earlier, current] : [current],
       check({ conflicts, blocked }) {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { MuError } from '../../util/errors.ts';
 import { readChanges } from '../patch/changes.ts';
-import { laterSteps, readApplied } from '../patch/patch-files.ts';
+import { descendantsIn, readApplied } from '../patch/patch-files.ts';
 import type { Workspace } from '../repository.ts';
 import type { ApplyOptions } from './apply.ts';
 import { conflictError } from './merge.ts';
@@ -11,10 +11,10 @@ import { type ApplyResult, nothingToDo, transact, withCheckout } from './transac
 export function undoPatch(
   ws: Workspace,
   dir: string,
-  { chain = [], dryRun, rehearsal }: Omit<ApplyOptions, 'markers'> = {},
+  { lineage = [], dryRun, rehearsal }: Omit<ApplyOptions, 'markers'> = {},
 ): Promise<ApplyResult> {
   return withCheckout(ws, async () => {
-    if (!dryRun && laterSteps(dir, chain).some(readApplied)) {
+    if (!dryRun && descendantsIn(dir, lineage).some(readApplied)) {
       throw new MuError(
         'failure',
         'A later step of this chain is applied and builds on this one; undo that step first.',

@@ -79,15 +79,15 @@ export function readDiff(dir: string): Readable {
   return patch ? createReadStream('', { fd: openSync(join(dir, patch.changes, 'diff'), 'r') }) : Readable.from([]);
 }
 
-export const laterSteps = (dir: string, chain: string[]): string[] =>
-  chain.includes(dir) ? chain.slice(chain.indexOf(dir) + 1) : [];
+export const descendantsIn = (dir: string, lineage: string[]): string[] =>
+  lineage.includes(dir) ? lineage.slice(lineage.indexOf(dir) + 1) : [];
 
 /** Whether the current patch is in the user's files, by itself or within a later step that was built on it. */
-export function isApplied(dir: string, chain: string[] = []): boolean {
+export function isApplied(dir: string, lineage: string[] = []): boolean {
   const patch = readPatch(dir);
   if (!patch) return false;
   if (readApplied(dir)?.patch.to === patch.to) return true;
-  return laterSteps(dir, chain).some((step) => (readApplied(step)?.patch.savedAt ?? 0) >= patch.savedAt);
+  return descendantsIn(dir, lineage).some((step) => (readApplied(step)?.patch.savedAt ?? 0) >= patch.savedAt);
 }
 
 /** Call it with the folder's lock held. */

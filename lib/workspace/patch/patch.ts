@@ -3,9 +3,8 @@ import { basename, dirname, join } from 'node:path';
 import { flush, remove, treeOf, writeJsonDurably } from '../../util/files.ts';
 import { withLock } from '../../util/lock.ts';
 import { applyLock } from '../apply/journal.ts';
-import { git, together, withIndex } from '../git.ts';
-import { type Entry, setEntries, writeTree } from '../index-file.ts';
-import { type GitPath, splitRecords, toText } from '../paths.ts';
+import { git, together } from '../git.ts';
+import { splitRecords, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
 import { openStore, withScratch } from '../store.ts';
@@ -53,17 +52,6 @@ export async function changedFiles(ws: Workspace, from: string, to: string): Pro
   return (await compareTrees(ws, from, to)).files;
 }
 
-/** The tree with these entries set or, where null, removed. */
-export async function treeWith(ws: Workspace, tree: string, entries: [GitPath, Entry | null][]): Promise<string> {
-  if (entries.length === 0) return tree;
-  return withScratch(ws, async (scratch) => {
-    const place = withIndex(openStore(ws), join(scratch, 'index'));
-    await git(place, ['read-tree', tree]);
-    await setEntries(place, entries);
-    return writeTree(ws, place);
-  });
-}
-
 async function buildPatch(ws: Workspace, folder: string, from: string, to: string): Promise<PatchFile[]> {
   const place = openStore(ws);
   const diffing = ['diff-tree', '-r', '-M', '--patch', '--binary', '--full-index', `--output=${join(folder, 'diff')}`];
@@ -78,10 +66,16 @@ async function buildPatch(ws: Workspace, folder: string, from: string, to: strin
 export async function savePatch(
   ws: Workspace,
   dir: string,
-  { snapshot, from, to, chained }: { snapshot: Pick<Snapshot, 'head'>; from: string; to: string; chained?: boolean },
+  {
+    snapshot,
+    from,
+    to,
+    isDescendant,
+  }: { snapshot: Pick<Snapshot, 'head'>; from: string; to: string; isDescendant?: boolean },
 ): Promise<PatchFile[]> {
   const earlier = readPatch(dir);
-  if (earlier ? earlier.from === from && earlier.to === to : from === to && !chained) return changedFiles(ws, from, to);
+  if (earlier ? earlier.from === from && earlier.to === to : from === to && !isDescendant)
+    return changedFiles(ws, from, to);
   return withScratch(ws, async (scratch) => {
     const folder = newChangesFolder(scratch);
     const files = await buildPatch(ws, folder, from, to);
@@ -97,8 +91,8 @@ export async function savePatch(
       mkdirSync(dir, { recursive: true });
       renameSync(folder, join(dir, patch.changes));
       await flush([...treeOf(join(dir, patch.changes)), dir, dirname(dir)]);
-      // An agent that takes back what the user has applied, or an earlier step's work, leaves an empty patch, whose apply takes it out.
-      if (from === to && !chained && !readApplied(dir)) remove(patchFile(dir));
+      // An agent that takes back what the user has applied, or an ancestor's work, leaves an empty patch, whose apply takes it out.
+      if (from === to && !isDescendant && !readApplied(dir)) remove(patchFile(dir));
       else writeJsonDurably(patchFile(dir), patch);
       removeUnusedChanges(dir);
     });

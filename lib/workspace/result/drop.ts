@@ -8,6 +8,7 @@ import { remove } from '../../util/files.ts';
 import { readApplied } from '../patch/patch-files.ts';
 import { releaseWorktree } from '../pool/pool.ts';
 import type { Workspace } from '../repository.ts';
+import { descendantsOf } from './lineage.ts';
 
 export const undoDays = 7;
 
@@ -26,12 +27,12 @@ export function undropped(agent: AgentRecord): AgentRecord {
   return { ...agent, patch, unsaved, dropped: false, undoDrop: null };
 }
 
-/** Deletes a dropped result. What has been applied stays undoable, and a chain's later steps need its earlier patches. */
+/** Deletes a dropped result. What has been applied stays undoable, and a descendant's apply looks at its ancestors' patches. */
 export async function deleteDropped(ws: Workspace | null, agent: AgentRecord): Promise<void> {
   // The record comes first, so that nothing is brought back in part.
   writeAgent({ ...agent, undoDrop: null });
   const { patch, commits, ignored, output } = agentPaths(agent);
-  const isNeeded = agent.chain !== null || readApplied(patch) !== undefined;
+  const isNeeded = descendantsOf(agent).length > 0 || readApplied(patch) !== undefined;
   for (const path of [commits, ignored, output, ...(isNeeded ? [] : [patch])]) remove(path);
   if (ws && agent.worktree && agent.undoDrop?.unsaved) await releaseWorktree(ws, agent.worktree, { discard: true });
 }

@@ -1,6 +1,5 @@
 // Whether a patch is safe to apply although no person has looked at it.
 import type { AgentRecord } from '../../store/agent.ts';
-import { readAgent } from '../../store/agents.ts';
 import type { RunRecord } from '../../store/run.ts';
 import { MuError } from '../../util/errors.ts';
 import { listed } from '../../util/plain.ts';
@@ -10,6 +9,7 @@ import { toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import { readHead } from '../snapshot/snapshot.ts';
 import { findDiscards } from './discards.ts';
+import { ancestorsOf } from './lineage.ts';
 
 /** Where the user's checkout stands. */
 export interface Position {
@@ -30,12 +30,10 @@ export interface Provenance {
 
 export function provenanceOf(run: RunRecord, agent: AgentRecord, id: string): Provenance {
   const start = run.startedOn ?? (run.snapshot?.branch ? run.snapshot : null);
-  // A step's patch holds those of the steps before it.
-  const authors = [agent, ...(agent.chain ?? []).map((step) => readAgent({ run: run.id, id: step }))];
   return {
     id,
     startedOn: start && { head: start.head, branch: start.branch, operation: run.repository?.operation ?? null },
-    weakened: [...new Set(authors.flatMap((author) => author?.check?.weakened ?? []))],
+    weakened: [...new Set([agent, ...ancestorsOf(agent)].flatMap(({ check }) => check?.weakened ?? []))],
   };
 }
 

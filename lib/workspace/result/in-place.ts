@@ -6,7 +6,8 @@ import { liveRunIds, readRun, recentRunsOf } from '../../store/runs.ts';
 import { toolCallsOf } from '../../store/transcript.ts';
 import { isInside, unlessDamaged } from '../../util/files.ts';
 import type { Change } from '../patch/changes.ts';
-import { compareTrees, treeWith } from '../patch/patch.ts';
+import { compareTrees } from '../patch/patch.ts';
+import { treeWith } from '../patch/trees.ts';
 import { statOf, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 

@@ -17,6 +17,7 @@ import { takeSnapshot } from '../snapshot/snapshot.ts';
 import { findDiscards } from './discards.ts';
 import { keepIgnoredFiles } from './ignored-files.ts';
 import { ownShare } from './in-place.ts';
+import { ancestorsOf } from './lineage.ts';
 
 /** What a save changes in the agent's record. With `failure`, some of its work is only in its worktree. */
 export interface Saved {
@@ -33,10 +34,10 @@ export async function currentTree(ws: Workspace, agent: AgentRecord): Promise<st
 
 async function storePatch(ws: Workspace, agent: AgentRecord, from: string): Promise<Pick<AgentRecord, 'to' | 'patch'>> {
   const to = await currentTree(ws, agent);
-  const chained = Boolean(agent.chain?.length);
-  if (to === agent.to || (to === from && agent.to === null && !chained)) return { to, patch: agent.patch };
+  const isDescendant = ancestorsOf(agent).length > 0;
+  if (to === agent.to || (to === from && agent.to === null && !isDescendant)) return { to, patch: agent.patch };
   const folder = agentPaths(agent).patch;
-  const files = await savePatch(ws, folder, { snapshot: agent, from, to, chained });
+  const files = await savePatch(ws, folder, { snapshot: agent, from, to, isDescendant });
   if (files.length === 0) return { to, patch: null };
   // This only informs, and the user's repository may have moved. An unseen apply looks again.
   const discards = agent.worktree ? await findDiscards(ws, agent.head, readPatchChanges(folder)).catch(() => []) : [];
@@ -58,8 +59,9 @@ function noteTakenBack(agent: AgentRecord): string[] {
   return [`It has taken back all that you applied; \`mu apply ${agent.id}\` takes that out of your files.`];
 }
 
-async function noteEditsAfterSetup(ws: Workspace, { run, from, chain, patch }: AgentRecord): Promise<string[]> {
-  const start = patch && !chain?.length && readRun(run)?.snapshot?.tree;
+async function noteEditsAfterSetup(ws: Workspace, agent: AgentRecord): Promise<string[]> {
+  const { run, from, patch } = agent;
+  const start = patch && ancestorsOf(agent).length === 0 && readRun(run)?.snapshot?.tree;
   if (!start || !from) return [];
   const bySetup = new Set((await changedFiles(ws, start, from)).map(({ path }) => path));
   const both = patch.files.map(({ path }) => path).filter((path) => bySetup.has(path));

@@ -4,19 +4,18 @@ import { basename, join } from 'node:path';
 import checks from '../../../config/checks.json' with { type: 'json' };
 import { matchesWildcard } from '../../permissions/wildcard.ts';
 import { type AgentRecord, type CheckRecord, isActive, notYetRun } from '../../store/agent.ts';
-import { agentIdsOf } from '../../store/agents.ts';
 import { agentPaths } from '../../store/paths.ts';
 import { MuError } from '../../util/errors.ts';
 import { readText } from '../../util/files.ts';
 import { isApplied, readApplied } from '../patch/patch-files.ts';
+import { lineageOf } from './lineage.ts';
 
 /** With more kept files than this, their folder is named. */
 const filesNamed = 100;
 
-/** The patch folders of all steps of the agent's chain, in order; none if it is in no chain. */
-export function chainFolders({ run, chain }: AgentRecord): string[] {
-  return chain === null ? [] : agentIdsOf(run).map((id) => agentPaths({ run, id }).patch);
-}
+/** The patch folders of its lineage, in order. */
+export const lineageFolders = (agent: AgentRecord): string[] =>
+  lineageOf(agent).map((id) => agentPaths({ run: agent.run, id }).patch);
 
 /** The user's files that still have the conflict markers which applying this patch left. */
 export function unresolvedFiles(agent: AgentRecord): string[] {
@@ -27,7 +26,7 @@ export function unresolvedFiles(agent: AgentRecord): string[] {
 /** What an agent did in place was never anywhere else. */
 export function isPatchApplied(agent: AgentRecord): boolean {
   if (agent.isolation === 'shared') return true;
-  return isApplied(agentPaths(agent).patch, chainFolders(agent)) && unresolvedFiles(agent).length === 0;
+  return isApplied(agentPaths(agent).patch, lineageFolders(agent)) && unresolvedFiles(agent).length === 0;
 }
 
 export const hasUnappliedPatch = (agent: AgentRecord): boolean => agent.patch !== null && !isPatchApplied(agent);

@@ -4,7 +4,7 @@ import { structuredPatch } from 'diff';
 import checks from '../../../config/checks.json' with { type: 'json' };
 import { git } from '../git.ts';
 import type { Entry } from '../index-file.ts';
-import { treeWith } from '../patch/patch.ts';
+import { treeWith } from '../patch/trees.ts';
 import { type GitPath, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import { openStore } from '../store.ts';

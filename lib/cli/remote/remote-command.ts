@@ -20,7 +20,7 @@ import { projectRoot } from '../../workspace/project-root.ts';
 import { interrupted } from '../outcome.ts';
 import { askLine, hasTerminal } from '../terminal-questions.ts';
 
-export interface Errand extends Pick<Forwarded, 'host' | 'name' | 'words' | 'options' | 'inputs'> {
+export interface RemoteCommand extends Pick<Forwarded, 'host' | 'name' | 'words' | 'options' | 'inputs'> {
   /** Takes the snapshot that the command starts from. */
   pack?(): Promise<Parcel>;
 }
@@ -44,12 +44,12 @@ function show(stream: NodeJS.WriteStream, bytes: Buffer): void {
 }
 
 function callerHandlers(
-  errand: Errand,
+  remote: RemoteCommand,
   link: () => Link<HostCalls>,
   started: (id: string) => void,
   parcel?: Parcel,
 ): Handlers<CallerCalls> {
-  const { host, name, options } = errand;
+  const { host, name, options } = remote;
   let withdraw = new AbortController();
   let reading = false;
   const request = { ...options, unseen: name !== 'apply', rehearsal: [] };
@@ -83,20 +83,25 @@ function callerHandlers(
 }
 
 /** Pushes the snapshot, if there is one, and gives the command as the host is to run it. */
-async function prepare(link: Link<HostCalls>, errand: Errand, parcel?: Parcel, sharing?: Sharing): Promise<Forwarded> {
-  const { pack: _, ...command } = errand;
+async function prepare(
+  link: Link<HostCalls>,
+  remote: RemoteCommand,
+  parcel?: Parcel,
+  sharing?: Sharing,
+): Promise<Forwarded> {
+  const { pack: _, ...command } = remote;
   const screens = { stdout: screenOf(process.stdout), stderr: screenOf(sharing ? {} : process.stderr) };
   const mirror = mirrorName(parcel?.ws.repository.root ?? projectRoot(process.cwd()));
   const forwarded = { ...command, mirror, screens, hasTerminal: hasTerminal() };
   if (!parcel) return forwarded;
-  await (await import('../../remote/push.ts')).pushParcel(link, errand.host ?? '', parcel);
+  await (await import('../../remote/push.ts')).pushParcel(link, remote.host ?? '', parcel);
   const { tree, head, branch } = parcel.snapshot;
   const checkout = { tree, head, branch, subdirectory: parcel.ws.repository.subdirectory };
-  return { ...forwarded, checkout, options: { ...errand.options, ...(parcel.compared && { base: parcel.compared }) } };
+  return { ...forwarded, checkout, options: { ...remote.options, ...(parcel.compared && { base: parcel.compared }) } };
 }
 
-export async function runErrand(errand: Errand, sharing?: Sharing): Promise<number> {
-  const { host, options } = errand;
+export async function runRemotely(remote: RemoteCommand, sharing?: Sharing): Promise<number> {
+  const { host, options } = remote;
   const hangUp = new AbortController();
   let running: Link<HostCalls> | undefined;
   let started: string | undefined;
@@ -106,12 +111,12 @@ export async function runErrand(errand: Errand, sharing?: Sharing): Promise<numb
   sharing?.signal.addEventListener('abort', () => hangUp.abort());
   try {
     // The snapshot is taken while ssh logs in.
-    const [ssh, parcel] = await Promise.all([connect(host, hangUp.signal), errand.pack?.()]);
+    const [ssh, parcel] = await Promise.all([connect(host, hangUp.signal), remote.pack?.()]);
     const link: Link<HostCalls> = new Link(
       ssh.stdout,
       ssh.stdin,
       callerHandlers(
-        errand,
+        remote,
         () => link,
         (id) => {
           started = id;
@@ -121,7 +126,7 @@ export async function runErrand(errand: Errand, sharing?: Sharing): Promise<numb
     );
     link.onBytes('stdout', (bytes) => bytes && (sharing ? sharing.output.push(bytes) : show(process.stdout, bytes)));
     link.onBytes('stderr', (bytes) => bytes && show(process.stderr, bytes));
-    const command = await prepare(link, errand, parcel, sharing);
+    const command = await prepare(link, remote, parcel, sharing);
     running = link;
     return await link.call('run', command, untilClosed);
   } catch (error) {
@@ -130,7 +135,7 @@ export async function runErrand(errand: Errand, sharing?: Sharing): Promise<numb
     if (interrupts > 0 && (!running || error instanceof ChannelClosed)) {
       // An ssh that shares a master connection dies of Ctrl-C whatever it is told, so the cancel needs another.
       if (started && interrupts === 1)
-        await runErrand({ host, name: 'kill', words: [started], options: { json: options.json }, inputs: [] });
+        await runRemotely({ host, name: 'kill', words: [started], options: { json: options.json }, inputs: [] });
       return interrupted;
     }
     if (!(error instanceof ChannelClosed)) {
