@@ -62,6 +62,8 @@ test('the worktree of a crashed agent whose state is damaged is kept until it is
   await box.json(['gc', '--older-than', '0s']);
   expect(box.read(join(cwd, 'b.txt'))).toBe('1\n');
   await box.json(['drop', 1]);
+  await box.json(['shutdown']);
+  await box.json(['gc', '--older-than', '0s', '--unapplied']);
   expect(box.read(join(cwd, 'b.txt'))).toBeUndefined();
 });
 

@@ -24,16 +24,16 @@ function newSlot(repo: string): Slot {
   return slotNamed(repo, String(number));
 }
 
-/** A claim outlives its process, since the worktree may hold edits that nobody has saved. An owner has one. */
+/** A claim outlives its process, since the worktree may hold edits that nobody has saved. An owner gets its own back. */
 export function claimWorktree(ws: Workspace, owner: string): Promise<Worktree> {
   const repo = repositoryFolder(ws);
   return withPool(repo, () => {
-    const own = claimsIn(repo).find((claim) => claim.owner === owner);
-    if (own) return own.worktree;
     // A worktree's files have the umask of whoever filled it, and its folder's mode tells which that was.
     const mode = 0o777 & ~process.umask();
     const fits = ({ files }: Slot): boolean =>
       ((statSync(files, { throwIfNoEntry: false })?.mode ?? mode) & 0o777) === mode;
+    const own = claimsIn(repo).find((claim) => claim.owner === owner && fits(slotOf(claim.worktree)));
+    if (own) return own.worktree;
     const slot = idleSlots(repo).find(fits) ?? newSlot(repo);
     // The history of a repository that came over ssh lies under MU_HOME, which confinement hides.
     const readable = isInside(ws.home, ws.repository.commonDir) ? [join(ws.repository.commonDir, 'objects')] : [];

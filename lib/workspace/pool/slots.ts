@@ -58,7 +58,11 @@ export function repositoriesIn(home: string): string[] {
     );
 }
 
-export const listClaims = (home: string): Claim[] => repositoriesIn(home).flatMap(claimsIn);
+/** The newest first: a spare may still hold a worktree that did not suit its agent. */
+export const listClaims = (home: string): Claim[] =>
+  repositoriesIn(home)
+    .flatMap(claimsIn)
+    .sort((one, other) => other.at - one.at);
 
 /** Removing the claim file is the last change to an idle slot's folder. */
 export const releasedAt = (slot: Slot): number => statSync(slot.folder).mtimeMs;
