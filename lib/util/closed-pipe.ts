@@ -1,18 +1,21 @@
-import { spawn } from 'node:child_process';
-import { fstatSync } from 'node:fs';
-import type { Socket } from 'node:net';
-
-/** A pipe without a reader counts as ready for `select`, and so does stdin once mu has ended. */
-const awaitEither = 'vec($ready, $_, 1) = 1 for 0, 1; select $ready, undef, undef, undef';
+import { closeSync, constants, fstatSync, openSync } from 'node:fs';
+import { Socket } from 'node:net';
 
 /**
- * Calls back when the reader of a piped stdout has gone, as `head -1` does. Node learns that only from a write,
- * which a command that follows something may never make, so perl watches where there is one.
+ * Calls back when the reader of a piped stdout has gone, as `head -1` does. Node learns that only from a write, which
+ * a command that follows something may never make.
  */
 export function onClosedPipe(callback: () => void): void {
-  if (!fstatSync(1).isFIFO()) return;
-  const watcher = spawn('perl', ['-e', awaitEither], { stdio: ['pipe', 1, 'ignore'], env: { PATH: process.env.PATH } });
-  watcher.on('error', () => {}).on('exit', (code) => code === 0 && callback());
-  watcher.unref();
-  (watcher.stdin as Socket | null)?.unref();
+  if (process.platform !== 'linux' || !fstatSync(1).isFIFO() || fstatSync(1).uid !== process.getuid?.()) return;
+  const reopen = (mode: number): number => openSync('/dev/stdout', mode | constants.O_NONBLOCK);
+  // Linux reports an error on the pipe's write end, but Node watches only a descriptor that it could read at first.
+  const fd = reopen(constants.O_RDONLY);
+  const watcher = new Socket({ fd, readable: true, writable: false, pauseOnCreate: true } as object);
+  closeSync(fd);
+  try {
+    if (reopen(constants.O_WRONLY) === fd) watcher.on('error', callback).resume().unref();
+  } catch {
+    // A named pipe cannot be opened once its reader has gone.
+    callback();
+  }
 }

@@ -112,12 +112,12 @@ load helpers
   [ -z "$(git status -s)" ]
 }
 
-@test "a patch whose repository has moved says how to take it" {
+@test "a patch follows its repository to a new place" {
   mu delegate "write a file" --exec "echo x > one"
   mv "$PWD" ../moved
   cd ../moved
-  run -1 mu apply 1
-  [[ $output == *"mu diff ID | git apply"* ]]
+  mu apply 1
+  [ "$(cat one)" = x ]
 }
 
 @test "diff shows a rename as one, in a form that git accepts" {

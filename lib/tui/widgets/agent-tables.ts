@@ -35,7 +35,9 @@ function agentTable(agents: AgentView[], names: (keyof typeof columns)[], paint:
     const agent = agents[row - 1];
     if (!agent) return paint('dim', cell);
     if (names[column] === 'STATE') return paint(stateTones[agent.state], cell);
-    return names[column] === 'PATCH' && cell.startsWith('unapplied') ? paint('bold', cell) : cell;
+    return names[column] === 'PATCH' && agent.patch && !agent.patch.applied && !agent.patch.branch
+      ? paint('bold', cell)
+      : cell;
   });
 }
 

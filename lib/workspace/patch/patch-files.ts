@@ -3,7 +3,7 @@
 //   branch.json     the branch that it was committed to
 //   changes-ID/     changes.json, objects/ and diff of one patch, or of one way back from an apply
 
-import { createReadStream, openSync } from 'node:fs';
+import { createReadStream, existsSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import * as z from 'zod/mini';
@@ -51,7 +51,7 @@ const branchFile = (dir: string): string => join(dir, 'branch.json');
 /** The branch that the current patch was committed to. */
 export function branchOf(dir: string): string | null {
   const noted = unlessDamaged(() => readRecord(branchFile(dir), branchSchema));
-  return noted && noted.to === readPatch(dir)?.to ? noted.name : null;
+  return noted && noted.to === unlessDamaged(() => readPatch(dir))?.to ? noted.name : null;
 }
 
 export const noteBranch = (dir: string, name: string): void =>
@@ -92,7 +92,9 @@ export function isApplied(dir: string, lineage: string[] = []): boolean {
 
 /** Call it with the folder's lock held. */
 export function removeUnusedChanges(dir: string): void {
-  const applied = readApplied(dir);
+  const applied = unlessDamaged(() => readApplied(dir));
+  // A damaged record may have named any of them.
+  if (!applied && existsSync(appliedFile(dir))) return;
   const used = [readPatch(dir)?.changes, applied?.patch.changes, ...(applied?.undo ?? [])];
   for (const name of listFolder(dir)) if (name.startsWith('changes-') && !used.includes(name)) remove(join(dir, name));
 }

@@ -1,6 +1,6 @@
 import { mkdirSync, renameSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { flush, remove, treeOf, writeJsonDurably } from '../../util/files.ts';
+import { flush, remove, treeOf, unlessDamaged, writeJsonDurably } from '../../util/files.ts';
 import { withLock } from '../../util/lock.ts';
 import { applyLock } from '../apply/journal.ts';
 import { git, together } from '../git.ts';
@@ -73,7 +73,7 @@ export async function savePatch(
     isDescendant,
   }: { snapshot: Pick<Snapshot, 'head'>; from: string; to: string; isDescendant?: boolean },
 ): Promise<PatchFile[]> {
-  const earlier = readPatch(dir);
+  const earlier = unlessDamaged(() => readPatch(dir));
   if (earlier ? earlier.from === from && earlier.to === to : from === to && !isDescendant)
     return changedFiles(ws, from, to);
   return withScratch(ws, async (scratch) => {

@@ -3,7 +3,7 @@ import type { AgentRecord } from '../../store/agent.ts';
 import { agentPaths } from '../../store/paths.ts';
 import { readRun } from '../../store/runs.ts';
 import { messageOf } from '../../util/errors.ts';
-import { remove } from '../../util/files.ts';
+import { remove, unlessDamaged } from '../../util/files.ts';
 import { listed, shellQuote } from '../../util/plain.ts';
 import { together } from '../git.ts';
 import { changedFiles, savePatch } from '../patch/patch.ts';
@@ -54,7 +54,7 @@ async function keepCommits(ws: Workspace, worktree: Worktree, agent: AgentRecord
 }
 
 function noteTakenBack(agent: AgentRecord): string[] {
-  const applied = !agent.patch && readApplied(agentPaths(agent).patch);
+  const applied = !agent.patch && unlessDamaged(() => readApplied(agentPaths(agent).patch));
   if (!applied || applied.patch.to === agent.to) return [];
   return [`It has taken back all that you applied; \`mu apply ${agent.id}\` takes that out of your files.`];
 }

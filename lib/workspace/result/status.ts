@@ -6,7 +6,7 @@ import { matchesWildcard } from '../../permissions/wildcard.ts';
 import { type AgentRecord, type CheckRecord, isActive, notYetRun } from '../../store/agent.ts';
 import { agentPaths } from '../../store/paths.ts';
 import { MuError } from '../../util/errors.ts';
-import { readText } from '../../util/files.ts';
+import { readText, unlessDamaged } from '../../util/files.ts';
 import { isApplied, readApplied } from '../patch/patch-files.ts';
 import { lineageOf } from './lineage.ts';
 
@@ -19,14 +19,15 @@ export const lineageFolders = (agent: AgentRecord): string[] =>
 
 /** The user's files that still have the conflict markers which applying this patch left. */
 export function unresolvedFiles(agent: AgentRecord): string[] {
-  const { root = '', files = [] } = readApplied(agentPaths(agent).patch)?.marked ?? {};
+  const { root = '', files = [] } = unlessDamaged(() => readApplied(agentPaths(agent).patch))?.marked ?? {};
   return files.filter((file) => /^<{7} yours/m.test(readText(join(root, file)) ?? ''));
 }
 
 /** What an agent did in place was never anywhere else. */
 export function isPatchApplied(agent: AgentRecord): boolean {
   if (agent.isolation === 'shared') return true;
-  return isApplied(agentPaths(agent).patch, lineageFolders(agent)) && unresolvedFiles(agent).length === 0;
+  const applied = unlessDamaged(() => isApplied(agentPaths(agent).patch, lineageFolders(agent)));
+  return applied === true && unresolvedFiles(agent).length === 0;
 }
 
 export const hasUnappliedPatch = (agent: AgentRecord): boolean => agent.patch !== null && !isPatchApplied(agent);
