@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { loadConfig } from '../../config/config.ts';
 import { roleFileToEdit } from '../../config/roles/edit.ts';
 import { findRole, loadRoles } from '../../config/roles/load.ts';
@@ -67,17 +66,21 @@ export function check(files: string[], options: CommonOptions): number {
   return exitCode;
 }
 
-export function edit([name = '']: string[], options: CommonOptions): number {
+export async function edit([name = '']: string[], options: CommonOptions): Promise<number> {
   const editor = process.env.EDITOR || process.env.VISUAL || (process.stdin.isTTY && 'vi');
   if (!editor) throw new MuError('usage', 'There is no terminal for an editor; run this at one, or set EDITOR.');
   prepareHome();
   const { file, draft } = roleFileToEdit(home(), rolePaths(), name);
   // The editor runs in a shell, as git's does, so that the variable may hold arguments.
-  const { status } = spawnSync('/bin/sh', ['-c', `${editor} "$@"`, 'editor', file], { stdio: 'inherit' });
+  const { execa } = await import('execa');
+  const { failed } = await execa('/bin/sh', ['-c', `${editor} "$@"`, 'editor', file], {
+    stdio: 'inherit',
+    reject: false,
+  });
   // An untouched template would be a role that tasks are routed to, and an untouched copy would miss upgrades.
   const isUntouched = draft !== undefined && readText(file) === draft;
   if (isUntouched) remove(file);
-  if (status !== 0) throw new MuError('failure', `The editor "${editor}" failed; set EDITOR to one that works.`);
+  if (failed) throw new MuError('failure', `The editor "${editor}" failed; set EDITOR to one that works.`);
   if (isUntouched) {
     remark('Nothing was changed, so no role file was made.');
     return 0;

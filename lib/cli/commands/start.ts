@@ -6,7 +6,6 @@ import { findOneAgent, findRunId, findTarget, type Target } from '../../api/targ
 import type { BeeInput, TaskInput } from '../../config/task-files.ts';
 import { defaultBees, type StartOptions, type Work } from '../../planning/request.ts';
 import { readSpec } from '../../store/agents.ts';
-import { currentEnvironment } from '../../util/environment.ts';
 import { MuError } from '../../util/errors.ts';
 import { showId } from '../../util/ids.ts';
 import { oneLine } from '../../util/plain.ts';
@@ -78,7 +77,7 @@ export async function launch(begin: () => Promise<Target>, flags: WaitFlags): Pr
     const target = await begin();
     warnOfWorkInPlace(target);
     if (flags.panes !== false && process.env.TMUX)
-      void import('../../tui/tmux/panes.ts').then(({ openPanes }) => openPanes(target.run.id, currentEnvironment()));
+      void import('../../tui/tmux/panes.ts').then(({ openPanes }) => openPanes(target.run.id));
     return target;
   };
   if (flags.detach) {

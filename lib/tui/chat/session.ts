@@ -1,5 +1,5 @@
 // The interactive chat: keys and changes come in, and frames go out.
-import { spawnSync } from 'node:child_process';
+import { execaSync } from 'execa';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { ChatClient } from '../../api/chat.ts';
 import { answerByLine, parseAnswer } from '../../api/typed-answer.ts';
@@ -67,7 +67,10 @@ export class ChatSession implements CommandHost {
 
   showRoster(): void {
     this.#suspend(() =>
-      spawnSync(process.execPath, [process.argv[1] ?? '', 'dash', this.client.run], { stdio: 'inherit' }),
+      execaSync(process.execPath, [process.argv[1] ?? '', 'dash', this.client.run], {
+        stdio: 'inherit',
+        reject: false,
+      }),
     );
   }
 

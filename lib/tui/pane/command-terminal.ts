@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { execaSync } from 'execa';
 import type { RunnerMethods } from '../../agent/runner.ts';
 import type { ViewerMethods } from '../../agent/viewers.ts';
 import type { Size } from '../../backends/pty/screen.ts';
@@ -31,7 +31,7 @@ export class CommandTerminal {
     this.#host = host;
     stdin.setRawMode(true).setEncoding('utf8').on('data', this.#onKeys).resume();
     // Node's raw mode still turns a line feed into two characters, which would misplace a full-screen program's text.
-    spawnSync('stty', ['-opost'], { stdio: ['inherit', 'ignore', 'ignore'] });
+    execaSync('stty', ['-opost'], { stdio: ['inherit', 'ignore', 'ignore'], reject: false });
     stdout.on('resize', this.#sendSize);
     process.on('exit', this.#restore);
   }
