@@ -76,6 +76,12 @@ describe('a partial clone', () => {
     expect(sh('git show result:a', root)).toBe('first\nother\n');
   });
 
+  test('a switch of commit that cannot reach the remote changes nothing', async () => {
+    const { top, ws, sh, delegate } = await clone();
+    sh('mv project gone', top);
+    expect((await delegate('git checkout HEAD~ || cat a', ws)).output).toBe('first\nsecond\n');
+  });
+
   test('the agent cannot push to the remote that it fetches from', async () => {
     const { ws, sh, delegate } = await clone();
     await delegate('! git push -q origin HEAD:refs/heads/pushed', ws);
