@@ -1,6 +1,6 @@
 import { home } from '../store/paths.ts';
 import { Timer } from '../util/timer.ts';
-import { fillWorktree, type Inspection } from '../workspace/pool/fill.ts';
+import { fillWorktree } from '../workspace/pool/fill.ts';
 import { claimWorktree } from '../workspace/pool/pool.ts';
 import type { Workspace } from '../workspace/repository.ts';
 import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
@@ -49,9 +49,8 @@ export class SpareFiles {
   inspectFor(_: Recipe | null): void {}
 
   /** Resolves once the spare has stopped writing to the worktree. */
-  async handOver(): Promise<{ inspection?: Inspection }> {
+  async handOver(): Promise<void> {
     this.#isWanted = true;
     await this.#filled;
-    return {};
   }
 }

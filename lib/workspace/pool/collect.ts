@@ -5,11 +5,10 @@ import { MuError, messageOf } from '../../util/errors.ts';
 import { writeJson } from '../../util/files.ts';
 import { type GitPlace, git, run, together, withIndex } from '../git.ts';
 import { editIndex, listFiles, listModified, recordFiles, setEntries, withRetries, writeTree } from '../index-file.ts';
-import { type GitPath, inspector, isWithin, joinRecords, splitRecords, toGitPath, toText } from '../paths.ts';
+import { type GitPath, isWithin, joinRecords, splitRecords, toGitPath, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import { openStore, withScratch } from '../store.ts';
 import { trackedButIgnored } from './agent-history.ts';
-import { isEditedCopy } from './copies.ts';
 import { type Filling, readFilling, type Slot, slotOf, type Worktree } from './slots.ts';
 
 const emptyFile = '100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391';
@@ -45,25 +44,6 @@ function listNewByOldRules(ws: Workspace, place: GitPlace, slot: Slot, tree: str
     );
     return candidates.filter((path) => !ignored.has(`./${path}`) || path.endsWith('/.mu-decoy'));
   });
-}
-
-/** The files that `tree` lacks: those of `written`, and the copies of single files, such as `.env`, that have changed. */
-export async function editedOutsidePatch(
-  ws: Workspace,
-  worktree: Worktree,
-  tree: string,
-  written: string[],
-): Promise<string[]> {
-  const slot = slotOf(worktree);
-  const look = inspector(slot.files);
-  const isFile = (path: string): boolean => look(toGitPath(path))?.isFile() === true;
-
-  const copies = (readFilling(slot)?.copies ?? []).filter(isFile);
-  const candidates = [...new Set([...written.filter(isFile), ...copies.filter((path) => isEditedCopy(slot, path))])];
-  if (candidates.length === 0) return [];
-  const input = joinRecords(candidates.map((path) => `${tree}:${toGitPath(path)}`));
-  const answers = await git(openStore(ws), ['cat-file', '-z', '--batch-check=found'], { input });
-  return candidates.filter((path) => answers.includes(`${tree}:${toGitPath(path)} missing\n`));
 }
 
 /** The files that differ from the last collected tree. It goes by content, since a formatter may write every file back as it was. */

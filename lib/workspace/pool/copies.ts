@@ -17,7 +17,7 @@ import { basename, dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import settings from '../../../config/workspace.json' with { type: 'json' };
 import { decodeText } from '../../config/user-file.ts';
-import { isInside, listFolder, readText, remove, stampOf, unlessMissing } from '../../util/files.ts';
+import { isInside, listFolder, readText, remove, unlessMissing } from '../../util/files.ts';
 import { run, together } from '../git.ts';
 import { isWithin, parentsOf, splitRecords, toText } from '../paths.ts';
 import { isOtherCheckout, type Workspace } from '../repository.ts';
@@ -109,11 +109,6 @@ function identityOf(folder: string): string {
 
 const stampFile = (slot: Slot, path: string): string =>
   join(slot.stamps, createHash('sha256').update(path).digest('hex'));
-const versionOf = (file: string): string => stampOf(statSync(file));
-
-/** Whether the copy of a single file, such as `.env`, has been written since it was made. */
-export const isEditedCopy = (slot: Slot, path: string): boolean =>
-  readText(stampFile(slot, path)) !== versionOf(join(slot.files, path));
 
 /** Brings one copy up to date. A change to `node_modules/.cache` costs a copy of that entry, not of the folder. */
 export async function refreshCopy(ws: Workspace, slot: Slot, path: string): Promise<void> {
@@ -130,7 +125,6 @@ export async function refreshCopy(ws: Workspace, slot: Slot, path: string): Prom
   mkdirSync(slot.stamps, { recursive: true });
   if (!isFolder) {
     copyFileSync(source, copy, constants.COPYFILE_FICLONE);
-    writeFileSync(stamp, versionOf(copy));
     return delay(tickMs);
   }
   const entries = listFolder(source).filter((name) => stale?.includes(name) ?? true);

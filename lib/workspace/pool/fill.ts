@@ -26,9 +26,6 @@ import { findCopies, refreshCopy } from './copies.ts';
 import { erase } from './erase.ts';
 import { type Filling, type Slot, slotOf, type Worktree } from './slots.ts';
 
-/** Unused. It goes with its last mention in lib/agent. */
-export type Inspection = undefined;
-
 /** The paths that a worktree should have. */
 interface Layout {
   files: Set<GitPath>;
@@ -114,7 +111,7 @@ export async function fillWorktree(
   ws: Workspace,
   worktree: Worktree,
   snapshot: Snapshot,
-  { tree = snapshot.tree }: { tree?: string; inspection?: Inspection } = {},
+  { tree = snapshot.tree }: { tree?: string } = {},
 ): Promise<void> {
   const slot = slotOf(worktree);
   remove(slot.filling);
