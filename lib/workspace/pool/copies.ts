@@ -125,6 +125,7 @@ export async function refreshCopy(ws: Workspace, slot: Slot, path: string): Prom
   mkdirSync(slot.stamps, { recursive: true });
   if (!isFolder) {
     copyFileSync(source, copy, constants.COPYFILE_FICLONE);
+    // The copy must be older than the hand-over, or it would count as the agent's edit.
     return delay(tickMs);
   }
   const entries = listFolder(source).filter((name) => stale?.includes(name) ?? true);
