@@ -5,6 +5,8 @@ import {
   fsyncSync,
   lstatSync,
   openSync,
+  // Importing node:fs/promises would cost every command two milliseconds.
+  promises,
   readdirSync,
   readFileSync,
   readlinkSync,
@@ -13,7 +15,6 @@ import {
   type Stats,
   writeFileSync,
 } from 'node:fs';
-import { open } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import type { ZodMiniType } from 'zod/mini';
 import { hasCode, MuError } from './errors.ts';
@@ -114,7 +115,7 @@ export async function flush(paths: Iterable<string | Buffer>): Promise<void> {
   const work = async (): Promise<void> => {
     for (let path = waiting.pop(); path; path = waiting.pop()) {
       // A link cannot be opened, and is stored with its folder.
-      const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW).catch((error: unknown) => {
+      const file = await promises.open(path, constants.O_RDONLY | constants.O_NOFOLLOW).catch((error: unknown) => {
         if (!hasCode(error, 'ELOOP', 'ENOENT', 'ENOTDIR')) throw error;
       });
       // Some file systems cannot flush a folder.

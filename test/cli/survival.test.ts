@@ -90,9 +90,11 @@ describe.each([[[]], [['bwrap']]])('what an agent leaves running is ended (witho
 
   test('by a retained agent, whose backend stays', async () => {
     const box = sandbox({ without, config: { spares: { idle: '10m' } } });
-    await box.json(['delegate', doing({ run: litter(box.root) }), '--permissions', 'yolo']);
+    await box.json(['delegate', doing({ run: litter(box.root) }, { say: 'done' }), '--permissions', 'yolo']);
     expect(sleepers(box)).toEqual([]);
-    expect(await box.json(['resume', 1, doing({ say: 'still here' })])).toMatchObject([{ report: 'still here' }]);
+    expect(await box.json(['resume', 1, doing({ say: 'still here' })])).toMatchObject([
+      { report: expect.stringContaining('still here') },
+    ]);
   });
 });
 

@@ -85,6 +85,16 @@ test("a finished agent's damaged state is named, and ls, show and gc go on", asy
   expect(await box.json(['gc', '--older-than', '0s'])).toMatchObject([{ runs: [], kept: ['r1'] }]);
 });
 
+test.each(['patch.json', 'applied.json'])('a damaged %s is named by apply, and ls and gc go on', async (name) => {
+  const box = sandbox();
+  await box.json(['delegate', 'edit it', '--exec', 'echo two > a.txt', '--apply']);
+  await box.json(['shutdown']);
+  const path = box.write(join(box.home, 'runs/r1/agents/1/patch', name), '');
+  expect(await box.json(['ls'])).toHaveLength(1);
+  expect(await box.json(['gc', '--older-than', '0s'])).toMatchObject([{ kept: ['r1'] }]);
+  expect(await box.mu(['apply', 1])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(path) });
+});
+
 test('damaged lessons are named, and keep no agent from starting', async () => {
   const box = sandbox();
   await box.json(['lessons', 'add', 'Run make first']);

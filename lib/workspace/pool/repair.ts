@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inflateSync } from 'node:zlib';
 import type { Environment } from '../../util/environment.ts';
+import { messageOf } from '../../util/errors.ts';
 import { listFolder, remove, unlessMissing, writeJson } from '../../util/files.ts';
 import { type GitPlace, git, privateGit } from '../git.ts';
 import { editIndex, writeTree } from '../index-file.ts';
@@ -67,6 +68,8 @@ export async function withRepair<T>(
   try {
     return await work();
   } catch (error) {
+    // Nothing is damaged then, and nothing could be made again.
+    if (/no space left/i.test(messageOf(error))) throw error;
     try {
       await removeDamagedObjects(storeFolder(ws), ws.env);
       await takeSnapshot(ws);
