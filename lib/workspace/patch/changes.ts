@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
@@ -11,7 +10,7 @@ const changesSchema = z.array(z.object({ path: text, before: textOrNull, after: 
 export type Change = z.infer<typeof changesSchema>[number];
 
 export function newChangesFolder(dir: string): string {
-  const folder = join(dir, `changes-${randomUUID()}`);
+  const folder = join(dir, `changes-${crypto.randomUUID()}`);
   mkdirSync(join(folder, 'objects/pack'), { recursive: true });
   return folder;
 }
