@@ -21,8 +21,8 @@ export interface Mounts {
 }
 
 /** bubblewrap would die of a signal that is meant for the command, such as a typed Ctrl-C, and take it along. */
-const shield = ['/usr/bin/env', '--ignore-signal=INT,QUIT,TERM'];
-const unshield = ['/usr/bin/env', '--default-signal=INT,QUIT,TERM'];
+export const shield = ['/usr/bin/env', '--ignore-signal=INT,QUIT,TERM'];
+export const unshield = ['/usr/bin/env', '--default-signal=INT,QUIT,TERM'];
 /** With these, root could undo the mounts or look past them. */
 const rootPowers = ['CAP_SYS_ADMIN', 'CAP_SYS_PTRACE', 'CAP_DAC_READ_SEARCH'];
 

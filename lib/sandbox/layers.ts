@@ -1,0 +1,128 @@
+// A layer shows a folder through an overlay. That catches its writes, and makes its Unix sockets dead files.
+import * as fs from 'node:fs';
+import { join, relative } from 'node:path';
+import system from '../../config/sandbox/system.json' with { type: 'json' };
+import { MuError } from '../util/errors.ts';
+import { listFolder } from '../util/files.ts';
+import { readProc } from '../util/process-mark.ts';
+import { runProgram } from '../util/run.ts';
+import type { Placed } from './description.ts';
+import { holds, realPath, statOf } from './paths.ts';
+
+export interface Mount extends Placed {
+  kind: 'read' | 'write' | 'empty' | 'layer';
+  /** For a layer: takes the writes. */
+  upper?: string;
+  /** For a layer: where the result is, in the sandbox's namespace. It is `upper` if no overlay could be made. */
+  view?: string;
+  readOnly?: boolean;
+}
+
+/** `folder` holds `upper`, `work` and the mount point `view`. */
+export type Overlay = [lower: string, folder: string];
+
+export const memoryPrefix = '/dev/shm/mu-sandbox-';
+const mostChildren = 300;
+const largestCopy = 2 ** 20;
+
+function mountPoints(): Map<string, string> {
+  const lines = Buffer.from(readProc('self', 'mountinfo'), 'latin1').toString();
+  const decode = (path: string): string => path.replace(/\\(\d{3})/g, (_, code) => String.fromCharCode(+`0o${code}`));
+  const mounts = [...lines.matchAll(/^(?:\S+ ){4}(\S+) .*? - (\S+)/gm)];
+  return new Map(mounts.map(([, path = '', type = '']) => [decode(path), type]));
+}
+
+function makeLike(folder: string, original: string): void {
+  fs.mkdirSync(folder, { recursive: true });
+  fs.chmodSync(folder, (statOf(original)?.mode ?? 0) | 0o700);
+}
+
+export class Layers {
+  readonly overlays: Overlay[] = [];
+  readonly #folder: string;
+  readonly #hidden: string[];
+  readonly #mountPoints = mountPoints();
+  readonly #whiteouts = new Set<string>();
+  #count = 0;
+
+  constructor(folder: string, hidden: string[]) {
+    this.#folder = folder;
+    this.#hidden = hidden;
+  }
+
+  /** The kernel refuses an overlay over a folder with mounts below it, so each child of that one gets its own. */
+  add({ source, path }: Placed, readOnly = false): Mount[] {
+    const folder = join(this.#folder, String(this.#count++));
+    const upper = join(folder, 'upper');
+    const layer = { kind: 'layer', source, path, upper, view: upper, readOnly } as const;
+    makeLike(upper, source);
+    if (!statOf(source)) return [layer];
+    if (![...this.#mountPoints.keys()].some((point) => point !== source && holds(source, point))) {
+      for (const name of ['work', 'view']) fs.mkdirSync(join(folder, name));
+      this.overlays.push([source, folder]);
+      return [{ ...layer, view: join(folder, 'view') }];
+    }
+    const children = listFolder(source)
+      .filter((name) => !this.#hidden.includes(join(path, name)))
+      .map((name) => ({ name, changed: statOf(join(source, name))?.mtimeMs ?? 0 }))
+      .sort((one, other) => other.changed - one.changed);
+    const mounts: Mount[] = [];
+    for (const { name } of children) {
+      const child = { source: join(source, name), path: join(path, name) };
+      try {
+        const stats = fs.lstatSync(child.source);
+        const type = this.#mountPoints.get(child.source);
+        if (stats.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(child.source), join(upper, name));
+        else if (stats.isFile() && stats.size < largestCopy) fs.copyFileSync(child.source, join(upper, name));
+        else if ((stats.isFile() || stats.isDirectory()) && mounts.length < mostChildren) {
+          fs.accessSync(child.source, fs.constants.R_OK);
+          const isLayerable = stats.isDirectory() && (!type || system.layerableFileSystems.includes(type));
+          mounts.push(...(isLayerable ? this.add(child, readOnly) : [{ kind: 'read', ...child } as const]));
+        }
+      } catch {
+        // Another user's, or gone meanwhile.
+      }
+    }
+    return [layer, ...mounts];
+  }
+
+  /**
+   * Copies the folders above `path` into the layer, which an overlay cannot do for those of a second group.
+   * Gives the place in `upper` of `path`, or of the first folder above it that is missing.
+   */
+  prepare({ source, path: top, upper = '' }: Mount, path: string): string | undefined {
+    let way = '';
+    for (const name of relative(top, path).split('/')) {
+      const stats = statOf(join(source, way));
+      if (this.#whiteouts.has(join(upper, way)) || stats?.isDirectory() === false) return undefined;
+      if (way && !stats) break;
+      if (!statOf(join(upper, way))) makeLike(join(upper, way), join(source, way));
+      way = join(way, name);
+    }
+    return join(upper, way);
+  }
+
+  /** Takes `path` out of the layer, also if the user only makes it later. With `text`, replaces it. */
+  cover(layer: Mount, path: string, text?: string): void {
+    const target = this.prepare(layer, path);
+    if (!target) return;
+    if (text !== undefined) fs.writeFileSync(target, text, { mode: 0o600 });
+    else if (layer.view !== layer.upper) this.#whiteouts.add(target);
+  }
+
+  /** Overlays take a device numbered 0:0 for a deleted file, and Node cannot make one. */
+  async finish(): Promise<void> {
+    const device = join(this.#folder, 'whiteout');
+    const { exitCode, complaints } = await runProgram(['mknod', device, 'c', '0', '0'], { timeout: 10_000 });
+    if (exitCode !== 0) throw new MuError('failure', complaints);
+    for (const whiteout of this.#whiteouts) fs.linkSync(device, whiteout);
+  }
+}
+
+/** Removes a sandbox's folder, also one that a killed process left. An overlay leaves folders with no permissions. */
+export async function removeSandboxFolder(folder: string): Promise<void> {
+  const isLink = fs.lstatSync(folder, { throwIfNoEntry: false })?.isSymbolicLink();
+  const script = 'rm -rf "$@" 2>/dev/null || { [ -L "$1" ] || chmod -R u+rwX "$1"; rm -rf "$@"; }';
+  const inMemory = isLink ? [realPath(folder)].filter((target) => target.startsWith(realPath(memoryPrefix))) : [];
+  await runProgram(['/bin/sh', '-c', script, 'sh', ...inMemory, folder], { timeout: 600_000 });
+}

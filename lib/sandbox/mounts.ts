@@ -1,0 +1,136 @@
+// What a sealed command sees. The deepest mount over a path decides, and of two at one path, the later.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import system from '../../config/sandbox/system.json' with { type: 'json' };
+import { readProc } from '../util/process-mark.ts';
+import type { CommandOptions, Description, Placed } from './description.ts';
+import { Layers, type Mount } from './layers.ts';
+import { allowedPaths, expandPaths, holds, realPath, statOf } from './paths.ts';
+import type { Secrets } from './secrets.ts';
+
+const inPlace = (path: string): Placed => ({ source: path, path });
+const resolved = ({ source, path }: Placed): Placed => ({ source: realPath(source), path: realPath(path) });
+const exists = ({ source }: Placed): boolean => statOf(source) !== undefined;
+const binds = (kind: Mount['kind'], paths: string[] = [], moved: Placed[] = []): Mount[] =>
+  [...paths.map(inPlace), ...moved].map((placed) => ({ kind, ...resolved(placed) }));
+
+export function mountOver(mounts: Mount[], path: string): Mount {
+  const over = mounts.filter((mount) => holds(mount.path, path));
+  return over.reduce((deepest, mount) => (mount.path.length >= deepest.path.length ? mount : deepest));
+}
+
+const sourceOf = (mount: Mount, path: string): string => join(mount.source, relative(mount.path, path));
+
+/** `folder` gets the layers, and the files that stand in for others. */
+export async function planMounts(description: Description, secrets: Secrets, folder: string) {
+  const { env, logins = [], frozen = [] } = description;
+  const hidden = [...secrets.hidden, ...logins.flatMap(({ file, locks = [] }) => [file, ...locks].map(realPath))];
+  const emptied = [...expandPaths(system.socketFolders, env), realPath(description.hide), folder];
+  const layers = new Layers(folder, [...hidden, ...emptied]);
+  const layered = (paths: string[], readOnly?: boolean): Mount[] =>
+    [...new Set(paths)].filter((path) => path !== '/').flatMap((path) => layers.add(inPlace(path), readOnly));
+  // Version managers and NixOS keep programs there.
+  const programs = [...system.programsAmongSockets, ...(env.PATH ?? '').split(':').filter((one) => holds('/run', one))];
+  const throwaway = expandPaths([...system.temporaryFolders, '~'], env).filter(statOf);
+  const checkouts = description.checkouts.map(realPath).filter((path) => statOf(path) && !throwaway.includes(path));
+  const granted = allowedPaths('write', description);
+  for (const path of granted.filter((one) => !statOf(one))) mkdirSync(path, { recursive: true });
+  const mounts: Mount[] = [
+    ...binds('read', ['/']),
+    ...layered(throwaway),
+    ...layered(checkouts, true),
+    ...binds('empty', emptied).filter(exists),
+    ...programs.filter(statOf).map((path) => ({ kind: 'read', source: realPath(path), path }) as const),
+    ...binds('read', [...description.readable, ...secrets.lifted]).filter(exists),
+    ...binds('write', [...description.writable, ...granted], description.moved),
+    ...(description.throwaway ?? []).flatMap((placed) => layers.add(resolved(placed))),
+    ...layered(logins.map(({ file }) => realPath(dirname(file)))),
+  ];
+
+  let count = 0;
+  /** Without `text`, an empty folder. */
+  function standIn(path: string, text?: string): Mount {
+    const source = join(folder, `stand-in-${count++}`);
+    if (text === undefined) mkdirSync(source);
+    else writeFileSync(source, text);
+    return { kind: 'read', source, path };
+  }
+
+  // Outer paths first, so that one inside a hidden folder needs nothing more.
+  for (const path of [...hidden, ...secrets.rewritten.keys()].sort()) {
+    const [over, text] = [mountOver(mounts, path), secrets.rewritten.get(path)];
+    if (over.kind === 'layer' && over.path !== path) layers.cover(over, path, text);
+    else if (over.kind !== 'empty' && (over.path !== path || text !== undefined)) {
+      const stats = statOf(sourceOf(over, path));
+      if (stats) mounts.push(stats.isDirectory() ? { kind: 'empty', ...inPlace(path) } : standIn(path, text ?? ''));
+    }
+  }
+  for (const given of frozen.toSorted()) {
+    const path = realPath(given);
+    const over = mountOver(mounts, path);
+    if (over.kind === 'read' || over.kind === 'empty' || over.readOnly) continue;
+    const isShown = statOf(sourceOf(over, path)) && !hidden.some((secret) => holds(secret, path));
+    const blank = given.endsWith('/') ? undefined : /\.jsonc?$/.test(path) ? '{}\n' : '';
+    const source = join(over.view ?? over.source, relative(over.path, path));
+    if (over.view) layers.prepare(over, path);
+    if (isShown && over.path === path && over.view) over.readOnly = true;
+    else mounts.push(isShown ? { kind: 'read', source, path } : standIn(path, blank));
+  }
+  await layers.finish();
+  return { mounts, overlays: layers.overlays };
+}
+
+/** A read-only mount does not stop a connection, so each socket that listens outside the layers is covered. */
+function socketCovers(mounts: Mount[]): Mount[] {
+  const table = Buffer.from(readProc('self', 'net/unix'), 'latin1').toString();
+  const sockets = [...new Set(table.match(/(?<=\d )\/.*$/gm))].filter((path) => statOf(path)?.isSocket());
+  return sockets.map(realPath).flatMap((socket) =>
+    mounts
+      .filter(({ kind, source }) => (kind === 'read' || kind === 'write') && holds(source, socket))
+      .map((mount) => ({ mount, path: join(mount.path, relative(mount.source, socket)) }))
+      .filter(({ mount, path }) => mountOver(mounts, path) === mount && !holds('/dev', path))
+      .map(({ path }) => ({ kind: 'read', source: '/dev/null', path }) as const),
+  );
+}
+
+/** Renaming a folder would carry the mounts inside it away and free their paths, but a mount cannot be renamed. */
+function pins(mounts: Mount[]): Mount[] {
+  const pinned = new Map<string, Mount>();
+  for (const mount of mounts) {
+    for (let path = dirname(mount.path); path !== '/'; path = dirname(path)) {
+      const over = mountOver(mounts, path);
+      if (over.kind !== 'write' || over.path === path) break;
+      if (statOf(sourceOf(over, path))) pinned.set(path, { kind: 'write', source: sourceOf(over, path), path });
+    }
+  }
+  return [...pinned.values()];
+}
+
+function optionOf({ kind, source, view, path }: Mount): string[] {
+  if (kind === 'empty') return ['--tmpfs', path];
+  // A stand-in that is missing must stop the command, since what it covers would show.
+  if (kind === 'read') return [source === path ? '--ro-bind-try' : '--ro-bind', source, path];
+  return [holds('/dev', path) ? '--dev-bind' : '--bind', view ?? source, path];
+}
+
+/** bubblewrap's options for one command. */
+export function mountOptions(planned: Mount[], { readable, writable, moved, masks = [] }: CommandOptions): string[] {
+  const mounts: Mount[] = [
+    ...planned,
+    ...binds('read', readable),
+    ...binds('write', writable, moved),
+    ...masks.map(({ blank, path }) => ({ kind: 'read', source: blank, path: realPath(path) }) as const),
+  ];
+  mounts.push(...socketCovers(mounts));
+  const onTop = new Map([...pins(mounts), ...mounts].map((mount) => [mount.path, mount]));
+  const [root, ...rest] = [...onTop.values()].sort((one, other) => one.path.length - other.path.length);
+  const locked = rest.filter(({ kind, readOnly, path }) => readOnly || (kind === 'empty' && path !== '/run'));
+  return [
+    ...optionOf(root as Mount),
+    ...['--dev', '/dev', '--proc', '/proc'],
+    // Root owns the kernel's settings, and needs no capability to change them.
+    ...(process.getuid?.() === 0 ? ['--ro-bind', '/proc/sys', '/proc/sys'] : []),
+    ...rest.flatMap(optionOf),
+    ...locked.flatMap(({ path }) => ['--remount-ro', path]),
+  ];
+}

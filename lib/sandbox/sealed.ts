@@ -1,0 +1,90 @@
+// Sealing on Linux. The overlays and the network are made once, and each command gets its own bubblewrap in them.
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
+import { type AddressInfo, connect, createServer, type Server } from 'node:net';
+import { dirname } from 'node:path';
+import { messageOf } from '../util/errors.ts';
+import { shield, unshield } from './bubblewrap.ts';
+import type { Description, Sandbox, SealedByBubblewrap } from './description.ts';
+import { HostRules } from './hosts.ts';
+import { memoryPrefix, removeSandboxFolder } from './layers.ts';
+import { SharedLogin } from './login.ts';
+import { listMissed } from './missed.ts';
+import { mountOptions, mountOver, planMounts } from './mounts.ts';
+import { createNamespaces } from './namespaces.ts';
+import { holds, realPath, statOf } from './paths.ts';
+import { Network, withProxy } from './proxy.ts';
+import { findSecrets } from './secrets.ts';
+
+const portOf = (server: Server): number => (server.address() as AddressInfo).port;
+
+async function seal(method: SealedByBubblewrap, given: Description): Promise<Sandbox> {
+  const description = { ...given, logins: given.logins?.filter(({ file }) => statOf(dirname(file))) ?? [] };
+  const secrets = await findSecrets(description);
+  const { mounts, overlays } = await planMounts(description, secrets, realPath(description.folder));
+  const rules = new HostRules(description);
+  const folders = description.logins.map(({ file }) => mountOver(mounts, realPath(dirname(file))).view as string);
+  const namespaces = await createNamespaces(method, { overlays, folders, ports: [...rules.ports, 0] });
+  const logins = description.logins.map((login, index) => new SharedLogin(login, namespaces.folders[index] as string));
+  const network = new Network(rules, logins);
+  const leadOut = (server: Server): void => network.forward(server, async () => connect(portOf(server), 'localhost'));
+  const proxy = namespaces.servers.at(-1) as Server;
+  network.serveProxy(proxy);
+  namespaces.servers.slice(0, -1).forEach(leadOut);
+
+  const [uid, gid] = [String(process.getuid?.()), String(process.getgid?.())];
+  const runtime = description.env.XDG_RUNTIME_DIR ?? '';
+  const isolation = [
+    ...['--unshare-user', '--uid', uid, '--gid', gid, '--cap-drop', 'ALL'],
+    ...['--unshare-pid', '--unshare-ipc', '--die-with-parent'],
+    // Without it, root cannot nest a sandbox, as Codex does. It acts only on files that can be written.
+    ...(uid === '0' ? ['--cap-add', 'CAP_SETFCAP'] : []),
+  ];
+  // As root, tar would try to give files to their first owners, who do not exist inside.
+  const forRoot = uid === '0' && { TAR_OPTIONS: `--no-same-owner ${secrets.env.TAR_OPTIONS ?? ''}` };
+  return {
+    kind: 'sealed',
+    env: { ...withProxy(secrets.env, portOf(proxy)), ...forRoot },
+    wrap: (argv, options) => [
+      ...[...shield, ...namespaces.enter(), method.bubblewrap, ...isolation, ...mountOptions(mounts, options)],
+      ...(holds('/run', runtime) ? ['--perms', '0700', '--dir', runtime] : []),
+      ...['--chdir', options.cwd, '--', ...unshield, ...argv],
+    ],
+    async forwardIn(port) {
+      if (rules.ports.has(port)) return;
+      leadOut(await namespaces.listen(port));
+      rules.ports.add(port);
+    },
+    async forwardOut(port, at = port) {
+      const server = createServer().listen(at, '127.0.0.1');
+      await once(server, 'listening');
+      network.forward(server, () => namespaces.connect(port));
+      return portOf(server);
+    },
+    refused: () => [...rules.refused.values()],
+    missed: (output) => listMissed(description.env, secrets.withheld, rules.ports, output),
+    async close() {
+      network.close();
+      await Promise.all(logins.splice(0).map((login) => login.close()));
+      namespaces.close();
+      await removeSandboxFolder(description.folder);
+    },
+  };
+}
+
+/** A child of a temporary folder may go between being listed and being mounted, so a start gets further tries. */
+export async function startSealed(method: SealedByBubblewrap, description: Description, tries = 3): Promise<Sandbox> {
+  const { folder } = description;
+  if (statOf(folder)) await removeSandboxFolder(folder);
+  mkdirSync(dirname(folder), { recursive: true });
+  if (method.inMemory) symlinkSync(mkdtempSync(memoryPrefix), folder);
+  else mkdirSync(folder, { mode: 0o700 });
+  try {
+    return await seal(method, description);
+  } catch (error) {
+    await removeSandboxFolder(folder);
+    if (tries > 1 && /No such file|cannot open/.test(messageOf(error)))
+      return startSealed(method, description, tries - 1);
+    throw error;
+  }
+}
