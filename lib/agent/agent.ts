@@ -72,7 +72,7 @@ export class Agent {
   }
 
   get #isPrimary(): boolean {
-    return this.#at.spec.part === 'primary';
+    return this.#at.spec.conversation;
   }
 
   /** Gives a retained agent its next task. Its report grows, unless this `replacesReport`. */

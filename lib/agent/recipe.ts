@@ -1,6 +1,6 @@
 import { processKind } from '../backends/acp/facts.ts';
 import { presetOf } from '../backends/preset.ts';
-import type { AgentSpec, ToolSet } from '../store/agent.ts';
+import type { AgentSpec } from '../store/agent.ts';
 import { runPaths } from '../store/paths.ts';
 import type { RunRecord, Secrets, Settings } from '../store/run.ts';
 import { type Environment, withoutVariables } from '../util/environment.ts';
@@ -13,8 +13,8 @@ export interface Recipe
     >,
     Pick<Settings, 'permissions' | 'trusted' | 'bubblewrap' | 'additionalDirectories' | 'setup'> {
   env: Environment;
-  tools: { set: ToolSet; run: string } | null;
-  /** The folder that a review's agents may read. */
+  tools: { set: string; run: string } | null;
+  /** The folder of its run that it may read. */
   packet: string | null;
 }
 
@@ -34,10 +34,9 @@ export function recipeFor(run: RunRecord, spec: AgentSpec, secrets: Secrets): Re
     cwd,
     repository,
     isolation,
-    // A backend that is started in yolo may never ask, and a chat's mode can be tightened later.
-    permissions: permissions === 'yolo' && (run.chat || run.parent) ? 'auto' : permissions,
-    tools: spec.tools && { set: spec.tools, run: run.id },
-    packet: run.kind === 'review' ? runPaths(run.id).packet : null,
+    permissions: permissions === 'yolo' && (spec.neverYolo || run.parent) ? 'auto' : permissions,
+    tools: spec.tools ? { set: spec.tools, run: run.id } : null,
+    packet: spec.readsPacket ? runPaths(run.id).packet : null,
     trusted,
     bubblewrap,
     additionalDirectories,

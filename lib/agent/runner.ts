@@ -76,14 +76,6 @@ export class Runner {
         return this.#assignment ? { record: this.#assignment.journal.record, secrets: this.#assignment.secrets } : null;
       },
       warm: (order: { recipe: Recipe; snapshot: Snapshot | null }): Promise<void> => this.#warm(order),
-      /** Its task is being planned, so its backend can start beside the snapshot. */
-      expect: (recipe: Recipe): void => {
-        takeUmask(recipe.env);
-        this.#backend ??= this.#claim(recipe);
-        // Whoever is assigned to it gets the error.
-        this.#backend.catch(() => {});
-      },
-      inspect: (recipe: Recipe | null): void => this.#files?.inspectFor(recipe),
       assign: ({ agent, secrets }: { agent: AgentRef; secrets: Secrets }): void => this.#assign(agent, secrets),
       mail: (_: null): Promise<unknown> => withAgent((agent) => agent.hearMail()),
       windDown: (outcome: Outcome): Promise<unknown> => withAgent((agent) => agent.windDown(outcome)),
@@ -114,7 +106,7 @@ export class Runner {
     this.#files = SpareFiles.fill(this.#name, recipe, snapshot);
     const [backend] = await Promise.all([this.#backend, this.#files?.filled, loadBackend(recipe)]);
     await backend?.standBy();
-    this.#files?.settle();
+    this.#files?.refillSoon();
   }
 
   async #claim(recipe: Recipe): Promise<BackendProcess> {

@@ -39,14 +39,11 @@ export class SpareFiles {
   }
 
   /** Fills again a second later. Until then, git must reread every file that is as new as its index. */
-  settle(): void {
+  refillSoon(): void {
     this.#refill.set(1000, () => {
       if (!this.#isWanted) this.#filled = this.#fill();
     });
   }
-
-  /** Unused. It goes with its caller in runner.ts. */
-  inspectFor(_: Recipe | null): void {}
 
   /** Resolves once the spare has stopped writing to the worktree. */
   async handOver(): Promise<void> {

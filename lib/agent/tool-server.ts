@@ -1,5 +1,4 @@
 import { BackendError, type McpServer } from '../backends/session.ts';
-import type { ToolSet } from '../store/agent.ts';
 import { daemonArguments } from '../store/daemons.ts';
 import { home } from '../store/paths.ts';
 import type { Environment } from '../util/environment.ts';
@@ -9,7 +8,7 @@ const program = [process.execPath, ...daemonArguments('tools')];
 export const bridgeCommand = [...program, 'bridge'];
 
 /** Serves mu's tools to this runner's agent, from a process outside its confinement that ends when the runner does. */
-export async function startToolServer(set: ToolSet, run: string, cwd: string, env: Environment): Promise<McpServer> {
+export async function startToolServer(set: string, run: string, cwd: string, env: Environment): Promise<McpServer> {
   const { execa } = await import('execa');
   const [node = '', ...args] = program;
   const options = { cwd, env: { ...env, MU_HOME: home() }, extendEnv: false, buffer: false, reject: false } as const;

@@ -1,32 +1,32 @@
 // A session with a primary agent: what the chat, `mu -p` and `mu mcp` call.
 
 import type { PermissionMode } from '../permissions/request.ts';
-import { inheritedOptions, type StartOptions, type Work } from '../planning/request.ts';
 import { connectToSupervisor } from '../store/daemons.ts';
 import { newKey } from '../store/mail.ts';
-import { readPlanOf } from '../store/plans.ts';
-import { mustReadRun, recentRunsOf } from '../store/runs.ts';
-import type { Service } from '../supervisor/service.ts';
+import { mustReadRun, readPlan, recentRunsOf } from '../store/runs.ts';
 import { Channel } from '../util/channel.ts';
 import { currentEnvironment } from '../util/environment.ts';
 import { MuError } from '../util/errors.ts';
+import { chatOf, inheritedOptions, planSchema } from '../workflows/chat/stored.ts';
+import type { Work } from '../workflows/index.ts';
+import type { StartOptions } from '../workflows/request.ts';
 import { projectRoot } from '../workspace/project-root.ts';
 import { refuseAgents } from './caller.ts';
 import { checkBrief, startWork } from './control.ts';
-import { ask } from './supervisor.ts';
+import { ask, type Requests } from './supervisor.ts';
 import type { Target } from './targets.ts';
 
 const chatsSearched = 2000;
 
 /** Starts a delegation or a hive under a chat's mode and constraints. Its results go to that chat's primary. */
 export function startUnder(chat: string, work: Work, options: Partial<StartOptions> = {}): Promise<Target> {
-  return startWork(work, { ...inheritedOptions(mustReadRun(chat), readPlanOf(chat, 'chat').options), ...options });
+  return startWork(work, { ...inheritedOptions(mustReadRun(chat), readPlan(chat, planSchema).options), ...options });
 }
 
 /** While one is connected, the primary is woken with reports. Without, they wait for `mu --continue`. */
 export class ChatClient {
   readonly run: string;
-  #channel: Channel<Service> | undefined;
+  #channel: Channel<Requests> | undefined;
   #leaving = false;
 
   static async start(
@@ -40,7 +40,7 @@ export class ChatClient {
   /** Takes up the last chat of the repository at `cwd`. */
   static continueLast({ cwd, attended }: Pick<StartOptions, 'cwd' | 'attended'>): Promise<ChatClient> {
     refuseAgents();
-    const last = recentRunsOf(projectRoot(cwd), chatsSearched).findLast(({ chat }) => chat?.hasPrimary);
+    const last = recentRunsOf(projectRoot(cwd), chatsSearched).findLast((run) => chatOf(run)?.hasPrimary);
     if (!last) throw new MuError('not-found', 'This repository has no chat to continue; `mu` starts one.');
     return new ChatClient(last.id).#attend({ attended });
   }
@@ -50,7 +50,7 @@ export class ChatClient {
   }
 
   async #attend(reopen?: { attended: boolean }): Promise<this> {
-    const channel = new Channel<Service>(await connectToSupervisor());
+    const channel = new Channel<Requests>(await connectToSupervisor());
     this.#channel = channel;
     // A new supervisor must hear that somebody is still here.
     void channel.closed.then(async () => {
@@ -73,7 +73,7 @@ export class ChatClient {
 
   /** Cancels the turn and every running sub-agent. Their reports wait for the next user turn. */
   interrupt(): Promise<void> {
-    return ask('interrupt', this.run);
+    return ask('interrupt', { run: this.run });
   }
 
   endSubagents(reason: 'stopped' | 'killed'): Promise<void> {
@@ -94,7 +94,7 @@ export class ChatClient {
   async quit(): Promise<boolean> {
     this.#leaving = true;
     try {
-      return mustReadRun(this.run).finishedAt !== null || (await ask('quit', this.run));
+      return mustReadRun(this.run).finishedAt !== null || (await ask('quit', { run: this.run }));
     } finally {
       this.leave();
     }

@@ -1,12 +1,14 @@
 // Starting and steering work: what every surface calls.
+
 import limits from '../../config/limits.json' with { type: 'json' };
 import type { PermissionAnswer } from '../permissions/request.ts';
-import type { StartOptions, Work } from '../planning/request.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import { newKey } from '../store/mail.ts';
 import type { AgentRef } from '../store/paths.ts';
 import { currentEnvironment } from '../util/environment.ts';
 import { MuError } from '../util/errors.ts';
+import type { Work } from '../workflows/index.ts';
+import type { StartOptions } from '../workflows/request.ts';
 import { ask } from './supervisor.ts';
 import { findTarget, type Target } from './targets.ts';
 

@@ -1,15 +1,16 @@
 // The one follower of the files under MU_HOME. Only what can still change is watched.
+
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { isActive } from '../store/agent.ts';
 import { readAgent } from '../store/agents.ts';
-import { primaryOf, type RunWithAgents } from '../store/chat.ts';
 import { keepSupervisor } from '../store/daemons.ts';
 import { eventReader, type RunEvent } from '../store/events.ts';
-import { type AgentRef, agentPaths, homePaths, runPaths } from '../store/paths.ts';
-import type { RunRecord } from '../store/run.ts';
+import { type AgentRef, agentPaths, homePaths, primaryOf, runPaths } from '../store/paths.ts';
+import type { RunRecord, RunWithAgents } from '../store/run.ts';
 import { liveRunIds, readRun } from '../store/runs.ts';
 import { type Watch, watchFolders } from '../util/watch.ts';
+import { chatOf } from '../workflows/chat/stored.ts';
 import { callingAgent } from './caller.ts';
 import { currentAgents } from './targets.ts';
 
@@ -67,9 +68,9 @@ export interface RunScope {
 }
 
 /** A run, and the runs that it starts if it is a chat. */
-export const withChildren = ({ id, chat }: RunRecord): RunScope => ({
-  earlier: [id, ...(chat?.children ?? [])],
-  includes: (run) => run.id === id || run.parent === id,
+export const withChildren = (parent: RunRecord): RunScope => ({
+  earlier: [parent.id, ...(chatOf(parent)?.children ?? [])],
+  includes: (run) => run.id === parent.id || run.parent === parent.id,
 });
 
 export interface Change {
@@ -128,7 +129,7 @@ export function followRuns({ earlier, includes, inDetail, onChange, signal }: Fo
       if (run.finishedAt === null || live.length > 0)
         readers.set(runPaths(run.id).folder, (file = 'run.json') => file === 'run.json' && rereadRuns([run.id]));
       const primary = primaryOf(run.id);
-      if (run.chat && run.finishedAt === null && existsSync(agentPaths(primary).folder)) live.push(primary);
+      if (run.finishedAt === null && existsSync(agentPaths(primary).folder)) live.push(primary);
       for (const agent of live.filter(inDetail))
         readers.set(agentPaths(agent).folder, (file = 'state.json') =>
           file === 'events.jsonl' ? { transcriptOf: agent.id } : file === 'state.json' && rereadAgent(agent),

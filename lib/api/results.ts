@@ -1,12 +1,13 @@
 // Agents and runs as users and their scripts see them.
 
-import { type AgentRecord, type CheckRecord, elapsedMs, isBee, isVerifier, type Question } from '../store/agent.ts';
+import { type AgentRecord, type CheckRecord, elapsedMs, type Question } from '../store/agent.ts';
 import { readReport } from '../store/agents.ts';
 import { Board, type Dispute, ledgerReader, type Note } from '../store/board.ts';
 import { notesTakenBy } from '../store/mail.ts';
 import { agentPaths } from '../store/paths.ts';
-import { readAnswer, readPlanOf } from '../store/plans.ts';
 import type { RunRecord } from '../store/run.ts';
+import { readPlan } from '../store/runs.ts';
+import { isBee, isVerifier, planSchema, readAnswer } from '../workflows/hive/stored.ts';
 import { branchOf } from '../workspace/patch/patch-files.ts';
 import { currentCheck, isPatchApplied, keptPaths, unresolvedFiles } from '../workspace/result/status.ts';
 
@@ -95,7 +96,7 @@ export function viewHive(run: RunRecord, agents: AgentRecord[]): HiveResult {
   const { answer = null, answeredBy = null } = readAnswer(run.id) ?? {};
   return {
     run: run.id,
-    question: readPlanOf(run.id, 'hive').question,
+    question: readPlan(run.id, planSchema).question,
     answer,
     answeredBy,
     bees: bees.map(viewWithReport),

@@ -1,15 +1,15 @@
 // Starting a review and reading its result: what `mu review` and `/review` call.
 
 import { existsSync } from 'node:fs';
-import type { ReviewWork, StartOptions } from '../planning/request.ts';
 import { isFinished } from '../store/agent.ts';
 import { readSpec } from '../store/agents.ts';
-import type { Tier } from '../store/review.ts';
 import { MuError } from '../util/errors.ts';
 import { oneLine } from '../util/plain.ts';
+import type { StartOptions } from '../workflows/request.ts';
+import type { ReviewWork, Tier } from '../workflows/review/stored.ts';
 import { startUnder } from './chat.ts';
 import { startWork } from './control.ts';
-import { settle } from './supervisor.ts';
+import { ensureRecovered } from './supervisor.ts';
 import { agentsWithPatches, findOneAgent, findTarget, type Target } from './targets.ts';
 
 /** With neither `id` nor `base`, uncommitted work. Where nothing has changed, a start fails with `nothing-to-do`. */
@@ -24,7 +24,7 @@ export interface ReviewRequest {
 async function orderFor({ id, base, tier }: ReviewRequest): Promise<[ReviewWork, Partial<StartOptions>]> {
   if (id === undefined) return [{ kind: 'review', base, tier }, {}];
   if (base !== undefined) throw new MuError('usage', "An agent's patch has a base of its own; leave out --base.");
-  await settle();
+  await ensureRecovered();
   if (!/^[#r]?\d+$/.test(id))
     throw new MuError('not-found', `There is no agent or run "${oneLine(id, 40)}"; for a branch, use --base.`);
   const target = findTarget(id);

@@ -3,19 +3,22 @@ import { liveRunIds } from '../store/runs.ts';
 import type { Service } from '../supervisor/service.ts';
 import { Channel, ChannelClosed, type ParamsOf, type ResultOf } from '../util/channel.ts';
 import { dayMs } from '../util/duration.ts';
+import type { WorkflowRequests } from '../workflows/index.ts';
 import { callingAgent, refuseAgents } from './caller.ts';
 
+export type Requests = Service & WorkflowRequests;
+
 /** Sent twice, these could act twice. */
-const unrepeatable: (keyof Service)[] = ['resume', 'answer', 'retry', 'permit'];
+const unrepeatable: (keyof Requests)[] = ['resume', 'answer', 'retry', 'permit'];
 /** These wait for a person or an agent. */
-const unhurried: (keyof Service)[] = ['permit', 'awaitNews'];
+const unhurried: (keyof Requests)[] = ['permit', 'awaitNews'];
 const attempts = 6;
 
-async function callOnce<K extends keyof Service>(
-  channel: Channel<Service>,
+async function callOnce<K extends keyof Requests>(
+  channel: Channel<Requests>,
   method: K,
-  params: ParamsOf<Service, K>,
-): Promise<ResultOf<Service, K>> {
+  params: ParamsOf<Requests, K>,
+): Promise<ResultOf<Requests, K>> {
   try {
     return await channel.call(method, params, unhurried.includes(method) ? dayMs : undefined);
   } finally {
@@ -24,11 +27,11 @@ async function callOnce<K extends keyof Service>(
 }
 
 /** Calls the supervisor, starting it if need be, and again if it dies before it has answered. */
-export async function ask<K extends keyof Service>(
+export async function ask<K extends keyof Requests>(
   method: K,
-  params: ParamsOf<Service, K>,
-  paramsAgain: ParamsOf<Service, K> = params,
-): Promise<ResultOf<Service, K>> {
+  params: ParamsOf<Requests, K>,
+  paramsAgain: ParamsOf<Requests, K> = params,
+): Promise<ResultOf<Requests, K>> {
   refuseAgents();
   for (let attempt = 1; ; attempt++) {
     try {
@@ -40,13 +43,13 @@ export async function ask<K extends keyof Service>(
 }
 
 /** Gives `undefined` where there is neither a supervisor nor anything for one to do. */
-export async function supervisorStatus(): Promise<ResultOf<Service, 'status'> | undefined> {
+export async function supervisorStatus(): Promise<ResultOf<Requests, 'status'> | undefined> {
   const socket = await connectIfRunning();
   socket?.destroy();
   return socket || liveRunIds().length > 0 || runnerNames().length > 0 ? ask('status', null) : undefined;
 }
 
 /** Before the files are read: what a dead process has left is put right, so that no dead agent shows as running. */
-export async function settle(): Promise<void> {
+export async function ensureRecovered(): Promise<void> {
   if (!callingAgent() && liveRunIds().length > 0) await ask('status', null);
 }

@@ -5,8 +5,7 @@ import { viewWithReport } from '../api/results.ts';
 import type { Target } from '../api/targets.ts';
 import { isFinished } from '../store/agent.ts';
 import { mustReadAgent, readReport } from '../store/agents.ts';
-import { primaryOf, readFamily } from '../store/chat.ts';
-import { readReview } from '../store/review.ts';
+import { primaryOf } from '../store/paths.ts';
 import { mustReadRun } from '../store/runs.ts';
 import { transcriptReader } from '../store/transcript.ts';
 import { followChat } from '../tui/chat/follow.ts';
@@ -14,6 +13,8 @@ import { subagentLine } from '../tui/widgets/agent-text.ts';
 import { describeReview } from '../tui/widgets/review-text.ts';
 import { unpainted } from '../tui/widgets/style.ts';
 import { oneLine, plain } from '../util/plain.ts';
+import { chatOf, readFamily } from '../workflows/chat/stored.ts';
+import { readReview } from '../workflows/review/stored.ts';
 import { interrupted } from './outcome.ts';
 import { print, remark, toJson } from './output.ts';
 import { Progress } from './progress.ts';
@@ -35,7 +36,8 @@ function printResult(run: string, format: OutputFormat, since: number): number {
   const reviews = family.flatMap(({ run }) =>
     run.kind === 'review' && run.createdAt >= since ? readReview(run.id) : [],
   );
-  const unreviewed = chat.chat?.unreviewed && chat.chat.unreviewed.at >= since ? chat.chat.unreviewed.text : null;
+  const missed = chatOf(chat)?.unreviewed;
+  const unreviewed = missed && missed.at >= since ? missed.text : null;
   const subagents = all.filter(({ finishedAt }) => (finishedAt ?? since) >= since).map(viewWithReport);
   if (format === 'text') print(plain(result ?? ''));
   else

@@ -1,21 +1,20 @@
 // The process that serves mu's tools to one agent. It prints where it listens, and ends when its stdin does.
 
-import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import type { ToolSet } from '../store/agent.ts';
 import { serveHttp } from '../util/mcp-http.ts';
 import { bridge } from './bridge.ts';
 import { reviewServer, reviewServerName } from './review-tools.ts';
 import { serverName, subagentServer } from './subagent-tools.ts';
 
-const toolSets: Record<ToolSet, { name: string; create(run: string): McpServer }> = {
-  subagents: { name: serverName, create: (run) => subagentServer({ run: async () => run, pushed: true }) },
+/** By the name in an agent's spec. */
+const toolSets = {
+  subagents: { name: serverName, create: (run: string) => subagentServer({ run: async () => run, pushed: true }) },
   review: { name: reviewServerName, create: reviewServer },
 };
 
 async function main(set: string, run: string): Promise<void> {
   process.stdin.on('end', () => process.exit(0));
   if (set === 'bridge') return bridge(process.env.MU_TOOLS_URL ?? '', process.env.MU_TOOLS_TOKEN ?? '');
-  const { name, create } = toolSets[set as ToolSet];
+  const { name, create } = toolSets[set as keyof typeof toolSets];
   process.stdin.resume();
   console.log(JSON.stringify({ name, ...(await serveHttp(() => create(run))) }));
 }

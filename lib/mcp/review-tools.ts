@@ -3,7 +3,7 @@ import { z } from 'zod';
 import manifest from '../../package.json' with { type: 'json' };
 import { checkBrief } from '../api/control.ts';
 import { ask } from '../api/supervisor.ts';
-import { specialists } from '../workflows/review-briefs.ts';
+import { specialists } from '../workflows/review/prompts.ts';
 import { reply } from './reply.ts';
 
 export const reviewServerName = 'mu-review';

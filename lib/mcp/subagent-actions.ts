@@ -11,7 +11,7 @@ import type { PermissionRequest } from '../permissions/request.ts';
 import { agentPaths } from '../store/paths.ts';
 import { mustReadRun } from '../store/runs.ts';
 import { MuError } from '../util/errors.ts';
-import { fileList } from '../workflows/envelopes.ts';
+import { fileList } from '../workflows/brief.ts';
 import { readDiffUpTo } from '../workspace/patch/patch-files.ts';
 
 const diffBytes = 200_000;

@@ -15,8 +15,11 @@ export type Outcome = { detail: string | null } & (
   | { state: 'failed'; reason: (typeof failures)[number] }
 );
 
-export const routeSchema = z.object({ backend: backendSchema, model: textOrNull });
-export type Route = z.infer<typeof routeSchema>;
+export const backendModelSchema = z.object({ backend: backendSchema, model: textOrNull });
+export type BackendModel = z.infer<typeof backendModelSchema>;
+
+/** The agent that a person talks to is stored like the others, under an id that none of them has. */
+export const primaryId = 0;
 
 /** The fields of an agent's spec that its record repeats. */
 const identity = {
@@ -31,9 +34,8 @@ const identity = {
   inPlaceBecause: textOrNull,
 };
 
-/** What an agent is to be. Only a failover changes it, before it starts. */
-export const specSchema = z.object({
-  ...routeSchema.shape,
+const storedSpec = z.object({
+  ...backendModelSchema.shape,
   ...identity,
   /** The start of its task, or a bee's angle: what the judge knows of it. */
   focus: text,
@@ -48,14 +50,30 @@ export const specSchema = z.object({
   bee: flag,
   /** Whether its session may be kept for `resume`. */
   resumable: flag,
-  /** The tools of mu's own that it is given. */
-  tools: z.nullable(z.enum(['subagents', 'review'])),
-  /** Why it is not on the route that it would have taken. */
+  /** The set of mu's own tools that it is given. */
+  tools: textOrNull,
+  /** Why it is not on the model that it would have taken. */
   notice: textOrNull,
+  /** Whether it takes a turn for each message, and has no task. It is then its run's primary. */
+  conversation: z.optional(flag),
+  /** Whether it may read its run's `packet` folder. */
+  readsPacket: z.optional(flag),
+  /** Set where the permission mode can be tightened later: a backend that was started in yolo may never ask. */
+  neverYolo: z.optional(flag),
 });
+
+/** What an agent is to be. Only a failover changes it, before it starts. Older specs told three fields by their part. */
+export const specSchema = z.pipe(
+  storedSpec,
+  z.transform((spec) => ({
+    ...spec,
+    conversation: spec.conversation ?? spec.part === 'primary',
+    readsPacket: spec.readsPacket ?? /^(reviewer:|supervisor$|validator$)/.test(spec.part),
+    neverYolo: spec.neverYolo ?? /^(subagent:|primary$)/.test(spec.part),
+  })),
+);
 export type AgentSpec = z.infer<typeof specSchema>;
 export type Isolation = AgentSpec['isolation'];
-export type ToolSet = NonNullable<AgentSpec['tools']>;
 
 const questionSchema = z.object({
   id: text,
@@ -69,11 +87,11 @@ const questionSchema = z.object({
 export type Question = z.infer<typeof questionSchema>;
 
 /** Both counts are null for a binary file. */
-const patchFile = z.object({ path: text, added: numberOrNull, removed: numberOrNull });
+export const patchFileSchema = z.object({ path: text, added: numberOrNull, removed: numberOrNull });
 
 /** `discards` are the files in which it takes the user's uncommitted work out. */
 const patchSchema = z.nullable(
-  z.object({ files: z.array(patchFile), advice: textOrNull, discards: z.optional(texts) }),
+  z.object({ files: z.array(patchFileSchema), advice: textOrNull, discards: z.optional(texts) }),
 );
 
 const laterTexts = z._default(texts, []);
@@ -163,6 +181,8 @@ export function isFinished({ state }: { state: State }): boolean {
   return state === 'completed' || state === 'failed' || state === 'cancelled';
 }
 
+export const isQueued = ({ state }: { state: State }): boolean => state === 'queued';
+
 export function isActive(agent: { state: State }): boolean {
   return agent.state !== 'queued' && !isFinished(agent);
 }
@@ -240,6 +260,3 @@ export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRec
     unsaved: false,
   };
 }
-
-export const isBee = ({ part }: { part: string }): boolean => part.startsWith('bee:');
-export const isVerifier = ({ part }: { part: string }): boolean => part.startsWith('verify:');

@@ -36,6 +36,9 @@ export const noteSchema = z.object({
 });
 export type Note = z.infer<typeof noteSchema>;
 
+/** The part of the agent that is sent to settle a dispute. */
+export const verifierPart = (notes: number[]): string => `verify:${notes.join(':')}`;
+
 /** One line of the board's log, and all that one post did. A duplicate adds support and no note. */
 const entrySchema = z.lazy(() =>
   z.object({ key: text, from: text, note: z.optional(noteSchema), supports: z.optional(numbers) }),

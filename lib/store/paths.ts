@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { unlessMissing } from '../util/files.ts';
 import { shortHash } from '../util/short-hash.ts';
+import { primaryId } from './agent.ts';
 
 let realHome: string | undefined;
 
@@ -30,7 +31,7 @@ const homeLayout = {
   lastIds: 'last-ids',
   checkouts: 'checkouts',
   projects: 'projects',
-  routes: 'supervisor/routes.json',
+  setAside: 'supervisor/routes.json',
   runs: 'runs',
   agents: 'agents',
   live: 'live',
@@ -50,7 +51,6 @@ const runLayout = {
   result: 'result.json',
   ledger: 'ledger.jsonl',
   packet: 'packet',
-  told: 'told.jsonl',
   agents: 'agents',
   board: 'board',
   notes: 'board/notes.jsonl',
@@ -88,6 +88,8 @@ export interface AgentRef {
   run: string;
   id: number;
 }
+
+export const primaryOf = (run: string): AgentRef => ({ run, id: primaryId });
 
 export const homePaths = (): Paths<typeof homeLayout> => layout(home(), homeLayout);
 export const runPaths = (run: string): Paths<typeof runLayout> => layout(`${home()}/runs/${run}`, runLayout);

@@ -29,12 +29,12 @@ export function createRun(run: RunRecord, plan: object, packet?: string): void {
   writeRun(run);
 }
 
-export function writeRun(run: RunRecord): void {
+export function writeRun({ own, ...run }: RunRecord): void {
   const paths = runPaths(run.id);
   // A confined agent sees only the board's folder, and `mu board --follow` must end there too.
   if (run.finishedAt === null) remove(paths.closed);
   else writeFileSync(paths.closed, '');
-  writeStored(paths.run, run);
+  writeStored(paths.run, { ...run, [run.kind]: own });
 }
 
 /** It goes in one step, so that half a run is never taken for a damaged one. */
@@ -66,7 +66,8 @@ export const readRun = (id: string): RunRecord | undefined =>
 
 export const mustReadRun = (id: string): RunRecord => readSoundRun(id) ?? notFound(runPaths(id).run);
 
-export const readResultAs = <T>(run: string, result: z.ZodMiniType<T>): T | undefined =>
+export const readPlan = <T>(run: string, plan: z.ZodMiniType<T>): T => mustReadStored(runPaths(run).plan, plan);
+export const readResult = <T>(run: string, result: z.ZodMiniType<T>): T | undefined =>
   readStored(runPaths(run).result, z.object({ result }))?.result;
 export const writeResult = (run: string, result: object): void => writeStored(runPaths(run).result, { result });
 

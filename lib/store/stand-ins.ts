@@ -54,7 +54,7 @@ export function standInRun(id: string, damage: string): RunRecord {
   const spec = [...agentIdsOf(id), 0].map((agent) => specOf({ run: id, id: agent })).find(Boolean);
   const at = statSync(runPaths(id).folder).mtimeMs;
   return {
-    ...{ id, damage, kind: 'delegation', key: '', title: damage, phase: '', parent: null, comparison: false },
+    ...{ id, damage, kind: 'unknown', key: '', title: damage, phase: '', parent: null, comparison: false },
     ...{ project: spec?.repository?.root ?? spec?.cwd ?? '', repository: spec?.repository ?? null, snapshot: null },
     ...{ createdAt: at, finishedAt: isLive(id) ? null : at, ending: null, held: null, allowed: [], retried: [] },
     settings: {

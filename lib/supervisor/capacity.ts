@@ -1,4 +1,4 @@
-import { isActive } from '../store/agent.ts';
+import { isActive, primaryId } from '../store/agent.ts';
 import { Timer } from '../util/timer.ts';
 import type { LiveRun } from './live-run.ts';
 import type { RunnerLink } from './runner-link.ts';
@@ -8,8 +8,8 @@ interface Retained {
   run: LiveRun;
   link: RunnerLink;
   since: number;
-  /** The open chat that owns it. */
-  chat: LiveRun | undefined;
+  /** The unfinished run that keeps it for its user. */
+  keeper: LiveRun | undefined;
 }
 
 /** Bounds the live agents. Warm ones, whether spare or retained, give way to new work. */
@@ -27,28 +27,28 @@ export class Capacity {
     return [...this.#runs.values()].reduce((sum, run) => sum + run.subagents.filter(isActive).length, 0);
   }
 
-  /** Oldest first. A review lets go of its supervisor itself, once that has vetted the reports. */
+  /** The retained agents that may be released, oldest first. */
   #retained(): Retained[] {
     const retainedIn = (run: LiveRun): Retained[] => {
-      const owner = run.record.chat ? run : this.#runs.get(run.record.parent ?? '');
-      const chat = owner?.record.finishedAt === null ? owner : undefined;
+      const owner = run.driver.keepsAgents ? run : this.#runs.get(run.record.parent ?? '');
+      const keeper = owner?.record.finishedAt === null ? owner : undefined;
       return [...run.runners].flatMap(([id, link]) => {
-        const { retained, finishedAt, part } = run.agents.get(id) ?? {};
-        return retained && part !== 'primary' && !link.released ? { run, link, since: finishedAt ?? 0, chat } : [];
+        const { retained, finishedAt } = run.agents.get(id) ?? {};
+        return retained && id !== primaryId && !link.released ? { run, link, since: finishedAt ?? 0, keeper } : [];
       });
     };
-    const runs = [...this.#runs.values()].filter(({ record }) => record.kind !== 'review');
+    const runs = [...this.#runs.values()].filter(({ driver }) => driver.keepsAgents !== 'for itself');
     return runs.flatMap(retainedIn).sort((a, b) => a.since - b.since);
   }
 
-  /** Releases the retained agents that are too many or, if no chat owns them, too old. */
+  /** Releases the retained agents that are too many or, if no run keeps them, too old. */
   reap(): void {
     const retained = this.#retained();
     let nextAt = Number.POSITIVE_INFINITY;
-    for (const [index, { run, link, since, chat }] of retained.entries()) {
+    for (const [index, { run, link, since, keeper }] of retained.entries()) {
       const { maxRetained, warmMs } = run.record.settings;
-      const newer = retained.slice(index + 1).filter((other) => other.chat === chat).length;
-      const until = chat ? Number.POSITIVE_INFINITY : since + warmMs;
+      const newer = retained.slice(index + 1).filter((other) => other.keeper === keeper).length;
+      const until = keeper ? Number.POSITIVE_INFINITY : since + warmMs;
       if (newer >= maxRetained || until <= Date.now()) void link.release();
       else nextAt = Math.min(nextAt, until);
     }

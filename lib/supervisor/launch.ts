@@ -1,19 +1,19 @@
 // Hands queued agents to runners.
 
 import { recipeFor } from '../agent/recipe.ts';
-import { type AgentRecord, queuedRecord } from '../store/agent.ts';
+import { type AgentRecord, primaryId, queuedRecord } from '../store/agent.ts';
 import { linkRunner, readBrief, readSpec, writeBrief, writeSpec } from '../store/agents.ts';
-import { primaryId } from '../store/chat.ts';
 import { isAtItsCheckout, relocated } from '../store/checkouts.ts';
 import type { Secrets } from '../store/run.ts';
 import { ChannelClosed } from '../util/channel.ts';
 import { messageOf } from '../util/errors.ts';
 import { orIfDamaged } from '../util/files.ts';
-import type { Action } from '../workflows/workflow.ts';
-import type { Host, LiveRun } from './live-run.ts';
-import { failOver } from './routes.ts';
+import type { Action } from '../workflows/step.ts';
+import { failOver } from './failover.ts';
+import type { LiveRun } from './live-run.ts';
+import type { Spares } from './spares.ts';
 
-type Start = Extract<Action, { type: 'start' }>;
+export type Start = Extract<Action, { type: 'start' }>;
 
 /** Brings the run's record up to date with where its checkout is. */
 function findCheckout({ record }: LiveRun): boolean {
@@ -22,8 +22,8 @@ function findCheckout({ record }: LiveRun): boolean {
 }
 
 /** Gives false while there is no room for all of them. */
-export function launch(run: LiveRun, host: Host, start: Start): boolean {
-  const { secrets, record } = run;
+export function launch(run: LiveRun, spares: Spares, start: Start): boolean {
+  const { secrets, record, host } = run;
   const needsRoom = secrets && !start.agents.includes(primaryId);
   if (needsRoom && !host.capacity.admit(start.agents.length, record.settings.maxAgents)) return false;
   for (const agent of start.agents.flatMap((id) => run.agents.get(id) ?? [])) {
@@ -36,14 +36,14 @@ export function launch(run: LiveRun, host: Host, start: Start): boolean {
       );
     else
       orIfDamaged(
-        () => assign(run, host, agent, secrets, start),
+        () => assign(run, spares, agent, secrets, start),
         ({ message }) => fail(message),
       );
   }
   return true;
 }
 
-function assign(run: LiveRun, host: Host, agent: AgentRecord, secrets: Secrets, { chain, sequel }: Start): void {
+function assign(run: LiveRun, spares: Spares, agent: AgentRecord, secrets: Secrets, { chain, sequel }: Start): void {
   const { record } = run;
   const brief = readBrief(agent);
   // An attempt that failed further down has added it already.
@@ -51,7 +51,7 @@ function assign(run: LiveRun, host: Host, agent: AgentRecord, secrets: Secrets, 
   const planned = readSpec(agent);
   const moved = agent.id === primaryId ? undefined : failOver(planned, record.settings.failover);
   if (moved) writeSpec(agent, moved);
-  const runner = host.runnerFor(recipeFor(record, moved ?? planned, secrets));
+  const runner = spares.take(recipeFor(record, moved ?? planned, secrets));
   try {
     linkRunner(agent, runner.name);
     run.write({

@@ -1,8 +1,16 @@
-import type { Recipe } from '../agent/recipe.ts';
+import { setTimeout as pause } from 'node:timers/promises';
 import type { Judge } from '../judge/decisions.ts';
 import { createJudge } from '../judge/judge.ts';
-import type { StartRequest } from '../planning/request.ts';
-import { type AgentRecord, type AgentSpec, finishing, isActive, isFinished, type Outcome } from '../store/agent.ts';
+import {
+  type AgentRecord,
+  type AgentSpec,
+  finishing,
+  isActive,
+  isFinished,
+  isQueued,
+  type Outcome,
+  primaryId,
+} from '../store/agent.ts';
 import {
   agentIdsOf,
   createAgent,
@@ -12,7 +20,6 @@ import {
   readSpec,
   writeAgent,
 } from '../store/agents.ts';
-import { primaryId } from '../store/chat.ts';
 import { addQuestionEvent, addStateEvent } from '../store/events.ts';
 import { markLive } from '../store/folders.ts';
 import { addToInbox, type Message } from '../store/mail.ts';
@@ -24,30 +31,48 @@ import { TranscriptWriter } from '../store/transcript.ts';
 import { currentEnvironment, type Environment } from '../util/environment.ts';
 import { MuError } from '../util/errors.ts';
 import { orIfDamaged, unlessDamaged } from '../util/files.ts';
-import { Timer } from '../util/timer.ts';
-import { nextActions } from '../workflows/next-actions.ts';
-import { type Action, endAll, isQueued, type RunState } from '../workflows/workflow.ts';
-import type { Capacity } from './capacity.ts';
-import { launch } from './launch.ts';
-import { LiveBoard } from './live-board.ts';
-import { hasOpenRoute, noteRoute } from './routes.ts';
+import { Timer, within } from '../util/timer.ts';
+import { WorkQueue } from '../util/work-queue.ts';
+import type { StartRequest } from '../workflows/request.ts';
+import type { Action, Driver, Reporting, RunState } from '../workflows/step.ts';
+import { LiveBoard } from './board/live-board.ts';
+import { canFailOver, noteAvailability } from './failover.ts';
+import { nextActions } from './next-actions.ts';
 import type { RunnerLink } from './runner-link.ts';
-import type { Runners } from './runners.ts';
 
+/** How soon a step that failed, as on a full disk, is tried again. */
+export const retryMs = 5000;
+/** The next spare starts once the caller has had time to print its result, and the last runner to free its worktree. */
+const printingMs = 25;
+
+export interface EndOrder {
+  run: string;
+  agents: number[];
+  whole: boolean;
+  reason: 'stopped' | 'killed';
+}
+
+/** The supervisor, as a run and its workflow see it. */
 export interface Host {
   readonly runs: Map<string, LiveRun>;
+  readonly runners: { dismiss(runner: RunnerLink): Promise<void> };
+  readonly capacity: { admit(count: number, maxAgents: number): boolean };
+  open(run: string): LiveRun;
   start(request: StartRequest, repeated: boolean): Promise<string>;
-  readonly runners: Runners;
-  readonly capacity: Capacity;
-  runnerFor(recipe: Recipe): RunnerLink;
-  /** Something has changed that other runs may be waiting for. */
-  stir(): void;
-  finished(run: LiveRun): void;
+  end(order: EndOrder): Promise<void>;
+  launch(run: LiveRun, start: Extract<Action, { type: 'start' }>): boolean;
+  leaveSpare(run: LiveRun, spec: AgentSpec): void;
+  reportingOf(run: RunRecord): Reporting;
+  /** Something has changed that this run or others may be waiting for. */
+  stepSoon(): void;
 }
 
 /** A run that the supervisor holds: it carries out what the run's workflow asks for. */
-export class LiveRun {
+export class LiveRun<Plan = unknown, Own = unknown> {
   readonly record: RunRecord;
+  readonly plan: Plan;
+  readonly host: Host;
+  readonly driver: Driver;
   readonly agents = new Map<number, AgentRecord>();
   readonly runners = new Map<number, RunnerLink>();
   /** The agents whose records were damaged before this supervisor had read them. */
@@ -55,13 +80,12 @@ export class LiveRun {
   readonly board: LiveBoard;
   /** Undefined after a restart, until a runner hands them back. */
   secrets: Secrets | undefined;
-  readonly plan: unknown;
-  protected readonly host: Host;
   readonly #alarm = new Timer();
+  readonly #queue = new WorkQueue(() => this.host.stepSoon());
+  readonly #listeners = new Set<() => void>();
 
-  constructor(record: RunRecord, plan: object, host: Host, secrets?: Secrets) {
+  constructor(record: RunRecord, plan: Plan, host: Host, workflow: { drive(run: LiveRun<Plan, Own>): Driver }) {
     this.record = record;
-    this.secrets = secrets;
     this.plan = plan;
     this.host = host;
     for (const id of [primaryId, ...agentIdsOf(record.id)]) {
@@ -69,10 +93,16 @@ export class LiveRun {
       if (agent) this.agents.set(id, agent);
       if (agent && !unlessDamaged(() => mustReadAgent(agent))) this.standIns.add(id);
     }
-    this.board = new LiveBoard(this, () => host.stir());
+    this.board = new LiveBoard(this, () => host.stepSoon());
+    this.driver = workflow.drive(this);
   }
 
-  /** Its agents, without a chat's primary and those whose tasks were started again. */
+  /** The workflow's own stored state. */
+  get own(): Own {
+    return (this.record.own ?? {}) as Own;
+  }
+
+  /** Its agents, without its primary and those whose tasks were started again. */
   get subagents(): AgentRecord[] {
     return [...this.agents.values()].filter(({ id }) => id !== primaryId && !this.record.retried.includes(id));
   }
@@ -87,7 +117,7 @@ export class LiveRun {
 
   /** Whether the supervisor has nothing more to do with it. */
   get isOver(): boolean {
-    return this.record.finishedAt !== null && this.runners.size === 0 && !this.board.judging;
+    return this.record.finishedAt !== null && this.runners.size === 0 && !this.board.judging && !this.#queue.isBusy;
   }
 
   mark(changes: Partial<RunRecord>): void {
@@ -97,6 +127,27 @@ export class LiveRun {
     // If the write fails, the change has not happened, and is asked for again.
     writeRun({ ...this.record, ...changes });
     Object.assign(this.record, changes);
+  }
+
+  save(changes: Partial<Own>): void {
+    this.mark({ own: { ...this.own, ...changes } });
+  }
+
+  /** Runs `work` after the effect, and whatever else, is in the run's queue. */
+  enqueue<T>(work: () => Promise<T>): Promise<T> {
+    return this.#queue.run(work);
+  }
+
+  /** Resolves when `isMet` is true after a step, or the time is up. */
+  async when(isMet: () => boolean, patienceMs: number): Promise<void> {
+    let listener = (): void => {};
+    const met = new Promise<void>((resolve) => {
+      listener = () => void (isMet() && resolve());
+    });
+    this.#listeners.add(listener);
+    listener();
+    await within(patienceMs, met);
+    this.#listeners.delete(listener);
   }
 
   /** Takes note of an agent's new record, whoever wrote it. */
@@ -109,16 +160,16 @@ export class LiveRun {
     if (isFinished(agent) && !agent.retained) void this.runners.get(agent.id)?.release();
     else this.runners.get(agent.id)?.expectWork(state === 'starting' || state === 'running');
     if (state !== before?.state || agent.retained !== before.retained || agent.usage.costUsd !== before.usage.costUsd)
-      this.host.stir();
+      this.host.stepSoon();
     if (state !== before?.state) {
       this.board.listenTo(agent);
       addStateEvent(agent);
     }
     if (question?.id !== before?.question?.id) addQuestionEvent(agent);
-    const tellsOfRoute =
+    const showsAvailability =
       agent.quota?.percentLeft !== before?.quota?.percentLeft || (state === 'failed' && state !== before?.state);
-    if (tellsOfRoute && this.record.settings.failover.length > 0)
-      unlessDamaged(() => noteRoute(readSpec(agent), agent));
+    if (showsAvailability && this.record.settings.failover.length > 0)
+      unlessDamaged(() => noteAvailability(readSpec(agent), agent));
   }
 
   /** Only for an agent that has no runner. */
@@ -159,7 +210,7 @@ export class LiveRun {
     );
   }
 
-  deliver(id: number, message: Message): void {
+  send(id: number, message: Message): void {
     addToInbox({ run: this.record.id, id }, message);
     this.runners.get(id)?.tell('mail', null);
   }
@@ -172,7 +223,7 @@ export class LiveRun {
   }
 
   add(spec: AgentSpec, brief: string): AgentRecord {
-    const id = spec.part === 'primary' ? primaryId : nextNumber('agent');
+    const id = spec.conversation ? primaryId : nextNumber('agent');
     const agent = createAgent({ run: this.record.id, id }, spec, brief);
     this.observe(agent);
     return agent;
@@ -181,6 +232,10 @@ export class LiveRun {
   async resume(id: number, prompt: string, attended: boolean): Promise<void> {
     const agent = this.agents.get(id);
     const runner = this.runners.get(id);
+    const { kind, settings } = this.record;
+    const { keepsAgents } = this.driver;
+    if (keepsAgents === 'for itself')
+      throw new MuError('failure', `Agent ${id} belongs to a ${kind}; \`mu ${kind}\` starts another.`);
     if (agent && !isFinished(agent))
       throw new MuError('failure', `Agent ${id} is still ${agent.state}; \`mu send ${id}\` steers it.`);
     if (!agent?.retained || !runner || runner.released) {
@@ -196,50 +251,39 @@ export class LiveRun {
     // What it added now would be in no later step's patch.
     const heir = this.subagents.findLast(({ chain }) => chain?.includes(id));
     if (heir) throw new MuError('failure', `Agent ${heir.id} has built on agent ${id}'s work; resume that one.`);
-    if (!this.record.chat) this.mark({ settings: { ...this.record.settings, attended } });
+    if (!keepsAgents) this.mark({ settings: { ...settings, attended } });
     await runner.call('resume', prompt);
     this.mark({ finishedAt: null, ending: null });
-    this.host.stir();
+    this.host.stepSoon();
   }
 
-  protected state(): RunState<unknown> {
-    const { record: run, plan, subagents: agents } = this;
+  #state(): RunState<Plan, Own> {
+    const { record: run, plan, own, subagents: agents } = this;
     const { notes: board, judging } = this.board;
-    const canFailOver = hasOpenRoute(run.settings.failover);
-    return { run, plan, agents, board, judging, canFailOver, now: Date.now(), reportOf: readReport };
+    const now = { now: Date.now(), busy: this.#queue.isBusy, canFailOver: canFailOver(run.settings.failover) };
+    return { run, plan, own, agents, board, judging, ...now, reportOf: readReport };
   }
 
   /** Steps the workflow until it has to wait. */
   advance(): void {
     for (let changed = true; changed && this.record.finishedAt === null; ) {
-      const state = this.state();
-      const costUsd = [...this.agents.values()].reduce((sum, { usage }) => sum + (usage.costUsd ?? 0), 0);
-      const actions = this.record.damage ? this.#actionsWhenDamaged(this.record.damage) : nextActions(state, costUsd);
-      const wakeAt = Math.min(
-        ...actions.map((action) => (action.type === 'wake' ? action.at : Number.POSITIVE_INFINITY)),
-      );
-      if (Number.isFinite(wakeAt)) this.#alarm.set(wakeAt - state.now, () => this.host.stir());
-      changed = actions.map((action) => this.perform(action)).includes(true);
+      const state = this.#state();
+      const actions = nextActions(this.driver, state, [...this.agents.values()]);
+      const times = actions.flatMap((action) => (action.type === 'wake' ? action.at : []));
+      if (times.length > 0) this.#alarm.set(Math.min(...times) - state.now, () => this.host.stepSoon());
+      changed = actions.map((action) => this.#perform(action)).includes(true);
     }
+    for (const listener of this.#listeners) listener();
   }
 
-  /** Agents that have begun work on, and nothing more starts. A primary would never finish by itself. */
-  #actionsWhenDamaged(detail: string): Action[] {
-    const unfinished = [...this.agents.values()].filter((agent) => !isFinished(agent));
-    const ending = unfinished.filter((agent) => isQueued(agent) || agent.id === primaryId);
-    if (unfinished.length > 0) return endAll(ending, { state: 'failed', reason: 'crashed', detail });
-    for (const runner of this.runners.values()) void runner.release();
-    return [{ type: 'finish' }];
-  }
-
-  /** Whether it has changed the state. */
-  protected perform(action: Action): boolean {
+  /** Gives whether the action has changed the state. */
+  #perform(action: Action<unknown>): boolean {
     switch (action.type) {
       case 'add':
         this.add(action.spec, action.brief);
         return true;
       case 'start':
-        return launch(this, this.host, action);
+        return this.host.launch(this, action);
       case 'end': {
         const agent = this.agents.get(action.agent);
         if (agent) this.end(agent, action.outcome);
@@ -248,17 +292,44 @@ export class LiveRun {
       case 'mark':
         this.mark(action.changes);
         return true;
+      case 'save':
+        this.save(action.changes);
+        return true;
       case 'wake':
-      case 'tell':
-      case 'review':
-      case 'resume':
+        return false;
+      case 'effect':
+        if (!this.#queue.isBusy) void this.enqueue(() => this.#runEffect(action.name));
         return false;
       case 'finish':
-        this.#alarm.clear();
-        if (action.result) writeResult(this.record.id, action.result);
-        this.mark({ finishedAt: Date.now() });
-        this.host.finished(this);
+        this.#finish(action);
         return true;
     }
+  }
+
+  /** The workflow is stepped as soon as this has ended, and asks again for an effect that failed. */
+  async #runEffect(name: string): Promise<void> {
+    try {
+      const effect = this.driver.effects?.[name];
+      if (!effect) throw new Error(`A ${this.record.kind} has no effect "${name}".`);
+      await effect();
+    } catch (error) {
+      console.error(error);
+      await pause(retryMs);
+    }
+  }
+
+  #finish({ result, spareLike }: Extract<Action, { type: 'finish' }>): void {
+    const { record, host } = this;
+    this.#alarm.clear();
+    if (this.driver.keepsAgents || record.damage) {
+      const family = [...host.runs.values()].filter((run) => run === this || run.record.parent === record.id);
+      for (const { runners } of record.damage ? [this] : family)
+        for (const runner of runners.values()) void runner.release();
+    }
+    if (result) writeResult(record.id, result);
+    this.mark({ finishedAt: Date.now() });
+    const spec = spareLike && unlessDamaged(() => readSpec({ run: record.id, id: spareLike }));
+    if (spec) setTimeout(() => host.leaveSpare(this, spec), printingMs);
+    host.stepSoon();
   }
 }

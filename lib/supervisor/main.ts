@@ -48,7 +48,7 @@ async function main(): Promise<void> {
       sweptAt = Date.now();
       await serve(() => {
         writeFileSync(paths.swept, '');
-        return new Service(supervisor, Promise.resolve()).sweep({});
+        return service.sweep({});
       }).catch(console.error);
       sweeping = false;
     } else if (supervisor.isIdle || supervisor.closing) exit();
@@ -58,6 +58,7 @@ async function main(): Promise<void> {
     else linger.set(supervisor.closing ? 0 : lingerMs, () => void whenQuiet());
   };
   const supervisor = new Supervisor(onChange);
+  const service = new Service(supervisor);
   const recovered = supervisor.recover();
 
   const serve = async <T>(work: () => T): Promise<Awaited<T>> => {
@@ -68,7 +69,7 @@ async function main(): Promise<void> {
       return await work();
     } finally {
       requests--;
-      supervisor.stir();
+      supervisor.stepSoon();
     }
   };
   // After an upgrade, the caller finds it gone, starts the new one and asks again.
@@ -77,11 +78,14 @@ async function main(): Promise<void> {
     requests === 1 &&
     installed() !== running &&
     supervisor.isReplaceable;
-  const methodsFor = (socket: Socket): Service =>
-    new Proxy(new Service(supervisor, whenClosed(socket)), {
-      get: (target, name: keyof Service) =>
-        name in target && ((params: never) => serve(() => (yieldsTo(name) ? exit() : target[name](params)))),
+  const methodsFor = (socket: Socket): Service => {
+    const left = whenClosed(socket);
+    const call = (name: keyof Service, params: never): unknown =>
+      name in service ? service[name](params) : supervisor.request(name, params, left);
+    return new Proxy(service, {
+      get: (_, name: keyof Service) => (params: never) => serve(() => (yieldsTo(name) ? exit() : call(name, params))),
     });
+  };
 
   if (statSync(paths.log).size > logBytes) truncateSync(paths.log);
   remove(paths.socket);

@@ -7,13 +7,10 @@ import { unlessDamaged } from '../util/files.ts';
 import { endTree } from '../util/process-tree.ts';
 import { Timer } from '../util/timer.ts';
 import { advise } from './advice.ts';
-import type { LiveRun } from './live-run.ts';
+import { type LiveRun, retryMs } from './live-run.ts';
 import { repairClaims } from './repair-claims.ts';
 import { RunnerLink } from './runner-link.ts';
 import { clearRunner, salvage } from './salvage.ts';
-
-/** How soon a step that failed, as on a full disk, is tried again. */
-export const retryMs = 5000;
 
 /** Every runner that the supervisor knows. It clears up after each, however that ends. */
 export class Runners {
@@ -49,13 +46,13 @@ export class Runners {
     return this.#watch(RunnerLink.spawn(this.#keeper));
   }
 
-  /** Takes up the runners of the supervisor before, and settles the agents that have none. */
+  /** Takes up the runners of the supervisor before, and corrects the records of the agents that have none. */
   async recover(): Promise<void> {
     this.keepsStrayWorktrees ||= [...this.#runs.values()].some(({ standIns }) => standIns.size > 0);
     await Promise.all(runnerNames().map((name) => this.#adopt(new RunnerLink(name, this.#keeper))));
     for (const run of this.#runs.values()) {
       const unowned = [...run.agents.keys()].filter((id) => !run.runners.has(id));
-      for (const id of unowned) await this.#settleAgent(run, id).catch(console.error);
+      for (const id of unowned) await this.#correctRecord(run, id).catch(console.error);
     }
     await repairClaims().catch(console.error);
   }
@@ -86,16 +83,16 @@ export class Runners {
       (error: unknown) => void console.error(error),
     );
     this.#clearing.add(clearing);
-    if ((await clearing) || !this.#tenantOf(link)) this.#links.delete(link);
+    if ((await clearing) || !this.#agentOf(link)) this.#links.delete(link);
     else {
       this.#uncleared.add(link);
-      this.#retry.set(retryMs, () => void this.settled());
+      this.#retry.set(retryMs, () => void this.whenCleared());
     }
     this.#clearing.delete(clearing);
     this.#onCleared();
   }
 
-  #tenantOf({ name }: RunnerLink): [LiveRun, number] | undefined {
+  #agentOf({ name }: RunnerLink): [LiveRun, number] | undefined {
     for (const run of this.#runs.values())
       for (const { id, runner } of run.agents.values()) if (runner === name) return [run, id];
     return undefined;
@@ -103,14 +100,14 @@ export class Runners {
 
   async #clearAfter(link: RunnerLink): Promise<void> {
     await endTree(link.name);
-    const tenant = this.#tenantOf(link);
-    const keepWorktree = tenant ? (await this.#settleAgent(...tenant, link.refusal)).unsaved : this.keepsStrayWorktrees;
-    await clearRunner(link.name, keepWorktree, tenant?.[0].env ?? currentEnvironment());
+    const owned = this.#agentOf(link);
+    const keepWorktree = owned ? (await this.#correctRecord(...owned, link.refusal)).unsaved : this.keepsStrayWorktrees;
+    await clearRunner(link.name, keepWorktree, owned?.[0].env ?? currentEnvironment());
     await repairClaims();
   }
 
   /** Makes the record of an agent without a runner true. */
-  async #settleAgent(run: LiveRun, id: number, refusal?: string): Promise<AgentRecord> {
+  async #correctRecord(run: LiveRun, id: number, refusal?: string): Promise<AgentRecord> {
     let agent = run.stored(id);
     if (isActive(agent) || agent.pid !== null) {
       agent = await salvage(agent, run.env);
@@ -123,7 +120,7 @@ export class Runners {
   }
 
   /** Resolves when the runners that have ended are cleared up after. */
-  settled(): Promise<unknown> {
+  whenCleared(): Promise<unknown> {
     for (const link of this.#uncleared) if (this.#uncleared.delete(link)) void this.#clear(link);
     return Promise.all(this.#clearing);
   }

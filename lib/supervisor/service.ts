@@ -1,32 +1,25 @@
-// What the surfaces ask of the supervisor.
+// What the surfaces ask of the supervisor about any run. A workflow may add requests of its own.
 
 import { loadConfig } from '../config/config.ts';
 import type { PermissionAnswer } from '../permissions/request.ts';
-import type { StartRequest } from '../planning/request.ts';
-import { secretsFor } from '../planning/situation.ts';
 import { type AgentRecord, isActive, isFinished } from '../store/agent.ts';
 import { mustReadAgent } from '../store/agents.ts';
 import type { Note, Post } from '../store/board.ts';
 import { inboxReader } from '../store/mail.ts';
 import { type AgentRef, home } from '../store/paths.ts';
-import type { Environment } from '../util/environment.ts';
 import { MuError } from '../util/errors.ts';
-import type { DelegationPlan } from '../workflows/delegation.ts';
-import { isQueued } from '../workflows/workflow.ts';
+import type { StartRequest } from '../workflows/request.ts';
 import { dropped, undropped } from '../workspace/result/drop.ts';
-import { ChatService } from './chat/chat-service.ts';
-import type { LiveReview } from './live-review.ts';
-import type { LiveRun } from './live-run.ts';
+import type { EndOrder, LiveRun } from './live-run.ts';
 import { repairClaims } from './repair-claims.ts';
 import type { SpareView } from './spares.ts';
-import type { EndOrder, Supervisor } from './supervisor.ts';
+import type { Supervisor } from './supervisor.ts';
 import { type SweepOptions, type Swept, sweep } from './sweep.ts';
 
-export class Service extends ChatService {
+export class Service {
   readonly #supervisor: Supervisor;
 
-  constructor(supervisor: Supervisor, left: Promise<void>) {
-    super(supervisor, left);
+  constructor(supervisor: Supervisor) {
     this.#supervisor = supervisor;
   }
 
@@ -36,17 +29,12 @@ export class Service extends ChatService {
   }
 
   async status(_: null): Promise<{ pid: number; spares: SpareView[] }> {
-    await this.#supervisor.settled();
+    await this.#supervisor.catchUp();
     return { pid: process.pid, spares: this.#supervisor.spares.view() };
   }
 
   start({ request, repeated }: { request: StartRequest; repeated: boolean }): Promise<string> {
     return this.#supervisor.start(request, repeated);
-  }
-
-  launchReviewer({ run, name, hypothesis }: { run: string; name: string; hypothesis: string }): object {
-    const { id, label } = (this.#supervisor.open(run) as LiveReview).launch(name, hypothesis);
-    return { id, name, label, status: 'started' };
   }
 
   end(order: EndOrder): Promise<void> {
@@ -62,7 +50,7 @@ export class Service extends ChatService {
       const next = agent.retained ? `\`mu resume ${agent.id}\` continues it` : 'delegate a new task';
       throw new MuError('failure', `Agent ${agent.id} has finished; ${next}.`);
     }
-    run.deliver(agent.id, { id: key, text });
+    run.send(agent.id, { id: key, text });
   }
 
   resume({ agent, prompt, attended }: { agent: AgentRef; prompt: string; attended: boolean }): Promise<void> {
@@ -100,31 +88,6 @@ export class Service extends ChatService {
     return notes;
   }
 
-  /** Starts a delegation's failed and held tasks again, in the caller's present environment. */
-  retry({ run: id, env, attended }: { run: string; env: Environment; attended: boolean }): void {
-    const run = this.#supervisor.open(id);
-    const { kind, retried, project, settings } = run.record;
-    if (kind !== 'delegation')
-      throw new MuError('usage', `${id} is a ${kind}, and only a delegation has tasks to retry.`);
-    const secrets = secretsFor(loadConfig(home(), project), env);
-    // A chain's patches are taken in the order of their ids, so its held steps need new ones too.
-    if ((run.plan as DelegationPlan).chain && run.record.held !== null) {
-      const outcome = { state: 'cancelled', reason: 'killed', detail: 'Its chain was started again.' } as const;
-      for (const agent of run.subagents.filter(isQueued)) run.end(agent, outcome);
-    }
-    // A step that its chain cancelled has never run, and an end of the whole run was no verdict on any one task.
-    const again = run.subagents.filter(
-      ({ state, detail, runner, dropped }) =>
-        state === 'failed' || (state === 'cancelled' && ((detail && !runner) || (run.record.ending && !dropped))),
-    );
-    if (again.length === 0 && run.record.held === null)
-      throw new MuError('failure', `${id} has no failed or held task.`);
-    run.secrets = secrets;
-    const superseded = [...retried, ...again.map((agent) => agent.id)];
-    run.mark({ finishedAt: null, ending: null, retried: superseded, settings: { ...settings, attended } });
-    run.advance();
-  }
-
   async drop(ref: AgentRef): Promise<void> {
     const [run, found] = this.#find(ref);
     if (isActive(found))
@@ -146,7 +109,7 @@ export class Service extends ChatService {
   async shutdown(_: null): Promise<{ ended: number[] }> {
     const supervisor = this.#supervisor;
     supervisor.closing = true;
-    await supervisor.settled();
+    await supervisor.catchUp();
     const runs = [...supervisor.runs.values()];
     const ended = runs.flatMap(({ subagents, record }) =>
       record.finishedAt ? [] : subagents.filter((agent) => !isFinished(agent)),
@@ -157,7 +120,7 @@ export class Service extends ChatService {
       unfinished.map(({ record }) => this.end({ run: record.id, agents: [], whole: true, reason: 'killed' })),
     );
     await supervisor.runners.dismissAll();
-    await supervisor.settled();
+    await supervisor.catchUp();
     return { ended: ended.map(({ id }) => id) };
   }
 }

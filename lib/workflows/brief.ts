@@ -1,8 +1,10 @@
 import type { AgentSpec } from '../store/agent.ts';
-import type { Background } from '../store/plans.ts';
 import { envelope } from '../util/envelope.ts';
+import { oneLine } from '../util/plain.ts';
+import type { PatchFile } from '../workspace/patch/patch-files.ts';
+import type { Background } from './request.ts';
 
-export type { Background };
+const filesListed = 100;
 
 function list(heading: string, items: string[]): string {
   return items.length === 0 ? '' : `${heading}\n${items.map((item) => `- ${item}`).join('\n')}`;
@@ -10,6 +12,16 @@ function list(heading: string, items: string[]): string {
 
 export function paragraphs(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n');
+}
+
+export const debriefRequest =
+  'Close your report with a debrief: what you verified, what you did not, what was odd, and what should come next.';
+
+export function fileList(files: PatchFile[]): string {
+  const line = ({ path, added, removed }: PatchFile): string =>
+    `${oneLine(path, 400)} ${added === null ? '(binary)' : `+${added} -${removed}`}`;
+  const more = files.length > filesListed ? [`… and ${files.length - filesListed} more files`] : [];
+  return [...files.slice(0, filesListed).map(line), ...more].join('\n');
 }
 
 /** An ACP backend gets its role by its own means. A command has only this file. */

@@ -1,48 +1,31 @@
-import type { AgentRecord, AgentSpec, Outcome } from '../store/agent.ts';
-import type { Board } from '../store/board.ts';
-import type { RunRecord } from '../store/run.ts';
+import type { ZodMiniType } from 'zod/mini';
+import type { LedgerLine } from '../store/board.ts';
+import type { LiveRun } from '../supervisor/live-run.ts';
+import type { Snapshot } from '../workspace/shapes.ts';
+import type { PlanContext } from './plan-context.ts';
+import type { Driver, Reporting } from './step.ts';
 
-/** A run as its files have it. */
-export interface RunState<Plan> {
-  run: RunRecord;
+export interface Planned<Plan, Own = unknown> {
   plan: Plan;
-  agents: AgentRecord[];
-  board: Board;
-  /** Whether a post is still before the judge. */
-  judging: boolean;
-  /** Whether agents can fail over to a route that is not set aside. */
-  canFailOver: boolean;
-  now: number;
-  reportOf(agent: AgentRecord): string | null;
+  title: string;
+  phase: string;
+  /** The workflow's own stored state, if it does not begin as `{}`. */
+  own?: Own;
+  /** The files that its agents start from. */
+  snapshot?: Snapshot | null;
+  /** A folder that becomes the run's own, for the agents that have `readsPacket`. */
+  packet?: string;
+  /** The judge's verdicts during planning. */
+  ledger?: LedgerLine[];
 }
 
-export type Action =
-  | { type: 'add'; spec: AgentSpec; brief: string }
-  /** All of them or, while there is no room, none. `sequel` is added to their briefs. */
-  | { type: 'start'; agents: number[]; chain?: number[]; sequel?: string }
-  /** A queued agent ends at once; a working one is asked for its report. */
-  | { type: 'end'; agent: number; outcome: Outcome }
-  | { type: 'mark'; changes: Partial<Pick<RunRecord, 'phase' | 'held' | 'ending' | 'review'>> }
-  /** Gives a review's retained supervisor its second task. */
-  | { type: 'resume'; agent: number; prompt: string }
-  | { type: 'wake'; at: number }
-  /** Wakes a chat's primary with what is due. */
-  | { type: 'tell' }
-  /** Starts the review of a chat's turn, if that changed anything. */
-  | { type: 'review' }
-  | { type: 'finish'; result?: object };
-
-/**
- * Says what should happen next, from the state alone. It is asked again after every change, so a new supervisor
- * needs nothing but the files to carry on.
- */
-export type Workflow<Plan> = (state: RunState<Plan>) => Action[];
-
-export function endAll(agents: AgentRecord[], outcome: Outcome): Action[] {
-  return agents.map(({ id }) => ({ type: 'end', agent: id, outcome }));
+/** One kind of run. */
+export interface Workflow<Work, Plan extends object, Own = unknown, Requests = object> {
+  planSchema: ZodMiniType<Plan>;
+  /** For a workflow that stores state of its own. */
+  ownSchema?: ZodMiniType<Own>;
+  /** Checks a request, and fixes all that it leaves open. */
+  plan(context: PlanContext, work: Work): Promise<Planned<Plan, Own>>;
+  drive(run: LiveRun<Plan, Own>): Driver<Plan, Own, Requests>;
+  reporting: Reporting;
 }
-
-/** Other agents on its backend would fail the same way. */
-export const blocksBackend = ({ reason }: AgentRecord): boolean => reason === 'auth' || reason === 'quota';
-
-export const isQueued = ({ state }: AgentRecord): boolean => state === 'queued';

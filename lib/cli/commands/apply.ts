@@ -1,6 +1,6 @@
 import type { ApplyRequest } from '../../api/apply.ts';
 import { type Application, applyWork } from '../../api/apply.ts';
-import { settle } from '../../api/supervisor.ts';
+import { ensureRecovered } from '../../api/supervisor.ts';
 import { findTarget, type Target } from '../../api/targets.ts';
 import { isFinished } from '../../store/agent.ts';
 import { stateText } from '../../tui/widgets/agent-text.ts';
@@ -44,7 +44,7 @@ async function applyTarget(id: string, target: Target, options: CommonOptions & 
 export async function apply(ids: string[], options: CommonOptions & ApplyRequest): Promise<number> {
   if (options.branch !== undefined && ids.length > 1)
     throw new MuError('usage', 'A branch holds one patch; name one agent.');
-  await settle();
+  await ensureRecovered();
   const targets = ids.map((id) => [id, findTarget(id)] as const);
   const request = { ...options, rehearsal: [], sendPatch: remoteCaller()?.sendPatch };
   for (const [id, target] of options.undo ? targets.reverse() : targets) {

@@ -1,4 +1,4 @@
-import { settle } from '../../api/supervisor.ts';
+import { ensureRecovered } from '../../api/supervisor.ts';
 import { findTarget } from '../../api/targets.ts';
 import { goToPane, openSession } from '../../tui/tmux/panes.ts';
 import type { PaneMode } from '../../tui/tmux/windows.ts';
@@ -9,7 +9,7 @@ import { isInteractive } from '../screen.ts';
 import { showAgent } from '../show-agent.ts';
 
 export async function attach([id = '']: string[], options: CommonOptions & { pane?: PaneMode }): Promise<void> {
-  await settle();
+  await ensureRecovered();
   const { run, agents, whole } = findTarget(id);
   const env = currentEnvironment();
   if (whole && env.TMUX && !options.json) return goToPane(run.id, 'dash');

@@ -1,5 +1,5 @@
 import { callingAgent } from '../../api/caller.ts';
-import { settle } from '../../api/supervisor.ts';
+import { ensureRecovered } from '../../api/supervisor.ts';
 import { findRunId } from '../../api/targets.ts';
 import { Board, boardReader, isBoardClosed, ledgerReader, type Note } from '../../store/board.ts';
 import { inboxReader, readMark, writeMark } from '../../store/mail.ts';
@@ -18,7 +18,7 @@ async function printAndFollow(
   printNewEntries: () => void,
 ): Promise<void> {
   if (!options.follow) return printNewEntries();
-  await settle();
+  await ensureRecovered();
   const { followFolders } = await import('../../api/follow.ts');
   const printUntilClosed = (): boolean => {
     // The end is checked first, so that nothing which came before it is missed.

@@ -1,8 +1,8 @@
 import { followRuns, type RunScope, withChildren } from '../../api/follow.ts';
-import { settle } from '../../api/supervisor.ts';
+import { ensureRecovered } from '../../api/supervisor.ts';
 import { findTarget } from '../../api/targets.ts';
 import type { AgentRecord } from '../../store/agent.ts';
-import { primaryId } from '../../store/chat.ts';
+import { primaryId } from '../../store/agent.ts';
 import { mirrorRoot } from '../../store/remote-paths.ts';
 import type { RunRecord } from '../../store/run.ts';
 import { allRunIds, prepareHome, recentRunsOf } from '../../store/runs.ts';
@@ -69,7 +69,7 @@ async function showDashboard(
 export async function dash([id]: string[], options: Options): Promise<void> {
   if (!isInteractive(options)) return id === undefined ? ls([], options) : show([id], options);
   prepareHome();
-  await settle();
+  await ensureRecovered();
   const only = id === undefined ? undefined : findTarget(id).run;
   let visit = await showDashboard(only, options);
   while (visit) {

@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { settle } from '../../api/supervisor.ts';
+import { ensureRecovered } from '../../api/supervisor.ts';
 import { agentsWithPatches, findTarget } from '../../api/targets.ts';
 import { isActive } from '../../store/agent.ts';
 import { agentPaths } from '../../store/paths.ts';
@@ -14,7 +14,7 @@ import { requireSavedPatch } from '../../workspace/result/status.ts';
 import { type CommonOptions, emit, paint, print, remark } from '../output.ts';
 
 export async function diff([id = '']: string[], options: CommonOptions & { stat?: boolean }): Promise<void> {
-  await settle();
+  await ensureRecovered();
   const target = findTarget(id);
   target.agents.forEach(requireSavedPatch);
   const agents = agentsWithPatches(target);

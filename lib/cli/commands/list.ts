@@ -1,6 +1,6 @@
 import { callingAgent } from '../../api/caller.ts';
 import { viewAgent, viewWithReport } from '../../api/results.ts';
-import { settle } from '../../api/supervisor.ts';
+import { ensureRecovered } from '../../api/supervisor.ts';
 import { currentAgents, findTarget, listAgents, listAllAgents, recentAgents } from '../../api/targets.ts';
 import { isFinished } from '../../store/agent.ts';
 import { liveRunIds, readRun } from '../../store/runs.ts';
@@ -24,7 +24,7 @@ function summarise(options: CommonOptions): void {
 }
 
 export async function ls(_: string[], options: CommonOptions & { all?: boolean; summary?: boolean }): Promise<void> {
-  await settle();
+  await ensureRecovered();
   if (options.summary) return summarise(options);
   const agents = (options.all ? listAllAgents() : listAgents(projectRoot(process.cwd()))).map(viewAgent);
   const mayHaveMore = !options.all && !options.json && process.stdout.isTTY && agents.length >= recentAgents;
@@ -35,7 +35,7 @@ export async function ls(_: string[], options: CommonOptions & { all?: boolean; 
 }
 
 export async function show(ids: string[], options: CommonOptions): Promise<void> {
-  await settle();
+  await ensureRecovered();
   const agents = ids.flatMap((id) => findTarget(id).agents).map(viewWithReport);
   if (agents.length === 0 && !options.json)
     remark(`${ids[0]} has no agent of its own; \`mu log ${ids[0]}\` prints a chat.`);

@@ -1,12 +1,11 @@
 import { followFolders } from '../../api/follow.ts';
-import { settle } from '../../api/supervisor.ts';
+import { ensureRecovered } from '../../api/supervisor.ts';
 import { findTarget } from '../../api/targets.ts';
 import { waitFor } from '../../api/wait.ts';
 import type { AgentRecord } from '../../store/agent.ts';
 import { readAgent } from '../../store/agents.ts';
-import { primaryOf } from '../../store/chat.ts';
 import { eventReader, type RunEvent } from '../../store/events.ts';
-import { homePaths } from '../../store/paths.ts';
+import { homePaths, primaryOf } from '../../store/paths.ts';
 import { prepareHome } from '../../store/runs.ts';
 import { type TranscriptEntry, transcriptReader } from '../../store/transcript.ts';
 import { stateText, stateTones } from '../../tui/widgets/agent-text.ts';
@@ -20,7 +19,7 @@ import { type CommonOptions, emit, paint, toJson } from '../output.ts';
 type Options = CommonOptions & { follow?: boolean };
 
 export async function log([id = '']: string[], options: Options): Promise<void> {
-  await settle();
+  await ensureRecovered();
   const target = findTarget(id);
   const readers = new Map<number, LogReader<TranscriptEntry>>();
   const text = new TranscriptText(paint);
@@ -56,7 +55,7 @@ function eventText(event: RunEvent & { at: string }): string {
 }
 
 export async function events(_: string[], options: Options): Promise<void> {
-  await settle();
+  await ensureRecovered();
   const reader = eventReader();
   const printNewEntries = (): void => {
     const entries = [...reader.read()];

@@ -1,4 +1,4 @@
-import { settle } from '../../api/supervisor.ts';
+import { ensureRecovered } from '../../api/supervisor.ts';
 import { findRunId, findTarget } from '../../api/targets.ts';
 import { Board } from '../../store/board.ts';
 import { boardLine } from '../../tui/widgets/board-text.ts';
@@ -14,7 +14,7 @@ import { type CommonOptions, emit, paint } from '../output.ts';
 const longAfter = Number.MAX_SAFE_INTEGER;
 
 export async function map([id]: string[], options: CommonOptions & { format?: 'text' | 'svg' }): Promise<void> {
-  await settle();
+  await ensureRecovered();
   const { run, agents } = findTarget(findRunId(id));
   const board = Board.read(run.id);
   const traffic = trafficOf(agents, board.notes);

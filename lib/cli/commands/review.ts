@@ -1,6 +1,6 @@
 import { startReview } from '../../api/review.ts';
-import { emptyVerdict, type Tier } from '../../store/review.ts';
 import { MuError } from '../../util/errors.ts';
+import { emptyVerdict, type Tier } from '../../workflows/review/stored.ts';
 import { emit } from '../output.ts';
 import { launch, type StartFlags, startOptions } from './start.ts';
 

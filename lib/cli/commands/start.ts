@@ -1,14 +1,16 @@
 import { existsSync } from 'node:fs';
 import { resumeAgent, retryRun, startWork } from '../../api/control.ts';
 import { viewWithReport } from '../../api/results.ts';
-import { settle } from '../../api/supervisor.ts';
+import { ensureRecovered } from '../../api/supervisor.ts';
 import { findOneAgent, findRunId, findTarget, type Target } from '../../api/targets.ts';
 import type { BeeInput, TaskInput } from '../../config/task-files.ts';
-import { defaultBees, type StartOptions, type Work } from '../../planning/request.ts';
 import { readSpec } from '../../store/agents.ts';
 import { MuError } from '../../util/errors.ts';
 import { showId } from '../../util/ids.ts';
 import { oneLine } from '../../util/plain.ts';
+import { defaultBees } from '../../workflows/hive/stored.ts';
+import type { Work } from '../../workflows/index.ts';
+import type { StartOptions } from '../../workflows/request.ts';
 import { readInput, realFolder, warnOfUnreadPipe, wordsOrStdin } from '../input.ts';
 import { interrupted, printResults, seeThrough } from '../outcome.ts';
 import { type CommonOptions, emit, remark } from '../output.ts';
@@ -153,7 +155,7 @@ export async function hive(words: string[], flags: StartFlags & { bees?: number;
 
 export async function resume([id = '', ...words]: string[], flags: WaitFlags): Promise<number> {
   const prompt = await wordsOrStdin(words);
-  await settle();
+  await ensureRecovered();
   const agent = findOneAgent(id, ({ retained }) => retained);
   return launch(() => resumeAgent(agent, prompt, isAttended(flags)), flags);
 }

@@ -1,6 +1,6 @@
 import { answerQuestion, denial, dropResult, endWork, sendMessage } from '../../api/control.ts';
 import { viewAgent } from '../../api/results.ts';
-import { settle } from '../../api/supervisor.ts';
+import { ensureRecovered } from '../../api/supervisor.ts';
 import { findTarget } from '../../api/targets.ts';
 import type { PermissionAnswer } from '../../permissions/request.ts';
 import { type AgentRecord, isFinished } from '../../store/agent.ts';
@@ -14,7 +14,7 @@ import { type CommonOptions, emit } from '../output.ts';
 
 /** Of a run, those agents that fit. If none does, its first, for which the supervisor will say why not. */
 async function agentsThatFit(id: string, fits: (agent: AgentRecord) => boolean): Promise<AgentRecord[]> {
-  await settle();
+  await ensureRecovered();
   const { agents } = findTarget(id);
   return agents.some(fits) ? agents.filter(fits) : agents.slice(0, 1);
 }

@@ -1,4 +1,4 @@
-import { settle } from '../../api/supervisor.ts';
+import { ensureRecovered } from '../../api/supervisor.ts';
 import { findRunId, findTarget } from '../../api/targets.ts';
 import { finishedPart, isDone } from '../../api/wait.ts';
 import { formatDuration } from '../../util/duration.ts';
@@ -11,7 +11,7 @@ export async function wait(
   ids: string[],
   options: CommonOptions & { any?: boolean; timeout?: number },
 ): Promise<number> {
-  await settle();
+  await ensureRecovered();
   const targets = (ids.length > 0 ? [...new Set(ids)] : [findRunId(undefined)]).map(findTarget);
   const giveUp = new AbortController();
   const deadline = new Timer();

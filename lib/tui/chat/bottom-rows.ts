@@ -1,9 +1,10 @@
 // The rows at the bottom of a chat. The input is last but for one row, so nothing that comes or goes can move it.
 
 import { answerChoices } from '../../api/typed-answer.ts';
-import { primaryId } from '../../store/chat.ts';
+import { primaryId } from '../../store/agent.ts';
 import { formatDuration } from '../../util/duration.ts';
 import { counted, oneLine } from '../../util/plain.ts';
+import { chatOf } from '../../workflows/chat/stored.ts';
 import { modelText, questionLines, usageText } from '../widgets/agent-text.ts';
 import { cut, fit, widthOf, wrap } from '../widgets/cells.ts';
 import { smallHiveMap } from '../widgets/hive-map.ts';
@@ -78,7 +79,7 @@ function footer({ run, primary, isInTurn, cancelling, working }: ChatModel, inpu
 export function bottomRows(model: ChatModel, input: ChatInput, width: number, height: number, now: number): BottomRows {
   const question = input.showQuestion(model.asking, now);
   const third = Math.ceil(height / 3);
-  const reportsWait = model.run.chat?.muted && model.workflows.length > 0;
+  const reportsWait = chatOf(model.run)?.muted && model.workflows.length > 0;
   const hint = question ? '' : `Type a message, ${reportsWait ? 'and the reports go with it' : 'or / for commands'}`;
   const editor = promptRows(input.editor, hint, width, third, paint);
   const rule = paint('dim', '─'.repeat(width));

@@ -1,11 +1,10 @@
 // A chat's run and the runs that it starts, as the chat and `mu -p` follow them.
 import { followRuns, withChildren } from '../../api/follow.ts';
 import { type AgentView, viewAgent } from '../../api/results.ts';
-import { type AgentRecord, isActive } from '../../store/agent.ts';
-import { primaryId, type RunWithAgents } from '../../store/chat.ts';
-import { type ReviewVerdict, readReview } from '../../store/review.ts';
-import type { RunRecord } from '../../store/run.ts';
+import { type AgentRecord, isActive, primaryId } from '../../store/agent.ts';
+import type { RunRecord, RunWithAgents } from '../../store/run.ts';
 import { mustReadRun } from '../../store/runs.ts';
+import { type ReviewVerdict, readReview } from '../../workflows/review/stored.ts';
 import { openPanes } from '../tmux/panes.ts';
 
 /** A sub-agent's start or finish, or the end of a review. */

@@ -3,12 +3,13 @@
 import { type AgentRecord, isActive, isFinished } from '../../store/agent.ts';
 import { mustReadAgent } from '../../store/agents.ts';
 import { Board, type Note } from '../../store/board.ts';
-import { primaryOf, type RunWithAgents } from '../../store/chat.ts';
 import { inboxReader } from '../../store/mail.ts';
-import type { RunRecord } from '../../store/run.ts';
+import { primaryOf } from '../../store/paths.ts';
+import type { RunRecord, RunWithAgents } from '../../store/run.ts';
 import { mustReadRun } from '../../store/runs.ts';
 import { type TranscriptEntry, transcriptBytes, transcriptReader } from '../../store/transcript.ts';
 import type { LogReader } from '../../util/json-lines.ts';
+import { chatOf } from '../../workflows/chat/stored.ts';
 import type { Milestone } from './follow.ts';
 import { ChatLog, paint } from './log.ts';
 
@@ -86,7 +87,7 @@ export class ChatModel {
 
   update(runs: RunWithAgents[], milestones: Milestone[]): void {
     this.runs = runs;
-    const shownAt = this.run.chat?.unreviewed?.at;
+    const shownAt = chatOf(this.run)?.unreviewed?.at;
     this.run = runs.find(({ run }) => run.id === this.run.id)?.run ?? this.run;
     this.primary = mustReadAgent(this.primary);
     const entries = [...this.#transcript.read()];
@@ -96,7 +97,7 @@ export class ChatModel {
     for (const item of [...milestones.filter(({ at }) => at >= from), ...entries].sort((a, b) => a.at - b.at))
       if ('type' in item) this.#addEvent(item);
       else this.log.announce(item);
-    const { unreviewed } = this.run.chat ?? {};
+    const { unreviewed } = chatOf(this.run) ?? {};
     if (unreviewed && unreviewed.at !== shownAt) this.log.addEvent({ type: 'notice', text: unreviewed.text });
     const hives = this.workflows.filter(({ run }) => run.kind === 'hive');
     this.notes = new Map(hives.map(({ run }) => [run.id, Board.read(run.id).notes]));

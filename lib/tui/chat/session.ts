@@ -4,7 +4,7 @@ import manifest from '../../../package.json' with { type: 'json' };
 import type { ChatClient } from '../../api/chat.ts';
 import { answerByLine, parseAnswer } from '../../api/typed-answer.ts';
 import type { AgentRecord } from '../../store/agent.ts';
-import { primaryId } from '../../store/chat.ts';
+import { primaryId } from '../../store/agent.ts';
 import { messageOf } from '../../util/errors.ts';
 import { oneLine } from '../../util/plain.ts';
 import type { Key } from '../terminal/keys.ts';

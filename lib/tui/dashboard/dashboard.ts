@@ -1,5 +1,5 @@
 import { type AgentRecord, isActive, isFinished } from '../../store/agent.ts';
-import type { RunWithAgents } from '../../store/chat.ts';
+import type { RunWithAgents } from '../../store/run.ts';
 import { messageOf } from '../../util/errors.ts';
 import { plain } from '../../util/plain.ts';
 import { isPatchApplied } from '../../workspace/result/status.ts';

@@ -3,8 +3,8 @@
 import { viewWithReport } from '../../api/results.ts';
 import { type AgentRecord, isFinished } from '../../store/agent.ts';
 import { Board, type BoardEntry, boardReader } from '../../store/board.ts';
-import type { RunWithAgents } from '../../store/chat.ts';
 import { agentPaths } from '../../store/paths.ts';
+import type { RunWithAgents } from '../../store/run.ts';
 import type { LogReader } from '../../util/json-lines.ts';
 import { readDiff } from '../../workspace/patch/patch-files.ts';
 import { describeAgent } from '../widgets/agent-text.ts';

@@ -1,7 +1,7 @@
 // The dashboard's picture, as a function of its state.
 
 import type { AgentRecord } from '../../store/agent.ts';
-import type { RunWithAgents } from '../../store/chat.ts';
+import type { RunWithAgents } from '../../store/run.ts';
 import { oneLine } from '../../util/plain.ts';
 import { questionLines } from '../widgets/agent-text.ts';
 import { cut, fit, rule, widthOf, wrap } from '../widgets/cells.ts';

@@ -1,5 +1,5 @@
 import { type AgentRecord, isActive, isFinished } from '../../store/agent.ts';
-import type { RunWithAgents } from '../../store/chat.ts';
+import type { RunWithAgents } from '../../store/run.ts';
 import { paneChanges } from './panes.ts';
 import { ownPane, tmux } from './tmux.ts';
 import { closePanes, ensurePane, markCommands, type PaneMode } from './windows.ts';

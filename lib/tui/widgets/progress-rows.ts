@@ -1,5 +1,4 @@
-import { type AgentRecord, elapsedMs, isActive, isFinished } from '../../store/agent.ts';
-import { primaryId } from '../../store/chat.ts';
+import { type AgentRecord, elapsedMs, isActive, isFinished, primaryId } from '../../store/agent.ts';
 import { formatDuration } from '../../util/duration.ts';
 import { showId } from '../../util/ids.ts';
 import { oneLine } from '../../util/plain.ts';

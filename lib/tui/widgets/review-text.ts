@@ -1,6 +1,6 @@
-import type { ReviewVerdict } from '../../store/review.ts';
-import { type Finding, formatFinding, isSerious } from '../../util/findings.ts';
 import { counted, plain } from '../../util/plain.ts';
+import { type Finding, formatFinding, isSerious } from '../../workflows/review/findings.ts';
+import type { ReviewVerdict } from '../../workflows/review/stored.ts';
 import { dotted, indented, type Paint } from './style.ts';
 
 /** Such as `2 findings confirmed · 1 dropped`. Only a review without gaps is ever said to have no findings. */

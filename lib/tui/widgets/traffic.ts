@@ -1,7 +1,8 @@
 // Who sent what to whom: what every form of the hive map shows.
-import { type AgentRecord, isBee, isVerifier } from '../../store/agent.ts';
+import type { AgentRecord } from '../../store/agent.ts';
 import type { Note } from '../../store/board.ts';
 import { oneLine } from '../../util/plain.ts';
+import { isBee, isVerifier } from '../../workflows/hive/stored.ts';
 
 export const flashMs = 1200;
 

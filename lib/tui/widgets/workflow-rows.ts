@@ -1,7 +1,9 @@
-import { type AgentRecord, isActive, isBee, isFinished, type State } from '../../store/agent.ts';
-import type { RunWithAgents } from '../../store/chat.ts';
+import { type AgentRecord, isActive, isFinished, type State } from '../../store/agent.ts';
+import type { RunWithAgents } from '../../store/run.ts';
 import { formatDuration } from '../../util/duration.ts';
 import { counted, oneLine } from '../../util/plain.ts';
+import { isBee } from '../../workflows/hive/stored.ts';
+import { reviewCounts } from '../../workflows/review/stored.ts';
 import { countOf, stateCounts } from './agent-text.ts';
 import { cut, widthOf } from './cells.ts';
 import { stateSign } from './state-sign.ts';
@@ -30,7 +32,7 @@ export const isAtWork = (workflow: RunWithAgents): boolean => span(workflow).end
 function overallState(workflow: RunWithAgents): State {
   const { run, agents } = workflow;
   if (isAtWork(workflow)) return countOf(agents, 'waiting') > 0 ? 'waiting' : 'running';
-  if (!run.ending && run.review?.counts?.gaps) return 'failed';
+  if (!run.ending && reviewCounts(run)?.gaps) return 'failed';
   return run.ending ? 'cancelled' : countOf(agents, 'completed') === agents.length ? 'completed' : 'failed';
 }
 

@@ -1,0 +1,156 @@
+import { findChromium } from '../agent/browser/program.ts';
+import { backendNames, defaultBackend, reportsCost } from '../backends/resolve.ts';
+import { findRole } from '../config/roles/load.ts';
+import type { Role, Thinking } from '../config/roles/role.ts';
+import type { TaskInput } from '../config/task-files.ts';
+import type { Difficulty } from '../judge/decisions.ts';
+import type { AgentSpec } from '../store/agent.ts';
+import { home } from '../store/paths.ts';
+import { MuError, messageOf, toMuError } from '../util/errors.ts';
+import { clip, oneLine } from '../util/plain.ts';
+import { redact } from '../util/redact.ts';
+import { type PlanContext, resolveModel } from './plan-context.ts';
+
+/** What a task or a bee states for itself. */
+type Stated = Partial<TaskInput>;
+
+/** What a workflow fixes about one of its agents. */
+type Identity = Pick<AgentSpec, 'part' | 'label' | 'focus' | 'role' | 'difficulty'>;
+
+const thinkingFor: Record<Difficulty, Thinking> = { easy: 'low', medium: 'medium', hard: 'high' };
+const tierFor: Record<Difficulty, number> = { easy: 0, medium: 0.5, hard: 1 };
+
+export function roleNamed({ config }: PlanContext, name: string): Role {
+  return findRole(home(), config.roles.paths, name);
+}
+
+/** A task's own `exec` or `model` wins over either option. */
+export function withOptions({ options }: PlanContext, own: Stated): Stated {
+  const { exec, model } =
+    own.exec !== undefined || own.model ? own : { exec: options.exec, model: options.models?.[0] };
+  return {
+    exec,
+    model,
+    role: own.role ?? options.role,
+    thinking: own.thinking ?? options.thinking,
+    timeout: own.timeout ?? options.timeout,
+    check: own.check ?? options.check,
+    isolation: own.isolation ?? options.isolation,
+  };
+}
+
+export function withoutEdits(role: Role): Role {
+  return { ...role, tools: role.tools.filter((tool) => tool !== 'edit'), readOnly: true };
+}
+
+function chooseModel(
+  context: PlanContext,
+  stated: Stated,
+  { role, difficulty }: Identity,
+): Pick<AgentSpec, 'backend' | 'model' | 'preferredModel' | 'notice'> {
+  const { config, backends } = context;
+  if (stated.exec !== undefined) {
+    return {
+      backend: { kind: 'exec', name: 'exec', command: stated.exec, env: {} },
+      model: null,
+      preferredModel: null,
+      notice: null,
+    };
+  }
+  const roleNamesBackend = backendNames(backends).includes(role.model?.split(':')[0] ?? '');
+  const { models } = config.features.swarm;
+  const tier = difficulty && models[Math.round(tierFor[difficulty] * (models.length - 1))];
+  const named = stated.model ?? (roleNamesBackend ? role.model : null);
+  const wanted = named ?? tier ?? config.model ?? defaultBackend(backends);
+  const preferredModel = named ? null : role.model;
+  try {
+    return { ...resolveModel(wanted, backends), preferredModel, notice: null };
+  } catch (error) {
+    const [next] = context.settings.failover;
+    if (!next || toMuError(error).code === 'usage') throw error;
+    return {
+      ...next,
+      preferredModel,
+      notice: `${wanted} cannot start, so this agent runs on ${next.backend.name}. ${messageOf(error)}`,
+    };
+  }
+}
+
+function whyInPlace({ repository, ignored, options }: PlanContext, stated: Stated, role: Role): string | null {
+  if (stated.isolation === 'shared') return 'shared isolation was asked for';
+  if (!repository) {
+    const why = ignored ? 'git ignores this folder' : 'this folder is not in a git repository';
+    if (stated.isolation !== 'worktree') return why;
+    throw new MuError('usage', `There can be no worktree, since ${why}; --isolation shared edits your files in place.`);
+  }
+  // A patch could not be merged into half-resolved files, but a reader needs no patch.
+  const needsMerge = !role.readOnly && !options.base && stated.isolation !== 'worktree';
+  return repository.operation && needsMerge ? `a ${repository.operation} is in progress` : null;
+}
+
+/** Decides everything about one agent. What its task states wins, then its role, then the judge. */
+export function specFor(
+  context: PlanContext,
+  stated: Stated,
+  identity: Identity,
+  defaultTimeoutMs = context.config.limits.timeout,
+): AgentSpec {
+  const { options, settings } = context;
+  const chosen = chooseModel(context, stated, identity);
+  const isAcp = chosen.backend.kind === 'acp';
+  const inPlaceBecause = whyInPlace(context, stated, identity.role);
+  if (inPlaceBecause && options.base) {
+    throw new MuError('usage', `--base needs a worktree, but ${inPlaceBecause}; leave it out.`);
+  }
+  if (settings.maxCostUsd !== null && !reportsCost(chosen.backend)) {
+    throw new MuError(
+      'usage',
+      `${chosen.backend.name} reports no cost, so --max-cost cannot hold; use ${isAcp ? '--max-tokens or ' : ''}--timeout.`,
+    );
+  }
+  if (isAcp && identity.role.name === 'browser' && !findChromium(context.backends.env)) {
+    throw new MuError(
+      'failure',
+      'The browser role needs Chromium or Chrome on PATH; install one, or use another --role.',
+    );
+  }
+  const thinking =
+    stated.thinking ?? identity.role.thinking ?? (identity.difficulty && thinkingFor[identity.difficulty]);
+  const isUncapped = !isAcp && options.maxTokens !== undefined;
+  return {
+    ...identity,
+    ...chosen,
+    notice: chosen.notice ?? (isUncapped ? 'A command reports no tokens, so --max-tokens does not limit it.' : null),
+    thinking: isAcp ? thinking : null,
+    cwd: options.cwd,
+    repository: context.repository,
+    isolation: inPlaceBecause ? 'shared' : 'worktree',
+    inPlaceBecause,
+    check: stated.check ?? null,
+    timeoutMs: stated.timeout ?? defaultTimeoutMs,
+    bee: false,
+    resumable: isAcp && (settings.warmMs > 0 || options.parent !== undefined),
+    tools: null,
+    conversation: false,
+    readsPacket: false,
+    neverYolo: options.parent !== undefined,
+  };
+}
+
+const focusLength = 4000;
+const labelLength = 28;
+
+/** The first words of a task, such as `make-the-parser-tests-pass`. */
+export function labelFrom(task: string): string {
+  const words =
+    oneLine(task)
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu) ?? [];
+  const joined = words.join('-');
+  const wholeWords = joined.slice(0, joined.lastIndexOf('-', labelLength) + 1 || labelLength).replace(/-$/, '');
+  return (joined.length <= labelLength ? joined : wholeWords) || 'task';
+}
+
+export function focusOf({ env }: PlanContext, task: string): string {
+  return clip(redact(task.slice(0, 2 * focusLength), env), focusLength);
+}

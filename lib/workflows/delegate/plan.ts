@@ -1,0 +1,108 @@
+import limits from '../../../config/limits.json' with { type: 'json' };
+import { isPartOfReview, loadRoles } from '../../config/roles/load.ts';
+import type { TaskInput } from '../../config/task-files.ts';
+import type { Ruling } from '../../judge/decisions.ts';
+import { createJudge } from '../../judge/judge.ts';
+import { type LedgerLine, ledgerLine } from '../../store/board.ts';
+import { home } from '../../store/paths.ts';
+import { MuError } from '../../util/errors.ts';
+import { listed, oneLine } from '../../util/plain.ts';
+import { focusOf, labelFrom, roleNamed, specFor, withOptions } from '../agent-spec.ts';
+import { debriefRequest, paragraphs } from '../brief.ts';
+import { type PlanContext, snapshotFor } from '../plan-context.ts';
+import type { Planned } from '../workflow.ts';
+import type { DelegationPlan } from './stored.ts';
+
+export interface DelegationWork {
+  kind: 'delegation';
+  tasks: TaskInput[];
+}
+
+type GuessRole = (focus: string, label: string) => Promise<Ruling<'swarm.routing'>['verdict']>;
+
+/** Asks the judge for a task's role and difficulty, and adds each verdict to `ledger`. */
+function roleGuesser({ config, env }: PlanContext, ledger: LedgerLine[]): GuessRole {
+  const judge = createJudge(config.judge, env);
+  return async (focus, label) => {
+    const roles = loadRoles(home(), [])
+      .roles.filter(({ source, name }) => source === 'user' && !isPartOfReview(name))
+      .map(({ name, description, readOnly }) => ({ name, description, readOnly }));
+    const question = { decision: 'swarm.routing', input: { task: focus } } as const;
+    const [ruling] = await judge.decide([{ ...question, input: { task: focus, roles } }]);
+    if (!ruling) throw new MuError('failure', 'The judge gave no ruling.');
+    ledger.push({ ...ledgerLine(question, ruling), agent: label });
+    return ruling.verdict;
+  };
+}
+
+async function planTask(
+  context: PlanContext,
+  guessRole: GuessRole,
+  task: TaskInput,
+  part: string,
+  label: string,
+): Promise<DelegationPlan['tasks'][number]> {
+  const focus = focusOf(context, task.instructions);
+  const guess = task.exec === undefined ? await guessRole(focus, label) : null;
+  const specAs = (role: string) =>
+    specFor(context, task, {
+      part,
+      label,
+      focus,
+      role: roleNamed(context, role),
+      difficulty: guess?.difficulty ?? null,
+    });
+  let spec = specAs(task.role ?? guess?.role ?? 'worker');
+  // A command is a worker unless named otherwise, and so is whoever has a check to pass.
+  const mustEdit = spec.backend.kind === 'exec' || (spec.check !== null && spec.role.readOnly);
+  if (!task.role && mustEdit && spec.role.name !== 'worker') spec = specAs('worker');
+  const instructions = paragraphs(task.instructions, context.options.parent && debriefRequest);
+  return { spec, instructions, lessons: context.lessonsFor(focus) };
+}
+
+export async function planDelegation(
+  context: PlanContext,
+  { tasks }: DelegationWork,
+): Promise<Planned<DelegationPlan>> {
+  const { options, config, background } = context;
+  const rivals = (options.models?.length ?? 0) > 1 ? options.models : undefined;
+  if (tasks.length > limits.tasksPerRun) {
+    throw new MuError('usage', `A run takes at most ${limits.tasksPerRun} tasks; split these ${tasks.length}.`);
+  }
+  if (rivals && options.chain) throw new MuError('usage', 'A chain runs on one model; give --model once.');
+  const ledger: LedgerLine[] = [];
+  const guessRole = roleGuesser(context, ledger);
+  const planned = tasks.flatMap((task, index) => {
+    const numbered = options.label && tasks.length > 1 ? `${options.label}-${index + 1}` : options.label;
+    const label = oneLine(task.title ?? numbered ?? labelFrom(task.instructions), 80);
+    const whole = { ...task, ...withOptions(context, task) };
+    if (!rivals) return planTask(context, guessRole, whole, `task:${index}`, label);
+    return rivals.map((model, rival) =>
+      planTask(context, guessRole, { ...whole, model, exec: undefined }, `task:${index}:${rival}`, label),
+    );
+  });
+  const plan = {
+    tasks: await Promise.all(planned),
+    background,
+    chain: options.chain ?? false,
+    jobs: options.jobs ?? config.features.swarm.max_parallel,
+  };
+  const places = new Set(plan.tasks.map(({ spec }) => spec.isolation));
+  if (rivals && places.has('shared')) {
+    throw new MuError(
+      'usage',
+      'Models are compared in worktrees, and these agents would work in place; give --model once.',
+    );
+  }
+  if (plan.chain && places.size > 1) {
+    // A step in place would not see the files of a step in a worktree, nor the other way round.
+    const wantsWorktree = tasks.some((task) => withOptions(context, task).isolation === 'worktree');
+    if (!context.repository?.operation || wantsWorktree)
+      throw new MuError('usage', 'The steps of a chain must have one isolation.');
+    const inPlaceBecause = `a ${context.repository.operation} is in progress`;
+    for (const { spec } of plan.tasks) Object.assign(spec, { isolation: 'shared', inPlaceBecause });
+  }
+  const labels = [...new Set(plan.tasks.map(({ spec }) => spec.label))];
+  const title = tasks.length > 1 ? `${tasks.length} tasks: ${listed(labels)}` : (tasks[0]?.instructions ?? '');
+  return { plan, title, phase: 'delegating', ledger, snapshot: await snapshotFor(context) };
+}
