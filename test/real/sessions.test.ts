@@ -10,11 +10,14 @@ const denying = { '.codex/rules/more.rules': 'prefix_rule(pattern=["rm"], decisi
 
 async function chatWithRules() {
   const box = await realSandbox({ config: { model: 'codex' } });
+  const codex = (...args) => execa('codex', args, { cwd: box.repo, env: box.env, extendEnv: false, input: '' });
+  // This makes the user's database, in which each session's path is recorded.
+  await codex('exec', 'Say hello.');
   writeFiles(box.env.HOME, allowing);
   const talk = box.model.script([{ say: 'The first answer.' }, { say: 'The second answer.' }]);
   await box.json(['-p', talk.marker]);
   await box.json(['shutdown']);
-  return { box, talk };
+  return { box, talk, codex };
 }
 
 test.each([
@@ -29,9 +32,9 @@ test.each([
 });
 
 test("the user's own Codex reopens a session that mu made with stored rules", async () => {
-  const { box, talk } = await chatWithRules();
-  const rollout = readdirSync(join(box.env.HOME, '.codex/sessions'), { recursive: true }).join('\n');
-  const [, id] = /([\w-]{36})\.jsonl/.exec(rollout) ?? [];
-  await execa('codex', ['exec', 'resume', id, 'Go on.'], { cwd: box.repo, env: box.env, extendEnv: false, input: '' });
+  const { box, talk, codex } = await chatWithRules();
+  const rollouts = readdirSync(join(box.env.HOME, '.codex/sessions'), { recursive: true }).map(String).sort();
+  const [, id] = /([\w-]{36})\.jsonl$/.exec(rollouts.at(-1)) ?? [];
+  await codex('exec', 'resume', id, 'Go on.');
   expect(talk.requests[1]?.body).toContain('The first answer.');
 });
