@@ -7,8 +7,8 @@ import { listFiles, recordFiles, writeTree } from '../index-file.ts';
 import { joinRecords, toGitPath, toText } from '../paths.ts';
 import { resolveCommit } from '../questions.ts';
 import type { Workspace } from '../repository.ts';
+import type { Snapshot } from '../shapes.ts';
 import { openStore, withScratch } from '../store.ts';
-import type { Snapshot } from './snapshot.ts';
 
 const wholeTree = { config: ['core.sparseCheckout=false'] };
 
