@@ -72,3 +72,12 @@ test('a queued task says that its checkout has gone, and can be retried from the
   expect(queued.detail).toContain(`${box.repo} has been moved or removed`);
   expect(await box.json(['retry', 'r1'], there)).toMatchObject([completed, completed]);
 });
+
+test('a chat from before the move delegates in the new place', async () => {
+  const box = sandbox();
+  await box.json(['-p', doing({ say: 'plugh' })]);
+  const there = move(box, 'renamed');
+  const start = { mcp: 'create_subagent', arguments: { prompt: doing({ say: 'done' }) } };
+  await box.json(['--continue', '-p', doing(start)], there);
+  expect(await box.json(['ls'], there)).toMatchObject([{ state: 'completed', cwd: there.cwd }]);
+});

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { specSchema } from '../../store/agent.ts';
 import { agentsOf } from '../../store/agents.ts';
+import { movedPath } from '../../store/checkouts.ts';
 import type { RunRecord, RunWithAgents } from '../../store/run.ts';
 import { readRun } from '../../store/runs.ts';
 import { flag, number, text, texts } from '../../util/stored-fields.ts';
@@ -46,9 +47,22 @@ export function readFamily(chat: RunRecord): RunWithAgents[] {
   return runs.map((run) => ({ run, agents: agentsOf(run.id) }));
 }
 
+/** Where a chat was started, or where that folder is now that its checkout has moved. */
+export function cwdOf({ repository }: RunRecord, { cwd }: StartOptions): string {
+  return repository?.firstRoot ? movedPath(cwd, repository.firstRoot, repository.root) : cwd;
+}
+
 /** What a chat passes on to the work that it starts: its options, with its mode and constraints as they now stand. */
-export function inheritedOptions({ id, settings }: RunRecord, options: StartOptions): StartOptions {
-  const { permissions, constraints, attended } = settings;
+export function inheritedOptions(chat: RunRecord, options: StartOptions): StartOptions {
+  const { permissions, constraints, attended } = chat.settings;
   const { models, role, thinking, ...same } = options;
-  return { ...same, sessionModel: models?.[0], permissions, constraints, attended, parent: id };
+  return {
+    ...same,
+    cwd: cwdOf(chat, options),
+    sessionModel: models?.[0],
+    permissions,
+    constraints,
+    attended,
+    parent: chat.id,
+  };
 }

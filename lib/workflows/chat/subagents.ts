@@ -10,7 +10,7 @@ import { debriefRequest, paragraphs } from '../brief.ts';
 import { loadContext, type PlanContext } from '../plan-context.ts';
 import type { Chat, ChatRun } from './chat.ts';
 import { planSubagent, subagentModel, subagentSpec } from './plan.ts';
-import { inheritedOptions } from './stored.ts';
+import { cwdOf, inheritedOptions } from './stored.ts';
 
 export interface SubagentOrder {
   key: string;
@@ -33,7 +33,7 @@ function started({ id, backend, model, label, notices }: AgentRecord): Started {
   return { subagentId: id, status: 'started', agent: backend, model, label, ...(notices.length > 0 && { notices }) };
 }
 
-function contextOf(chat: ChatRun, cwd = chat.plan.options.cwd): Promise<PlanContext> {
+function contextOf(chat: ChatRun, cwd = cwdOf(chat.record, chat.plan.options)): Promise<PlanContext> {
   return loadContext({ ...inheritedOptions(chat.record, chat.plan.options), cwd }, chat.env, chat.record.project);
 }
 
@@ -42,7 +42,7 @@ function checkedFolder(chat: ChatRun, cwd: string): string {
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new MuError('usage', `cwd ${cwd} is not a folder.`);
   const real = realpathSync(cwd);
-  const allowed = [chat.plan.options.cwd, ...chat.record.settings.additionalDirectories];
+  const allowed = [cwdOf(chat.record, chat.plan.options), ...chat.record.settings.additionalDirectories];
   if (allowed.some((folder) => isInside(folder, real))) return real;
   throw new MuError('usage', `cwd ${real} is outside this session's folders; use one inside ${allowed.join(' or ')}.`);
 }

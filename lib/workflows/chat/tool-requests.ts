@@ -1,4 +1,5 @@
 // What the primary's tools ask of its chat.
+
 import { toolNames } from '../../config/roles/role.ts';
 import { alwaysKey, decide } from '../../permissions/policy.ts';
 import type { PermissionAnswer, PermissionRequest } from '../../permissions/request.ts';
@@ -10,6 +11,7 @@ import { paragraphs } from '../brief.ts';
 import type { Chat } from './chat.ts';
 import { unverified } from './prompts.ts';
 import { isWorking, type Result, resultsOf } from './step.ts';
+import { cwdOf } from './stored.ts';
 
 export { createSubagent } from './subagents.ts';
 
@@ -70,7 +72,8 @@ export async function permit({ run }: Chat, { request }: { request: PermissionRe
   if (answer) return answer;
   const { settings, project: directory } = run.record;
   const { permissions: mode, allow, additionalDirectories } = settings;
-  const place = { directory, cwd: run.plan.options.cwd, additionalDirectories, disposable: false, isolated: false };
+  const cwd = cwdOf(run.record, run.plan.options);
+  const place = { directory, cwd, additionalDirectories, disposable: false, isolated: false };
   const decision = decide(request, { ...place, mode, allow, tools: [...toolNames], readOnly: false, check: null });
   if (decision.verdict === 'allow') return { allow: true };
   const next = 'The user can run it themselves, or start `mu mcp` with --allow or --permissions.';
