@@ -24,12 +24,12 @@ import { SpareFiles } from './spare-files.ts';
 import { type ViewerMethods, Viewers } from './viewers.ts';
 
 /** What a runner calls on its supervisor. */
-export interface KeeperMethods {
+export interface SupervisorMethods {
   changed(record: AgentRecord): void;
   advise(record: AgentRecord): Promise<string | null>;
 }
 
-export type Peer = Channel<KeeperMethods & ViewerMethods>;
+export type Peer = Channel<SupervisorMethods & ViewerMethods>;
 
 const killed: Outcome = { state: 'cancelled', reason: 'killed', detail: null };
 

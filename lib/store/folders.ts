@@ -1,7 +1,7 @@
 // Which runs and agents there are. MU_HOME may also hold folders of the user's own, under any of these names.
 import { existsSync, lstatSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, remove } from '../util/files.ts';
+import { listFolder, readJson, remove, unlessDamaged } from '../util/files.ts';
 import { homePaths, runPaths } from './paths.ts';
 
 const runsIn = (folder: string): string[] =>
@@ -26,7 +26,13 @@ export function isLive(run: string): boolean {
 export const liveRunIds = (): string[] => runsIn(homePaths().live).filter(isLive);
 export const allRunIds = (): string[] => runsIn(homePaths().runs).filter(isRunFolder);
 
-/** Without a chat's primary. */
+/** Folders that may be what is left of a run: they lack its folders, and have a `run.json` that is no JSON. */
+export function doubtfulRunIds(): string[] {
+  const isUnreadable = (path: string): boolean => existsSync(path) && !unlessDamaged(() => readJson(path));
+  return runsIn(homePaths().runs).filter((run) => !isRunFolder(run) && isUnreadable(runPaths(run).run));
+}
+
+/** Without its primary. */
 export function agentIdsOf(run: string): number[] {
   return listFolder(runPaths(run).agents)
     .map(Number)

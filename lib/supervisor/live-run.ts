@@ -35,6 +35,7 @@ import { Timer, within } from '../util/timer.ts';
 import { WorkQueue } from '../util/work-queue.ts';
 import type { StartRequest } from '../workflows/request.ts';
 import type { Action, Driver, Reporting, RunState } from '../workflows/step.ts';
+import { descendantsOf } from '../workspace/result/lineage.ts';
 import { LiveBoard } from './board/live-board.ts';
 import { canFailOver, noteAvailability } from './failover.ts';
 import { nextActions } from './next-actions.ts';
@@ -249,8 +250,8 @@ export class LiveRun<Plan = unknown, Own = unknown> {
       throw new MuError('failure', `Agent ${id} ${cause}; ${next}.`);
     }
     // What it added now would be in no later step's patch.
-    const heir = this.subagents.findLast(({ chain }) => chain?.includes(id));
-    if (heir) throw new MuError('failure', `Agent ${heir.id} has built on agent ${id}'s work; resume that one.`);
+    const later = descendantsOf(agent).findLast((other) => !this.record.retried.includes(other.id));
+    if (later) throw new MuError('failure', `Agent ${later.id} has built on agent ${id}'s work; resume that one.`);
     if (!keepsAgents) this.mark({ settings: { ...settings, attended } });
     await runner.call('resume', prompt);
     this.mark({ finishedAt: null, ending: null });

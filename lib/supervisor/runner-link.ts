@@ -1,4 +1,4 @@
-import type { KeeperMethods, RunnerMethods } from '../agent/runner.ts';
+import type { RunnerMethods, SupervisorMethods } from '../agent/runner.ts';
 import { startDaemon } from '../store/daemons.ts';
 import { makeFolders, runnerPaths } from '../store/paths.ts';
 import { Channel, ChannelClosed, type ParamsOf, type ResultOf } from '../util/channel.ts';
@@ -27,16 +27,16 @@ export class RunnerLink {
   readonly #silence = new Timer();
   #probing = false;
 
-  static spawn(keeper: KeeperMethods): RunnerLink {
+  static spawn(supervisor: SupervisorMethods): RunnerLink {
     const name = newMark();
     makeFolders(runnerPaths(name).folder);
     const { pid, listening } = startDaemon('runner', name);
-    return new RunnerLink(name, keeper, listening, pid);
+    return new RunnerLink(name, supervisor, listening, pid);
   }
 
   constructor(
     name: string,
-    keeper: KeeperMethods,
+    supervisor: SupervisorMethods,
     listening: Promise<unknown> = Promise.resolve(),
     pid: number | null = Number(readText(runnerPaths(name).pid)) || null,
   ) {
@@ -44,7 +44,7 @@ export class RunnerLink {
     this.pid = pid;
     this.#channel = listening
       .then(() => connectTo(runnerPaths(name).socket))
-      .then((socket) => socket && new Channel<RunnerMethods>(socket, keeper))
+      .then((socket) => socket && new Channel<RunnerMethods>(socket, supervisor))
       .catch((error: unknown) => void console.error(error));
     this.found = this.call('adopt', null).catch(() => null);
     this.gone = this.#channel.then((channel) => channel?.closed);

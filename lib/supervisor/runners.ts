@@ -1,4 +1,4 @@
-import type { KeeperMethods } from '../agent/runner.ts';
+import type { SupervisorMethods } from '../agent/runner.ts';
 import { type AgentRecord, isActive } from '../store/agent.ts';
 import { mustReadAgent } from '../store/agents.ts';
 import { runnerNames } from '../store/daemons.ts';
@@ -25,7 +25,7 @@ export class Runners {
   readonly #uncleared = new Set<RunnerLink>();
   readonly #retry = new Timer();
 
-  readonly #keeper: KeeperMethods = {
+  readonly #methods: SupervisorMethods = {
     changed: (agent) => this.#runs.get(agent.run)?.observe(agent),
     advise: async (agent) => {
       const run = this.#runs.get(agent.run);
@@ -43,13 +43,13 @@ export class Runners {
   }
 
   spawn(): RunnerLink {
-    return this.#watch(RunnerLink.spawn(this.#keeper));
+    return this.#watch(RunnerLink.spawn(this.#methods));
   }
 
   /** Takes up the runners of the supervisor before, and corrects the records of the agents that have none. */
   async recover(): Promise<void> {
     this.keepsStrayWorktrees ||= [...this.#runs.values()].some(({ standIns }) => standIns.size > 0);
-    await Promise.all(runnerNames().map((name) => this.#adopt(new RunnerLink(name, this.#keeper))));
+    await Promise.all(runnerNames().map((name) => this.#adopt(new RunnerLink(name, this.#methods))));
     for (const run of this.#runs.values()) {
       const unowned = [...run.agents.keys()].filter((id) => !run.runners.has(id));
       for (const id of unowned) await this.#correctRecord(run, id).catch(console.error);

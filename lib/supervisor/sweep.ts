@@ -3,6 +3,7 @@ import type { Config } from '../config/config.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import { agentsOf } from '../store/agents.ts';
 import { rotateEvents } from '../store/events.ts';
+import { doubtfulRunIds } from '../store/folders.ts';
 import { home } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { allRunIds, compactRunList, liveRunIds, readRun, removeRun } from '../store/runs.ts';
@@ -39,7 +40,7 @@ function readWhole(id: string): { run: RunRecord | undefined; agents: AgentRecor
 export async function sweep(gc: Config['gc'], options: SweepOptions, isHeld: (run: string) => boolean): Promise<Swept> {
   const { dryRun = false, olderThanMs = gc.older_than, unapplied = false } = options;
   const ids = allRunIds();
-  const swept: Swept = { runs: [], worktrees: [], kept: [] };
+  const swept: Swept = { runs: [], worktrees: [], kept: doubtfulRunIds() };
   const liveTrees: string[] = [];
   const projects = new Set<string>();
   for (const [index, id] of ids.entries()) {
