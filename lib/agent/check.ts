@@ -1,5 +1,5 @@
 import { mkdirSync } from 'node:fs';
-import { type CheckRecord, notYetRun } from '../store/agent.ts';
+import { type AgentRecord, type CheckRecord, notYetRun } from '../store/agent.ts';
 import { listed } from '../util/plain.ts';
 import { modifiedSinceCollect } from '../workspace/pool/collect.ts';
 import { fillWorktree, restoreTree } from '../workspace/pool/fill.ts';
@@ -15,16 +15,21 @@ const outputStored = 2000;
 /** A run on other files may hang, as when the task was to fix that. It gets three times as long as the check, or this. */
 const shortestPatienceMs = 120_000;
 
+/** What a check needs of an agent's journal. */
+export interface CheckJournal extends Pick<Journal, 'log' | 'notice' | 'redact' | 'update'> {
+  readonly record: Pick<AgentRecord, 'head' | 'from' | 'to' | 'patch' | 'check'>;
+}
+
 /** One check of an agent's saved work, on the files that its patch delivers. */
 export class Check {
   readonly #place: Workplace;
-  readonly #journal: Journal;
+  readonly #journal: CheckJournal;
   readonly #command: string;
   readonly #killed: AbortSignal;
   #aside: SetAside | undefined;
   #patienceMs = shortestPatienceMs;
 
-  constructor(place: Workplace, journal: Journal, command: string, killed: AbortSignal) {
+  constructor(place: Workplace, journal: CheckJournal, command: string, killed: AbortSignal) {
     this.#place = place;
     this.#journal = journal;
     this.#command = command;

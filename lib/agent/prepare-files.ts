@@ -6,9 +6,10 @@ import { collectTree } from '../workspace/pool/collect.ts';
 import { fillWorktree, restoreTree } from '../workspace/pool/fill.ts';
 import { withRepair } from '../workspace/pool/repair.ts';
 import { slotOf } from '../workspace/pool/slots.ts';
+import { installCommands } from '../workspace/result/installs.ts';
 import { inheritedFiles } from '../workspace/result/lineage.ts';
 import { listExtras, markHandOver } from '../workspace/result/outside-patch.ts';
-import { takeSnapshot } from '../workspace/snapshot/snapshot.ts';
+import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 import type { Journal } from './journal.ts';
 import { runCommand } from './place/run-command.ts';
 import type { Workplace } from './place/workplace.ts';
@@ -20,42 +21,64 @@ export async function markStart({ workspace, worktree, recipe }: Workplace, jour
   journal.update({ from: tree, head, to: null, patch: null, checked: false });
 }
 
-async function runSetup(place: Workplace, journal: Journal, command: string, killed: AbortSignal): Promise<void> {
-  killed.throwIfAborted();
-  journal.enter('setup', { activity: journal.redact(`setup: ${command}`) });
-  const { exitCode, output } = await runCommand(place, command, killed);
-  journal.log({ type: 'command', purpose: 'setup', command, exitCode, output });
-  journal.enter('preparing', { activity: null });
-  if (exitCode === 0) return;
-  const end = journal.redact(output).slice(-500);
-  throw new BackendError('exit', `The setup command exited with ${exitCode}${end ? `: ${end}` : '.'}`);
+/**
+ * Fills the place's worktree with the snapshot, or with a stored tree that is `rebuilt`, and runs the install and setup
+ * commands. Gives the tree that it then holds. `onCommand` hears of each command, and gets null after it.
+ */
+export async function readyFiles(
+  place: Workplace,
+  snapshot: Snapshot,
+  journal: Pick<Journal, 'log' | 'notice' | 'redact'>,
+  killed: AbortSignal,
+  { rebuilt, onCommand }: { rebuilt?: string; onCommand?: (command: string | null) => void },
+): Promise<string> {
+  const { workspace, worktree, recipe } = place;
+  if (!workspace || !worktree) throw new Error('An agent that works in place has no worktree to ready.');
+  const tree = rebuilt ?? snapshot.tree;
+  await withRepair(workspace, worktree, () => fillWorktree(workspace, worktree, snapshot, { tree }), snapshot.head);
+  mkdirSync(place.cwd, { recursive: true });
+  /** Gives the end of a sentence on how the command failed. */
+  const failureOf = async (command: string): Promise<string | undefined> => {
+    killed.throwIfAborted();
+    onCommand?.(command);
+    const { exitCode, output } = await runCommand(place, command, killed);
+    journal.log({ type: 'command', purpose: 'setup', command, exitCode, output });
+    onCommand?.(null);
+    const end = journal.redact(output).slice(-500);
+    return exitCode === 0 ? undefined : `exited with ${exitCode}${end ? `: ${end}` : '.'}`;
+  };
+  const installs = rebuilt ? await installCommands(workspace, worktree, rebuilt) : [];
+  for (const command of installs) {
+    // The tree may not need what could not be installed, and an agent may be about to mend its manifest.
+    const failure = await failureOf(command);
+    if (failure) journal.notice(`Its manifests are not yours, and \`${command}\` ${failure}`);
+  }
+  const failure = recipe.setup && (await failureOf(recipe.setup));
+  if (failure) throw new BackendError('exit', `The setup command ${failure}`);
+  const slot = slotOf(worktree);
+  if (!recipe.setup && installs.length === 0) return markHandOver(slot, null).then(() => tree);
+  // What these commands write is not the agent's work.
+  if (rebuilt) await restoreTree(workspace, worktree, rebuilt);
+  const held = rebuilt ?? (await collectTree(workspace, worktree));
+  const made = (await listExtras(workspace, slot)).map(({ path }) => path);
+  await markHandOver(slot, made);
+  return held;
 }
 
 /** Readies an agent's files, and records the tree that its patch will start from. */
 export async function prepareFiles(
   place: Workplace,
-  run: RunRecord,
+  { snapshot }: RunRecord,
   journal: Journal,
   killed: AbortSignal,
 ): Promise<void> {
   const { workspace, worktree, recipe } = place;
-  if (!workspace || !worktree || !run.snapshot) return markStart(place, journal);
+  if (!workspace || !worktree || !snapshot) return markStart(place, journal);
   const earlier = await inheritedFiles(workspace, journal.record);
   if (earlier?.conflicts.length)
     journal.notice(`The agents that it starts from conflict in ${listed(earlier.conflicts)}.`);
-  const start = earlier?.tree ?? run.snapshot.tree;
-  const { snapshot } = run;
-  const fill = (): Promise<void> => fillWorktree(workspace, worktree, snapshot, { tree: start });
-  await withRepair(workspace, worktree, fill, snapshot.head);
-  mkdirSync(place.cwd, { recursive: true });
-  let from = earlier?.from ?? start;
-  if (recipe.setup) {
-    await runSetup(place, journal, recipe.setup, killed);
-    // What setup writes is not the agent's work.
-    if (earlier) await restoreTree(workspace, worktree, start);
-    else from = await collectTree(workspace, worktree);
-  }
-  const slot = slotOf(worktree);
-  await markHandOver(slot, recipe.setup ? (await listExtras(workspace, slot)).map(({ path }) => path) : null);
-  if (!recipe.role.readOnly) journal.update({ from, head: snapshot.head });
+  const onCommand = (command: string | null): void =>
+    journal.enter(command ? 'setup' : 'preparing', { activity: command && journal.redact(`setup: ${command}`) });
+  const held = await readyFiles(place, snapshot, journal, killed, { rebuilt: earlier?.tree, onCommand });
+  if (!recipe.role.readOnly) journal.update({ from: earlier?.from ?? held, head: snapshot.head });
 }
