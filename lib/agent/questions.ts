@@ -1,11 +1,12 @@
 import { alwaysKey, decide, type Policy } from '../permissions/policy.ts';
 import type { PermissionAnswer, PermissionRequest } from '../permissions/request.ts';
-import type { AgentSpec, Question } from '../store/agent.ts';
+import type { AgentSpec, Lack, Question } from '../store/agent.ts';
 import { newKey } from '../store/mail.ts';
 import type { RunRecord } from '../store/run.ts';
 import { mustReadRun } from '../store/runs.ts';
 import { dayMs } from '../util/duration.ts';
 import { editLines } from '../util/edit-lines.ts';
+import { allowing } from '../util/lacks.ts';
 import { clip } from '../util/plain.ts';
 import { Timer } from '../util/timer.ts';
 import type { Journal } from './journal.ts';
@@ -59,16 +60,17 @@ export class Questions {
     const { settings, allowed } = mustReadRun(this.#journal.record.run);
     const decision = decide(request, { ...this.#policy, mode: settings.permissions });
     const title = request.command ?? request.title;
-    if (decision.verdict === 'deny') return this.#deny(title, decision.why);
+    if (decision.verdict === 'deny') return this.#deny({ title, options: allowing(decision.patterns) }, decision.why);
     const why = decision.verdict === 'allow' ? await this.#removals.objectionTo(decision.changes) : decision.why;
     const key = alwaysKey(request);
     if (!why || allowed.includes(key)) return { allow: true };
-    if (!settings.attended) return this.#deny(title, `It needs approval, and nobody can be asked: ${why}`);
+    const options = allowing(decision.verdict === 'ask' ? decision.patterns : []);
+    if (!settings.attended) return this.#deny({ title, options }, `It needs approval, and nobody can be asked: ${why}`);
     const id = newKey();
     const preview = request.diffs?.slice(0, filesPreviewed).flatMap(editLines);
     this.#journal.log({ type: 'permission', title, answer: 'asked', why });
     return new Promise((resolve) => {
-      this.#open.push({ id, title, why, preview, key, resolve });
+      this.#open.push({ id, title, why, preview, key, options, resolve });
       const withdraw = (): void => this.#close((open) => open.id === id, { allow: false, why: 'The turn was ended.' });
       signal.addEventListener('abort', withdraw, { once: true });
       if (signal.aborted) withdraw();
@@ -80,9 +82,9 @@ export class Questions {
   answer(idOrKey: string, answer: PermissionAnswer): boolean {
     const meant = ({ id, key }: Question): boolean => id === idOrKey || key === idOrKey;
     const questions = this.#open.filter(meant);
-    for (const { title } of questions) {
+    for (const { title, options } of questions) {
       if (answer.allow) this.#journal.log({ type: 'permission', title, answer: 'allowed' });
-      else this.#deny(title, answer.why);
+      else this.#deny({ title, options }, answer.why);
     }
     this.#close(meant, answer);
     return questions.length > 0;
@@ -92,12 +94,20 @@ export class Questions {
     this.#close(() => true, { allow: false, why: 'The agent is being ended.' });
   }
 
-  #deny(title: string, why: string): PermissionAnswer {
+  #deny({ title, options = [] }: Pick<Question, 'title' | 'options'>, why: string): PermissionAnswer {
     this.#journal.log({ type: 'permission', title, answer: 'denied', why });
     this.#journal.update({
       denied: [...new Set([...this.#journal.record.denied, clip(title, 500)])].slice(-deniedKept),
     });
+    this.#note({ kind: 'denied', what: clip(title, 500), options });
     return { allow: false, why };
+  }
+
+  #note(...found: Lack[]): void {
+    const journal = this.#journal;
+    const all = [...journal.record.lacks, ...journal.redact(found)];
+    const lacks = new Map(all.map((lack) => [`${lack.kind} ${lack.what}`, lack]));
+    if (found.length > 0) journal.update({ lacks: [...lacks.values()].slice(-deniedKept) });
   }
 
   #close(which: (question: Question) => boolean, answer: PermissionAnswer): void {

@@ -13,7 +13,7 @@ import { currentCheck, isPatchApplied, keptPaths, unresolvedFiles } from '../wor
 
 type Shown = 'id' | 'run' | 'label' | 'role' | 'backend' | 'model' | 'thinking' | 'difficulty' | 'state' | 'reason';
 type AlsoShown = 'detail' | 'isolation' | 'inPlaceBecause' | 'cwd' | 'pid' | 'elapsedMs' | 'usage' | 'confinement';
-type LastShown = 'activity' | 'denied' | 'notices' | 'retained' | 'dropped';
+type LastShown = 'activity' | 'denied' | 'lacks' | 'openBecause' | 'notices' | 'retained' | 'dropped';
 
 export interface AgentView extends Pick<AgentRecord, Shown | AlsoShown | LastShown> {
   report?: string | null;
@@ -24,7 +24,7 @@ export interface AgentView extends Pick<AgentRecord, Shown | AlsoShown | LastSho
   check: Omit<CheckRecord, 'output' | 'tree'> | null;
   /** The end of what a failed check printed. */
   checkOutput: string | null;
-  question: Pick<Question, 'title' | 'why' | 'preview'> | null;
+  question: Pick<Question, 'title' | 'why' | 'preview' | 'options'> | null;
 }
 
 const viewCheck = ({ output: _, tree: __, ...shown }: CheckRecord): AgentView['check'] => shown;
@@ -32,7 +32,7 @@ const viewCheck = ({ output: _, tree: __, ...shown }: CheckRecord): AgentView['c
 export function viewAgent(agent: AgentRecord): AgentView {
   const { id, run, label, role, backend, model, thinking, difficulty, state, reason, detail, isolation } = agent;
   const { inPlaceBecause, cwd, pid, patch, usage, activity, question, denied, notices, retained, dropped } = agent;
-  const { startedAt, confinement, workNotices } = agent;
+  const { startedAt, confinement, openBecause, lacks, workNotices } = agent;
   const check = currentCheck(agent);
   return {
     id,
@@ -51,6 +51,7 @@ export function viewAgent(agent: AgentRecord): AgentView {
     cwd,
     pid,
     confinement,
+    openBecause,
     startedAt: startedAt === null ? null : new Date(startedAt).toISOString(),
     elapsedMs: elapsedMs(agent),
     patch: patch && {
@@ -62,10 +63,16 @@ export function viewAgent(agent: AgentRecord): AgentView {
     kept: keptPaths(agent),
     check: check && viewCheck(check),
     checkOutput: check?.exitCode ? check.output : null,
-    question: question && { title: question.title, why: question.why, preview: question.preview },
+    question: question && {
+      title: question.title,
+      why: question.why,
+      preview: question.preview,
+      options: question.options,
+    },
     usage,
     activity,
     denied,
+    lacks,
     notices: dropped ? notices : [...notices, ...workNotices],
     retained,
     dropped,

@@ -28,7 +28,7 @@ const settings = {
   hive: section({ verify_after: duration }),
   review: section({ auto: flag, tier: oneOf(['quick', 'extended']), model }),
   judge: section({ model, base_url: field.url, api_key_env: field.variableName, timeout: deadline }),
-  permissions: section({ mode: oneOf(permissionModes), allow: listOf(text) }),
+  permissions: section({ mode: oneOf(permissionModes), allow: listOf(field.allowPattern) }),
   constraints: listOf(text),
   roles: section({ paths: listOf(text) }),
   worktree: section({ setup: text }),

@@ -6,9 +6,12 @@ const { build } = commands;
 const wordSet = (text: string): Set<string> => new Set(text.split(' '));
 const [taskWords, riskyWords] = [wordSet(build.taskWords), wordSet(build.riskyWords)];
 
+export const wordsOfName = (name: string): string[] =>
+  name.split(/[^a-zA-Z0-9]+|(?<=[a-z])(?=[A-Z])/).map((word) => word.toLowerCase());
+
 /** Judges a script or a target by its name: `test:unit` and `assembleDebug` pass, `build-and-deploy` does not. */
 function isOrdinaryTask(name: string): boolean {
-  const words = name.split(/[^a-zA-Z0-9]+|(?<=[a-z])(?=[A-Z])/).map((word) => word.toLowerCase());
+  const words = wordsOfName(name);
   return words.some((word) => taskWords.has(word)) && !words.some((word) => riskyWords.has(word));
 }
 

@@ -20,7 +20,8 @@ export type Effect =
   | FileChange
   /** Changes the index, refs or files of the repository at `paths`. */
   | { kind: 'git'; paths: string[] }
-  | { kind: 'unknown'; why: string };
+  /** `isOutward`: it pushes, publishes, deploys or writes to a forge. */
+  | { kind: 'unknown'; why: string; isOutward?: boolean };
 
 export const unknown = (why: string): Effect[] => [{ kind: 'unknown', why }];
 

@@ -13,6 +13,7 @@ import {
 } from './effects.ts';
 import { hasFlag, mayHaveFlag, operandsOf } from './flags.ts';
 import { gitEffects } from './git.ts';
+import { isOutward } from './outward.ts';
 import { awkEffects, perlEffects, sedEffects } from './text-tools.ts';
 import { beginsWith } from './wildcard.ts';
 import { programName, unwrap } from './wrappers.ts';
@@ -78,8 +79,7 @@ function hasUnsafeFlag([path = '', ...args]: string[]): boolean {
   );
 }
 
-/** The effects of one program run with these arguments. A program that only inspects has none. */
-export function effectsOf([path = UNKNOWN, ...args]: string[], scope: Scope): Effect[] {
+function usualEffects([path = UNKNOWN, ...args]: string[], scope: Scope): Effect[] {
   const program = programName(path);
   const words = [program, ...args];
   // `npx` and the like may install what they run, so that is never mere inspection.
@@ -94,4 +94,11 @@ export function effectsOf([path = UNKNOWN, ...args]: string[], scope: Scope): Ef
   // The program itself may be a link that leads out, as a virtual environment's python is.
   const places = ['.', dirname(launched[0] ?? ''), ...named.filter((word) => word.length < 256 || /^[./]/.test(word))];
   return [{ kind: 'build', paths: locate(places, scope) }];
+}
+
+/** The effects of one program run with these arguments. A program that only inspects has none. */
+export function effectsOf(words: string[], scope: Scope): Effect[] {
+  const effects = usualEffects(words, scope);
+  if (!effects.some(({ kind }) => kind === 'unknown') || !isOutward(words)) return effects;
+  return [{ kind: 'unknown', why: 'pushes, publishes, deploys or writes to a forge', isOutward: true }];
 }

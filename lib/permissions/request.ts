@@ -3,6 +3,9 @@ import type { FileEdit } from '../util/edit-lines.ts';
 export const permissionModes = ['ask', 'auto', 'yolo'] as const;
 export type PermissionMode = (typeof permissionModes)[number];
 
+/** The name of the MCP server that is an agent's browser. */
+export const browserServer = 'mu-browser';
+
 /** What a backend asks to do, in one shape for all of them. */
 export interface PermissionRequest {
   kind: 'read' | 'search' | 'edit' | 'execute' | 'fetch' | 'browse' | 'mcp' | 'other';

@@ -15,6 +15,8 @@ export type Step = Effect & { commands: string[] };
 const maxNodes = 20_000;
 const assignment = /^([A-Za-z_]\w*)\+?=(.*)$/s;
 
+const onlyHome = (home?: string): Scope['variables'] => new Map(home ? [['HOME', home]] : []);
+
 class ShellWalk {
   readonly steps: Step[] = [];
   #nodesLeft = maxNodes;
@@ -164,19 +166,23 @@ class ShellWalk {
     }
     const script = shellScriptOf(words);
     const inner = unwrap(words, commands.wrappers);
-    if (script !== undefined && isKnown(script)) this.visit(parse(script), { ...scope, variables: new Map() });
+    if (script !== undefined && isKnown(script))
+      this.visit(parse(script), { ...scope, variables: onlyHome(scope.variables.get('HOME')) });
     // Only some wrappers, such as `command`, leave the shell where their `cd` went.
     else if (inner) return regardless(either(scope, eitherOutcome(this.#run(inner, scope))));
     else {
       this.#record(effectsOf(words, scope));
       if (programName(program) === 'find') for (const action of findActions(args)) this.#run(action, scope);
+      // What cannot be vouched for may still show an outward act.
+      const unsure = program === 'eval' ? args.join(' ') : script;
+      if (unsure) this.visit(parse(unsure), scope);
     }
     return regardless(scope);
   }
 }
 
-export function stepsOf(commandLine: string, cwd: string): Step[] {
+export function stepsOf(commandLine: string, cwd: string, home?: string): Step[] {
   const walk = new ShellWalk();
-  walk.visit(parse(commandLine), { folders: [cwd], variables: new Map() });
+  walk.visit(parse(commandLine), { folders: [cwd], variables: onlyHome(home) });
   return walk.steps;
 }

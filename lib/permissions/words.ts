@@ -56,6 +56,8 @@ export function expandWord(word: Word, scope: Scope, isQuoted = false): string[]
     if (!alternatives || values.length > 256) return [UNKNOWN];
     values = values.flatMap((value) => alternatives.map((alternative) => value + alternative));
   }
+  if (!word.text.startsWith('~')) return values;
   // The agent's home need not be ours.
-  return word.text.startsWith('~') ? values.map((value) => `/${UNKNOWN}${value}`) : values;
+  const home = /^~(\/|$)/.test(word.text) && scope.variables.get('HOME');
+  return values.map((value) => (home ? home + value.slice(1) : `/${UNKNOWN}${value}`));
 }

@@ -83,8 +83,16 @@ const questionSchema = z.object({
   preview: z.optional(texts),
   /** What `approve --always` remembers. */
   key: text,
+  /** For a sealed agent's question about a new host, which `approve --always` remembers for the project. */
+  host: z.optional(text),
+  /** The options that would have spared the question. */
+  options: z.optional(texts),
 });
 export type Question = z.infer<typeof questionSchema>;
+
+/** Something that an agent was kept from, and the options that grant it, if any do. */
+const lackSchema = z.object({ kind: z.enum(['denied', 'refused', 'discarded', 'missed']), what: text, options: texts });
+export type Lack = z.infer<typeof lackSchema>;
 
 /** Both counts are null for a binary file. */
 export const patchFileSchema = z.object({ path: text, added: numberOrNull, removed: numberOrNull });
@@ -134,6 +142,8 @@ export const agentSchema = z.object({
   /** Whether its backend could not be started. */
   unlaunchable: flag,
   confinement: z._default(z.nullable(z.enum(['sealed', 'open', 'none'])), null),
+  /** Why it is not sealed, if it would have been. */
+  openBecause: z._default(textOrNull, null),
   startedAt: z._default(numberOrNull, null),
   /** Time before `activeSince`. */
   elapsedMs: numberOrNull,
@@ -151,6 +161,7 @@ export const agentSchema = z.object({
   quota: z.nullable(z.object({ percentLeft: number, resetsAt: textOrNull })),
   question: z.nullable(questionSchema),
   denied: texts,
+  lacks: z._default(z.array(lackSchema), []),
   notices: texts,
   activity: textOrNull,
   /** Its last words, and the files that it touched last. */
@@ -193,7 +204,15 @@ export function elapsedMs(agent: AgentRecord, now: number = Date.now()): number 
 
 /** The fields that change when a finished agent goes back to work. */
 export function beginning(): Partial<AgentRecord> {
-  return { reason: null, detail: null, finishedAt: null, retained: false, denied: [], activeSince: Date.now() };
+  return {
+    reason: null,
+    detail: null,
+    finishedAt: null,
+    retained: false,
+    denied: [],
+    lacks: [],
+    activeSince: Date.now(),
+  };
 }
 
 /** The fields that change when an agent ends. */
@@ -241,6 +260,7 @@ export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRec
     quota: null,
     question: null,
     denied: [],
+    lacks: [],
     activity: null,
     recent: '',
     touched: [],
@@ -251,6 +271,7 @@ export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRec
     workNotices: [],
     earlierReport: 0,
     confinement: null,
+    openBecause: null,
     startedAt: null,
     worktree: null,
     from: null,

@@ -44,7 +44,13 @@ const homeLayout = {
   eventsFolder: 'events',
   events: 'events/events.jsonl',
 };
-const projectLayout = { runs: 'runs.jsonl', lessons: 'lessons.json', history: 'history.jsonl', lock: 'lock' };
+const projectLayout = {
+  runs: 'runs.jsonl',
+  lessons: 'lessons.json',
+  allowedHosts: 'allowed-hosts.json',
+  history: 'history.jsonl',
+  lock: 'lock',
+};
 const runLayout = {
   run: 'run.json',
   plan: 'plan.json',

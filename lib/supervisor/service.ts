@@ -4,6 +4,7 @@ import { loadConfig } from '../config/config.ts';
 import type { PermissionAnswer } from '../permissions/request.ts';
 import { type AgentRecord, isActive, isFinished } from '../store/agent.ts';
 import { mustReadAgent } from '../store/agents.ts';
+import { setHostAllowed } from '../store/allowed-hosts.ts';
 import type { Note, Post } from '../store/board.ts';
 import { inboxReader } from '../store/mail.ts';
 import { type AgentRef, home } from '../store/paths.ts';
@@ -73,7 +74,8 @@ export class Service {
         `Agent ${id} is ${state}, and ${question ? 'has another question now' : 'asks nothing'}; see \`mu show ${id}\`.`,
       );
     if (order.always) {
-      run.mark({ allowed: [...run.record.allowed, question.key] });
+      if (question.host) await setHostAllowed(run.record.project, question.host, true);
+      else run.mark({ allowed: [...run.record.allowed, question.key] });
       await Promise.allSettled(
         [...run.runners.values()].map((one) => one.call('answer', { question: question.key, answer })),
       );

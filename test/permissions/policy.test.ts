@@ -125,9 +125,9 @@ test("the user's check is allowed, whole or in parts", () => {
 });
 
 test('the reason names the part that did not pass', () => {
-  expect(decide(shell('npm test && git push'), worker)).toEqual({
+  expect(decide(shell('npm test && git push'), worker)).toMatchObject({
     verdict: 'ask',
-    why: '`git push` is not a usual local git command',
+    why: '`git push` pushes, publishes, deploys or writes to a forge',
   });
 });
 

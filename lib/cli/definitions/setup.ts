@@ -3,6 +3,7 @@ import { type Definition, flag, onFlag } from '../define.ts';
 
 const roles = () => import('../commands/roles.ts');
 const lessons = () => import('../commands/lessons.ts');
+const allowed = () => import('../commands/allowed.ts');
 const judge = () => import('../commands/judge.ts');
 
 export const setupCommands: Definition[] = [
@@ -43,6 +44,20 @@ export const setupCommands: Definition[] = [
         summary: 'remove a lesson',
         example: 'mu lessons rm 2',
         load: async () => (await lessons()).rm,
+      },
+    ],
+  },
+  {
+    usage: 'allowed',
+    summary: 'list the hosts that `approve --always` has opened for this repository',
+    example: 'mu allowed',
+    load: async () => (await allowed()).allowed,
+    subcommands: [
+      {
+        usage: 'rm <host>',
+        summary: 'have that host asked about again',
+        example: 'mu allowed rm example.com',
+        load: async () => (await allowed()).rm,
       },
     ],
   },

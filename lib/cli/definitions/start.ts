@@ -1,5 +1,6 @@
 import type { Option } from 'commander';
 import { thinkingLevels } from '../../config/roles/role.ts';
+import { faultIn } from '../../permissions/patterns.ts';
 import { permissionModes } from '../../permissions/request.ts';
 import { parseDuration } from '../../util/duration.ts';
 import { collect, count, type Definition, dollars, flag, nonEmpty, once, onFlag, repeatable } from '../define.ts';
@@ -9,6 +10,17 @@ export const waitFlags = (): Option[] => [
   flag('--detach', 'return at once, and print the ids'),
   flag('--no-panes', 'inside tmux, open no panes'),
 ];
+
+const allowFlag = (): Option =>
+  flag(
+    '--allow <pattern>',
+    'a command, with * for any text, or: fetch HOST, connect HOST:PORT, read PATH, write PATH, env NAME; may be repeated',
+    (text, earlier) => {
+      const fault = faultIn(text);
+      if (fault) throw new Error(`It ${fault}.`);
+      return collect(text.trim(), earlier as string[] | undefined);
+    },
+  );
 
 /** The options of every command that starts work. */
 export const startFlags = (aboutModel = 'such as claude:haiku'): Option[] => [
@@ -23,7 +35,7 @@ export const startFlags = (aboutModel = 'such as claude:haiku'): Option[] => [
   flag('--base <ref>', 'start from this commit, without uncommitted work', nonEmpty),
   flag('--isolation <kind>', 'a worktree each, or your own files').choices(['worktree', 'shared']),
   flag('--permissions <mode>', 'what is asked').choices(permissionModes),
-  repeatable('--allow <pattern>', 'a command that needs no approval; * is any text'),
+  allowFlag(),
   repeatable('--constraint <text>', 'a rule for every agent, word for word'),
   flag('--setup <command>', 'readies each worktree', once),
   flag('--check <command>', 'must pass for an agent to complete', once),

@@ -21,7 +21,7 @@ export const steerCommands: Definition[] = [
     usage: 'approve <id>',
     summary: 'allow what a waiting agent asks for',
     example: 'mu approve 7 --always',
-    options: () => [flag('--always', 'and the same again, for the whole run')],
+    options: () => [flag('--always', 'and the same again, for the whole run; a host, for the repository')],
     load: async () => (await steer()).approve,
   },
   {

@@ -1,6 +1,7 @@
 // The YAML reader yields only text, so that `title: 404` and `exec: true` stay as typed. These fields give it types.
 // Each error message finishes a sentence that begins with the key.
 import * as z from 'zod/mini';
+import { faultIn } from '../../permissions/patterns.ts';
 import { durationPattern } from '../../util/duration.ts';
 import { ambiguityIn } from '../../util/numbers.ts';
 import { suggest } from '../../util/suggest.ts';
@@ -25,6 +26,12 @@ function matching(pattern: RegExp, error: string) {
 
 export const rawText = z.string({ error: 'must be text; put it in quotes if it has ": " or starts with a bracket' });
 export const text = rawText.check(z.trim(), z.minLength(1, { error: 'is empty; fill it in or remove it' }));
+export const allowPattern = text.check(
+  z.superRefine((value: string, context) => {
+    const fault = faultIn(value);
+    if (fault) context.addIssue(fault);
+  }),
+);
 export const model = matching(/^[^\s,]+$/, 'must be BACKEND or BACKEND:MODEL, such as claude:haiku');
 export const url = matching(/^https?:\/\/\S+$/, 'must be an http or https address');
 export const variableName = matching(/^[A-Za-z_]\w*$/, "must be an environment variable's name, not its value");

@@ -3,6 +3,7 @@ import { isFinished, type Question, type State } from '../../store/agent.ts';
 import type { RunRecord } from '../../store/run.ts';
 import { formatDuration } from '../../util/duration.ts';
 import { showId } from '../../util/ids.ts';
+import { lackLines, optionsText } from '../../util/lacks.ts';
 import { counted, listed, oneLine, plain, visible } from '../../util/plain.ts';
 import type { PatchFile } from '../../workspace/patch/patch-files.ts';
 import { checkNotes } from '../../workspace/result/check-notes.ts';
@@ -153,26 +154,23 @@ export function questionLines({ question }: Pick<AgentView, 'question'>, paint: 
 
 /** All that there is to say about one agent. */
 export function describeAgent(agent: AgentView, paint: Paint): string {
-  const { id, report, detail, inPlaceBecause, denied, notices, question, activity, state } = agent;
+  const { id, report, detail, inPlaceBecause, openBecause, notices, question, activity, state } = agent;
   const facts = [
     ...(detail && agent.reason !== 'check' ? [paint(stateTones[state], plain(detail))] : []),
     ...(question
       ? [
           paint('yellow', 'It asks to:'),
           ...questionLines(agent, paint),
+          ...(question.options?.length ? [`To allow it from the start: ${optionsText(question.options)}`] : []),
           `Next: mu approve ${showId(id)}, or mu deny ${showId(id)}`,
         ]
       : []),
     ...(activity && !question ? [`Now: ${activity}`] : []),
     ...notices.map((notice) => paint('yellow', oneLine(notice, 400))),
     ...(inPlaceBecause ? [`It works in place, because ${inPlaceBecause}.`] : []),
+    ...(openBecause ? [paint('yellow', `It was not sealed, because ${oneLine(openBecause, 400)}.`)] : []),
     ...(agent.confinement === 'none' ? [paint('yellow', 'It was not confined; `mu doctor` says why.')] : []),
-    ...(denied.length > 0
-      ? [
-          paint('yellow', 'Denied (with --allow PATTERN, a command needs no approval):'),
-          ...denied.map((one) => `  ${oneLine(one)}`),
-        ]
-      : []),
+    ...lackLines(agent, (heading) => paint('yellow', heading)),
     ...checkLines(agent, paint),
     ...patchLines(agent, paint),
   ];
