@@ -37,9 +37,7 @@ test('code imports only from its own row of the table in docs/architecture.md, o
 });
 
 test('no file imports itself through others, types included', () => {
-  // These two still import each other.
-  const checked = sources.filter((file) => !['cli/define.ts', 'cli/remote/forward.ts'].includes(file));
-  expect(checked.flatMap((file) => reachedFrom(file, allImports).get(file)?.join(' → ') ?? [])).toEqual([]);
+  expect(sources.flatMap((file) => reachedFrom(file, allImports).get(file)?.join(' → ') ?? [])).toEqual([]);
 });
 
 test('the supervisor, the store and the agent reach a kind of run only through the registry', () => {

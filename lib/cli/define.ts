@@ -1,8 +1,8 @@
 import { Command, InvalidArgumentError, Option, type ParseOptionsResult } from 'commander';
 import { onClosedPipe } from '../util/closed-pipe.ts';
 import { messageOf } from '../util/errors.ts';
-import { splitId } from '../util/ids.ts';
 import { ambiguityIn } from '../util/numbers.ts';
+import { isRemote } from './id-arguments.ts';
 
 /** It gets the arguments as one list, and may give an exit code. */
 type Handler = (words: string[], options: never) => unknown;
@@ -76,19 +76,6 @@ export function dollars(text: string): number {
 }
 
 export const onFlag = (): Option => flag('--on <host>', 'hand this to the mu on an ssh destination', nonEmpty);
-
-/** Arguments and options with these names hold ids, so `HOST:7` in them sends the command to that host. */
-export const holdsIds = (name: string | undefined): boolean => name === 'id' || name === 'run';
-
-export function argumentAt({ registeredArguments: all }: Command, index: number): string | undefined {
-  return (all[index] ?? all.find(({ variadic }) => variadic))?.name();
-}
-
-function isRemote(command: Command): boolean {
-  const { on, run = '' } = command.opts<{ on?: string; run?: string }>();
-  const ids = command.args.filter((_, index) => holdsIds(argumentAt(command, index)));
-  return on !== undefined || [run, ...ids].some(splitId);
-}
 
 export function define(
   parent: Command,

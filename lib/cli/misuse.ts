@@ -6,7 +6,7 @@ import { MuError } from '../util/errors.ts';
 import { oneLine } from '../util/plain.ts';
 import { suggest } from '../util/suggest.ts';
 import type { Definition } from './define.ts';
-import { holdsIds } from './define.ts';
+import { holdsIds } from './id-arguments.ts';
 
 /** What other tools call it. */
 const synonyms: Record<string, string> = {

@@ -38,7 +38,7 @@ export class Channel<Remote extends Methods<Remote>> {
       for (const line of lines.push(chunk)) this.#receive(line).catch(() => socket.destroy());
     });
     this.closed = whenClosed(socket).then(() => {
-      for (const settle of this.#pending.values()) settle(new ChannelClosed());
+      for (const finish of this.#pending.values()) finish(new ChannelClosed());
     });
   }
 
@@ -50,7 +50,7 @@ export class Channel<Remote extends Methods<Remote>> {
     return new Promise((resolve, reject) => {
       if (this.socket.destroyed) return reject(new ChannelClosed());
       const id = ++this.#lastId;
-      const settle = (answer: Frame | Error): void => {
+      const finish = (answer: Frame | Error): void => {
         clearTimeout(deadline);
         this.#pending.delete(id);
         if (answer instanceof Error) reject(answer);
@@ -58,9 +58,9 @@ export class Channel<Remote extends Methods<Remote>> {
         else resolve(answer.result as ResultOf<Remote, K>);
       };
       const deadline = setTimeout(() => {
-        settle(new MuError('failure', `A mu process did not answer "${method}" in time; see \`mu doctor\`.`));
+        finish(new MuError('failure', `A mu process did not answer "${method}" in time; see \`mu doctor\`.`));
       }, patienceMs);
-      this.#pending.set(id, settle);
+      this.#pending.set(id, finish);
       this.#send({ id, method, params });
     });
   }

@@ -9,7 +9,7 @@ import { home } from '../../store/paths.ts';
 import { readText } from '../../util/files.ts';
 import { oneLine } from '../../util/plain.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
-import { argumentAt } from '../define.ts';
+import { argumentAt } from '../id-arguments.ts';
 import { print } from '../output.ts';
 import { scripts } from './completion.ts';
 

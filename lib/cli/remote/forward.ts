@@ -7,7 +7,7 @@ import { mirrorName } from '../../store/remote-paths.ts';
 import { MuError, toMuError } from '../../util/errors.ts';
 import { splitId } from '../../util/ids.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
-import { argumentAt, holdsIds } from '../define.ts';
+import { argumentAt, holdsIds } from '../id-arguments.ts';
 import { readInput, realFolder } from '../input.ts';
 import { interrupted } from '../outcome.ts';
 import { type CommonOptions, remark } from '../output.ts';
