@@ -15,7 +15,7 @@ import { Mailbox } from './mailbox.ts';
 import { Observer } from './observer.ts';
 import { completed, failed, idleOutcome, outcomeOfTurn } from './outcomes.ts';
 import { markStart, prepareFiles } from './prepare-files.ts';
-import { checkFailure, nudge, recap, reportRequest } from './prompts.ts';
+import { checkFailure, nudge, recap, reportRequest, withSandboxLines } from './prompts.ts';
 import { policyFor, Questions } from './questions.ts';
 import { addToReport } from './report.ts';
 import type { Viewers } from './viewers.ts';
@@ -150,7 +150,7 @@ export class Agent {
     const brief = readBrief(journal.record);
     if (!this.#isPrimary) await prepareFiles(backend.place, run, journal, this.#killed.signal);
     const session = await this.#open();
-    if (!this.#isPrimary) return this.#work(session, brief);
+    if (!this.#isPrimary) return this.#work(session, withSandboxLines(brief, backend.place));
     this.#preface = session.resumed ? '' : [brief, recap(journal.record)].filter(Boolean).join('\n\n');
     return this.#converse(session);
   }

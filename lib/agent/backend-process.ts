@@ -2,9 +2,9 @@ import type { AcpProcess } from '../backends/acp/client.ts';
 import { LoginGuard } from '../backends/acp/login-guard.ts';
 import type { Size } from '../backends/pty/screen.ts';
 import type { Launch, McpServer, Session, SessionListener } from '../backends/session.ts';
-import type { Mask } from '../sandbox/bubblewrap.ts';
+import type { Mask } from '../sandbox/description.ts';
 import type { AgentRecord } from '../store/agent.ts';
-import { agentPaths } from '../store/paths.ts';
+import { agentPaths, runnerPaths, runPaths } from '../store/paths.ts';
 import { remove } from '../util/files.ts';
 import { endTree, listTree, type Member, signalAll } from '../util/process-tree.ts';
 import { within } from '../util/timer.ts';
@@ -31,7 +31,7 @@ const spareOpensInMs = 15_000;
 
 /** The processes of one agent: its backend, and whatever that starts. */
 export class BackendProcess {
-  place: Workplace;
+  readonly place: Workplace;
   #listener = withoutTask;
   readonly #relay: SessionListener = {
     onEvent: (event) => this.#listener.onEvent(event),
@@ -63,7 +63,7 @@ export class BackendProcess {
         ? [loadBrowser().then(({ serveBrowser }) => serveBrowser(this.place, chromium, this.#relay.onPermission))]
         : []),
     ]);
-    return { ...this.place.launch(await this.#servers, masks), usersCwd: cwd };
+    return this.place.launch(await this.#servers, masks);
   }
 
   /** Starts an ACP backend without opening its session, which is when it looks at the files. */
@@ -71,7 +71,8 @@ export class BackendProcess {
     const { backend } = this.place.recipe;
     if (backend.kind !== 'acp' || this.#acp) return this.#acp;
     this.#acp = Promise.all([this.#launch(masks), loadAcp()]).then(([launch, { startAcp }]) =>
-      startAcp(backend, launch, this.#relay, this.#login),
+      // The sandbox's environment has the backend's own, but for a proxy that it cannot reach.
+      startAcp({ ...backend, env: {} }, launch, this.#relay, this.#login),
     );
     // Whoever opens the session gets the error.
     this.#acp.catch(() => {});
@@ -91,18 +92,21 @@ export class BackendProcess {
   async takeUp(recipe: Recipe): Promise<this> {
     this.#stage = 'assigned';
     this.#isAhead ||= JSON.stringify(recipe) !== JSON.stringify(this.place.recipe);
-    this.place = this.place.withRecipe(recipe);
+    this.place.recipe = recipe;
     await this.#warmingUp;
     return this;
   }
 
   /** A process that is stale, dead, stuck or fails is replaced, so that the task gets all that a cold start would. */
-  async #openAcp(earlier: string | null): Promise<Session> {
-    const masks = await prepareMasks(this.place);
-    if (this.#isAhead || masks.length > 0) {
-      const [acp, launch] = [await this.#acp?.catch(() => undefined), await this.#launch(masks)];
-      // A process that started before the files were final has no mounts over them.
-      const fits = masks.length === 0 && acp?.retask(launch);
+  async #openAcp(agent: AgentRecord): Promise<Session> {
+    const { place } = this;
+    const earlier = agent.session;
+    const masks = await prepareMasks(place);
+    const acp = await this.#acp?.catch(() => undefined);
+    // A process that started before the files were final has no masks over them.
+    const hasMounts = place.keepSessionsWith(agent) && masks.length === 0 && (await place.isCurrent());
+    if (this.#isAhead || !hasMounts) {
+      const fits = hasMounts && acp?.retask(await this.#launch(masks));
       const session =
         fits &&
         acp &&
@@ -113,7 +117,8 @@ export class BackendProcess {
       if (session) return session;
       await acp?.kill();
       if (this.#stage === 'ended') throw new Error('It was ended before it had started.');
-      remove(launch.scratch);
+      await place.closeSandbox();
+      remove(runnerPaths(place.runner).backend);
       this.#acp = undefined;
     }
     return (await (this.warm(masks) as Promise<AcpProcess>)).open(earlier);
@@ -125,15 +130,22 @@ export class BackendProcess {
     const { backend } = place.recipe;
     if (backend.kind === 'exec') {
       const { CommandSession } = await loadPty();
-      const { brief, ownReport } = agentPaths(agent);
+      const sandbox = await place.sandbox();
+      const { brief, ownReport, inbox, outbox } = agentPaths(agent);
       const ids = { MU_BRIEF: brief, MU_REPORT: ownReport, MU_AGENT: String(agent.id), MU_RUN: agent.run };
       // In a pty, `git log` would wait for a key that nobody presses.
-      const env = { ...place.env, PAGER: 'cat', GIT_PAGER: 'cat', ...backend.env, ...ids };
-      const wrap = (argv: string[]): string[] => place.wrap(argv, agent);
+      const env = {
+        ...sandbox.env,
+        PAGER: backend.env.PAGER ?? 'cat',
+        GIT_PAGER: backend.env.GIT_PAGER ?? 'cat',
+        ...ids,
+      };
+      const own = { readable: [brief, inbox, runPaths(agent.run).board], writable: [outbox] };
+      const wrap = (argv: string[]): string[] => place.wrap(sandbox, argv, own);
       const terminate = (): void => signalAll(listTree(place.runner), 'SIGTERM');
       return new CommandSession(backend.command, { cwd: place.cwd, env, wrap, size, terminate }, listener);
     }
-    const session = await this.#openAcp(agent.session);
+    const session = await this.#openAcp(agent);
     this.#own = new Set(listTree(place.runner).map(({ pid }) => pid));
     return session;
   }

@@ -11,7 +11,7 @@ import { inheritedFiles } from '../workspace/result/lineage.ts';
 import { listExtras, markHandOver } from '../workspace/result/outside-patch.ts';
 import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 import type { Journal } from './journal.ts';
-import { runCommand } from './place/run-command.ts';
+import { runAsUser, runCommand } from './place/run-command.ts';
 import type { Workplace } from './place/workplace.ts';
 
 /** In place, others may have edited since the agent last worked, so each stretch of work has a patch of its own. */
@@ -41,7 +41,7 @@ export async function readyFiles(
   const failureOf = async (command: string): Promise<string | undefined> => {
     killed.throwIfAborted();
     onCommand?.(command);
-    const { exitCode, output } = await runCommand(place, command, killed);
+    const { exitCode, output } = await (rebuilt ? runCommand : runAsUser)(place, command, killed);
     journal.log({ type: 'command', purpose: 'setup', command, exitCode, output });
     onCommand?.(null);
     const end = journal.redact(output).slice(-500);

@@ -20,9 +20,10 @@ const filesPreviewed = 3;
 
 export function policyFor({ settings }: RunRecord, { role, check }: AgentSpec, place: Workplace): PlacedPolicy {
   const { permissions, allow, additionalDirectories } = settings;
-  const { directory, cwd, disposable, workspace } = place;
+  const { disposable, workspace } = place;
+  const { directory, cwd } = place.seen;
   const rights = { mode: permissions, tools: role.tools, readOnly: role.readOnly, allow, check };
-  const original = place.worktree ? place.recipe.repository?.root : undefined;
+  const original = place.worktree && !place.worktree.shownAt ? place.recipe.repository?.root : undefined;
   return {
     ...rights,
     directory,

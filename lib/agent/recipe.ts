@@ -11,8 +11,12 @@ export interface Recipe
       AgentSpec,
       'backend' | 'role' | 'model' | 'preferredModel' | 'thinking' | 'cwd' | 'repository' | 'isolation'
     >,
-    Pick<Settings, 'permissions' | 'trusted' | 'bubblewrap' | 'additionalDirectories' | 'setup'> {
+    Pick<Settings, 'permissions' | 'trusted' | 'confinement' | 'additionalDirectories' | 'setup'> {
   env: Environment;
+  /** Stays true for the worktree in which an in-place agent's check is compared. */
+  inPlace: boolean;
+  /** The patterns that name a resource. */
+  allow: string[];
   tools: { set: string; run: string } | null;
   /** The folder of its run that it may read. */
   packet: string | null;
@@ -23,7 +27,7 @@ const passing = ['_', 'SHLVL', 'OLDPWD', 'PWD', 'TMUX_PANE', 'COLUMNS', 'LINES',
 
 export function recipeFor(run: RunRecord, spec: AgentSpec, secrets: Secrets): Recipe {
   const { role, model, preferredModel, thinking, cwd, repository, isolation } = spec;
-  const { permissions, trusted, bubblewrap, additionalDirectories, setup } = run.settings;
+  const { permissions, trusted, confinement, additionalDirectories, setup } = run.settings;
   const sorted = Object.entries(withoutVariables(secrets.env, passing)).sort(([a], [b]) => (a < b ? -1 : 1));
   return {
     backend: { ...spec.backend, env: secrets.backendEnv[spec.backend.name] ?? {} },
@@ -38,7 +42,9 @@ export function recipeFor(run: RunRecord, spec: AgentSpec, secrets: Secrets): Re
     tools: spec.tools ? { set: spec.tools, run: run.id } : null,
     packet: spec.readsPacket ? runPaths(run.id).packet : null,
     trusted,
-    bubblewrap,
+    confinement,
+    inPlace: isolation === 'shared',
+    allow: run.settings.allow.filter((pattern) => /^(fetch|connect|read|write|env) /.test(pattern)),
     additionalDirectories,
     setup,
     env: Object.fromEntries(sorted),
@@ -49,22 +55,23 @@ export function recipeFor(run: RunRecord, spec: AgentSpec, secrets: Secrets): Re
  * Whether the backend may start before its files are final. A setup command may install what it needs. One with no
  * preset starts in its directory, where it may read a trusted project's settings, or have a subdirectory replaced.
  */
-function startsAhead({ backend, trusted, setup, repository, isolation }: Recipe): boolean {
-  const inPlace = isolation === 'shared';
+function startsAhead({ backend, trusted, setup, repository, inPlace }: Recipe): boolean {
   if (backend.kind !== 'acp' || (setup && !inPlace)) return false;
   return presetOf(backend.name) !== undefined || (!trusted && (inPlace || !repository?.subdirectory));
 }
 
-/** Whether it may even start before its worktree is first filled, when a subdirectory is not there yet. */
+/** Whether it may even start before its worktree is first filled, when a subdirectory, or its own program, is not there yet. */
 export function startsEarly(recipe: Recipe): boolean {
-  return startsAhead(recipe) && (recipe.isolation === 'shared' || !recipe.repository?.subdirectory);
+  const { backend, repository, inPlace } = recipe;
+  const isInCheckout = backend.kind === 'acp' && backend.argv.some((word) => word.startsWith(`${repository?.root}/`));
+  return startsAhead(recipe) && (inPlace || !(repository?.subdirectory || isInCheckout));
 }
 
 /** Equal for recipes that one spare can serve; null where only a bare runner can wait. The rest is set on opening. */
 export function spareKey(recipe: Recipe): string | null {
   if (!startsAhead(recipe)) return null;
   const { role, model, preferredModel, thinking, ...fixed } = recipe;
-  const hasReadOnlyMount = role.readOnly && recipe.isolation === 'shared';
+  const hasReadOnlyMount = role.readOnly && recipe.inPlace;
   const kind = processKind(presetOf(recipe.backend.name) ?? {}, recipe);
   return JSON.stringify([fixed, hasReadOnlyMount, role.tools.includes('browser'), kind]);
 }

@@ -102,15 +102,16 @@ export class Runner {
 
   async #warm({ recipe, snapshot }: { recipe: Recipe; snapshot: Snapshot | null }): Promise<void> {
     takeUmask(recipe.env);
-    if (spareKey(recipe)) this.#backend = this.#claim(recipe);
-    this.#files = SpareFiles.fill(this.#name, recipe, snapshot);
-    const [backend] = await Promise.all([this.#backend, this.#files?.filled, loadBackend(recipe)]);
+    const place = Workplace.claim(this.#name, recipe);
+    if (spareKey(recipe)) this.#backend = this.#claim(recipe, place);
+    this.#files = new SpareFiles(place, snapshot);
+    const [backend] = await Promise.all([this.#backend, this.#files.filled, loadBackend(recipe)]);
     await backend?.standBy();
-    this.#files?.refillSoon();
+    this.#files.refillSoon();
   }
 
-  async #claim(recipe: Recipe): Promise<BackendProcess> {
-    const backend = new BackendProcess(await Workplace.claim(this.#name, recipe));
+  async #claim(recipe: Recipe, place = Workplace.claim(this.#name, recipe)): Promise<BackendProcess> {
+    const backend = new BackendProcess(await place);
     if (startsEarly(recipe)) backend.warm();
     return backend;
   }
@@ -123,8 +124,8 @@ export class Runner {
     const journal = new Journal(mustReadAgent(ref), env, (record) => this.#supervisor?.notify('changed', record));
     this.#backend = (this.#backend ?? this.#claim(recipe)).then((backend) => backend.takeUp(recipe));
     const begin = ([backend]: [BackendProcess, unknown]): Agent => {
-      const { cwd, worktree } = backend.place;
-      journal.update({ cwd, worktree, startedAt: Date.now(), confinement: recipe.bubblewrap ? 'open' : 'none' });
+      const { cwd, worktree, confinement } = backend.place;
+      journal.update({ cwd, worktree, startedAt: Date.now(), confinement });
       return new Agent({ run, spec, journal, backend, viewers: this.#viewers, advise: () => this.#advise() });
     };
     const fail = (error: unknown): undefined => {
@@ -171,6 +172,7 @@ export class Runner {
     await this.#files?.handOver();
     const backend = await this.#backend?.catch(() => undefined);
     await backend?.endAll();
+    await backend?.place.closeSandbox();
     const { workspace, worktree } = backend?.place ?? {};
     if (workspace && worktree && !this.record?.unsaved) await releaseWorktree(workspace, worktree);
   }

@@ -1,10 +1,7 @@
-import { home } from '../store/paths.ts';
 import { Timer } from '../util/timer.ts';
 import { fillWorktree } from '../workspace/pool/fill.ts';
-import { claimWorktree } from '../workspace/pool/pool.ts';
-import type { Workspace } from '../workspace/repository.ts';
 import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
-import type { Recipe } from './recipe.ts';
+import type { Workplace } from './place/workplace.ts';
 
 /** A spare's worktree. It is filled ahead, which leaves only the user's latest edits to copy when the task comes. */
 export class SpareFiles {
@@ -13,20 +10,11 @@ export class SpareFiles {
   #filled: Promise<void>;
   #isWanted = false;
 
-  static fill(
-    runner: string,
-    { repository, env, isolation }: Recipe,
-    snapshot: Snapshot | null,
-  ): SpareFiles | undefined {
-    if (!repository || isolation === 'shared') return undefined;
-    return new SpareFiles(runner, { repository, home: home(), env }, snapshot);
-  }
-
-  private constructor(runner: string, workspace: Workspace, snapshot: Snapshot | null) {
+  constructor(place: Promise<Workplace>, snapshot: Snapshot | null) {
     this.#fill = async () => {
       try {
-        const files = snapshot ?? (await takeSnapshot(workspace));
-        await fillWorktree(workspace, await claimWorktree(workspace, runner), files);
+        const { workspace, worktree } = await place;
+        if (workspace && worktree) await fillWorktree(workspace, worktree, snapshot ?? (await takeSnapshot(workspace)));
       } catch {
         // The fill for the task will meet the same failure, and report it.
       }

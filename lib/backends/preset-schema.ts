@@ -65,6 +65,7 @@ const standInHome = z.strictObject({
   from: text,
   /** The stand-in; a relative path is in the scratch folder. */
   to: text,
+  toWhenSealed: text.optional(),
   /** A regular expression on the names that get no link. */
   without: text,
   /** Folders that are made in the user's folder if they are missing, so that what is written there is shared. */
@@ -97,6 +98,30 @@ const refresh = z.union([
   /** It has no lock, and refreshes from `aheadSeconds` before the JWT or time at the dotted path `expiry` of `file`. */
   z.strictObject({ file: text, expiry: text, aheadSeconds: z.number() }),
 ]);
+
+/** What the backend needs in a sealed sandbox. Variables and hosts may have a `*`. */
+const sealed = z.strictObject({
+  /** Those that it keeps. An address in one is open. */
+  variables: texts,
+  hosts: texts,
+  /** Hosts that are refused without a question. */
+  silent: texts,
+  /** The files that it may read, of those that are hidden as secrets. */
+  secrets: texts,
+  /** Can be neither changed nor created. A folder ends in a slash. */
+  frozen: texts,
+  login: z.strictObject({ file: text, refreshHosts: texts, locks: texts.optional() }),
+  /** The folder that is kept with the agent. */
+  sessions: text,
+  /** A folder of the user's below `sessions` that it may read. `{project}` is the checkout's path, with dashes. */
+  memory: text.optional(),
+  /** The addresses and variables that are named below these `keys` are open: gateways and MCP servers. */
+  settings: z.strictObject({ files: texts, variables: texts.optional(), keys: texts }),
+  /** A file that gives the same for each provider. */
+  catalog: text.optional(),
+  /** Facts that keep it from being sealed, each with the reason. They can test the variable `model`. */
+  unless: z.record(text, text),
+});
 
 /** How an ACP agent behaves, and how to make it behave. An agent with no preset has none of this. */
 const behaviour = optionalKeys({
@@ -141,6 +166,7 @@ const behaviour = optionalKeys({
   masks: texts,
   /** The start of the models that the agent falls back to unasked. They are used only where the fact `hosted` holds. */
   hostedPrefix: text,
+  sealed,
   denials,
   home: standInHome,
   signals: z.array(signal),
@@ -164,5 +190,6 @@ export type Layer = z.infer<typeof layer>;
 export type HttpApi = z.infer<typeof httpApi>;
 export type Signal = z.infer<typeof signal>;
 export type StandInHome = z.infer<typeof standInHome>;
+export type Sealed = z.infer<typeof sealed>;
 export type Fact = z.infer<typeof fact>;
 export type DenialSources = z.infer<typeof denials>;

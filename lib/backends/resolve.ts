@@ -14,7 +14,7 @@ export interface BackendContext {
   home: string;
   env: Environment;
   /** The configuration's `backends`. One named like a preset keeps that preset's behaviour. */
-  configured: Record<string, { acp?: string[]; exec?: string; env?: Environment }>;
+  configured: Record<string, { acp?: string[]; exec?: string; env?: Environment; allow?: string[] }>;
 }
 
 export function backendNames(context: BackendContext): string[] {
@@ -42,8 +42,8 @@ function presetCommand(name: string, preset: Preset, folder: string, env: Enviro
 
 /** The `detail` of a 'failure' holds the command that fixes it, where there is one. */
 export function resolveBackend(name: string, context: BackendContext): Backend {
-  const { acp, exec, env = {} } = context.configured[name] ?? {};
-  if (exec !== undefined) return { kind: 'exec', name, command: exec, env };
+  const { acp, exec, env = {}, allow } = context.configured[name] ?? {};
+  if (exec !== undefined) return { kind: 'exec', name, command: exec, env, allow };
   const preset = presetOf(name);
   const folder = adapterFolder(context.home, name);
   const searchEnv = { ...context.env, ...env };
@@ -58,7 +58,7 @@ export function resolveBackend(name: string, context: BackendContext): Backend {
     );
   }
   const readable = !acp && existsSync(folder) ? [folder] : [];
-  return { kind: 'acp', name, argv, env, readable, keepProcesses: preset?.keepProcesses ?? [] };
+  return { kind: 'acp', name, argv, env, allow, readable, keepProcesses: preset?.keepProcesses ?? [] };
 }
 
 /** An agent that lacks only its adapter counts, since mu offers to install that. */

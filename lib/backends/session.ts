@@ -55,6 +55,8 @@ export type McpServer =
 /** Everything that decides how a backend's process starts. */
 export interface Launch {
   cwd: string;
+  /** Where the backend sees `cwd`, if that is elsewhere. */
+  seenCwd?: string;
   /** The folder of the user's checkout that `cwd` is a copy of, if it is one. */
   usersCwd?: string;
   env: Environment;
@@ -70,13 +72,17 @@ export interface Launch {
   trusted: boolean;
   /** Whether `wrap` confines the process. If not, the backend's own sandbox is wanted. */
   confined: boolean;
+  /** Set if it is sealed: the folder inside in which its sessions last. */
+  sessions?: string;
+  /** Lets mu reach this port of a backend that has a loopback of its own. */
+  forwardOut?(port: number): Promise<unknown>;
   /** Files and folders of the repository that `wrap` shows as blank. */
   masked?: string[];
   additionalDirectories: string[];
   /** mu's own servers. The backend need not ask before it calls their tools, which ask for themselves. */
   mcpServers: McpServer[];
-  /** Turns a command line into the one to spawn. */
-  wrap(argv: string[]): string[];
+  /** Turns a command line into the one to spawn. `settings` are files in `scratch` that it must not change. */
+  wrap(argv: string[], settings: string[]): string[];
 }
 
 export interface SessionListener {

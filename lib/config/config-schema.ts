@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { confinements } from '../permissions/confinements.ts';
 import { permissionModes } from '../permissions/request.ts';
 import * as field from './yaml/fields.ts';
 
@@ -6,7 +7,7 @@ const { amount, count, deadline, duration, flag, listOf, mapOf, model, oneOf, se
 
 const argv = z.array(field.rawText, { error: 'must be a list of the program and its arguments: [my-agent, --acp]' });
 
-const backend = section({ acp: argv, exec: text, env: mapOf(field.rawText) }).check(
+const backend = section({ acp: argv, exec: text, env: mapOf(field.rawText), allow: listOf(field.allowPattern) }).check(
   z.refine(({ acp, exec }) => !(acp && exec), { error: 'has both acp and exec; keep one' }),
   z.refine(({ acp }) => acp?.length !== 0, { error: 'has an empty acp; name the program to start' }),
 );
@@ -34,7 +35,7 @@ const settings = {
   worktree: section({ setup: text }),
   spares: section({ idle: duration }),
   gc: section({ older_than: duration, max_runs: count(1), worktrees: count(0) }),
-  confinement: oneOf(['auto', 'off']),
+  confinement: oneOf(confinements),
 };
 
 export const configSchema = section({

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import defaults from '../../config/defaults.json' with { type: 'json' };
+import type { confinements } from '../permissions/confinements.ts';
 import type { PermissionMode } from '../permissions/request.ts';
 import { durationPattern, parseDuration } from '../util/duration.ts';
 import { messageOf } from '../util/errors.ts';
@@ -15,6 +16,8 @@ export interface BackendConfig {
   acp?: string[];
   exec?: string;
   env?: Record<string, string>;
+  /** What it needs when sealed. */
+  allow?: string[];
 }
 
 export interface Settings<Duration> {
@@ -40,7 +43,7 @@ export interface Settings<Duration> {
   worktree: { setup: string | null };
   spares: { idle: Duration };
   gc: { older_than: Duration; max_runs: number; worktrees: number };
-  confinement: 'auto' | 'off';
+  confinement: (typeof confinements)[number];
   trusted: boolean;
 }
 

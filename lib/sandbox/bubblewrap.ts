@@ -1,24 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../util/environment.ts';
-import { findProgram } from '../util/find-program.ts';
-import { runProgram } from '../util/run.ts';
-
-/** Shows `blank` at `path`, read-only. */
-export interface Mask {
-  path: string;
-  blank: string;
-}
-
-export interface Mounts {
-  /** Made read-only. */
-  protect: string[];
-  /** Emptied, but for `readable` and `writable`. */
-  hide: string;
-  readable: string[];
-  writable: string[];
-  masks?: Mask[];
-}
+import type { CommandOptions, Description } from './description.ts';
 
 /** bubblewrap would die of a signal that is meant for the command, such as a typed Ctrl-C, and take it along. */
 export const shield = ['/usr/bin/env', '--ignore-signal=INT,QUIT,TERM'];
@@ -44,34 +27,21 @@ function hideTmux(env: Environment): string[] {
   ];
 }
 
-/** What to put before a command line. Later mounts cover earlier ones. */
-export function confiningPrefix(bubblewrap: string, mounts: Mounts, cwd: string, callerEnv: Environment): string[] {
+/** What to put before a command line for an open sandbox. Later mounts cover earlier ones. */
+export function openPrefix(bubblewrap: string, description: Description, options: CommandOptions): string[] {
+  const { checkouts, hide, readable, writable, moved = [], env } = description;
   const bind = (option: string, paths: string[]): string[] => paths.flatMap((path) => [option, path, path]);
   return sandbox(bubblewrap, [
-    ...bind('--ro-bind', mounts.protect),
-    ...hideTmux(callerEnv),
-    ...['--tmpfs', mounts.hide],
-    ...bind('--ro-bind-try', mounts.readable),
-    ...bind('--bind', mounts.writable),
-    ...(mounts.masks ?? []).flatMap(({ path, blank }) => ['--ro-bind', blank, path]),
-    ...['--remount-ro', mounts.hide, '--chdir', cwd],
+    ...bind('--ro-bind', checkouts),
+    ...hideTmux(env),
+    ...['--tmpfs', hide],
+    ...bind('--ro-bind-try', [...readable, ...(options.readable ?? [])]),
+    ...bind('--bind', [...writable, ...(options.writable ?? [])]),
+    ...moved.flatMap(({ source, path, readOnly }) => [readOnly ? '--ro-bind' : '--bind', source, path]),
+    ...(options.masks ?? []).flatMap(({ path, blank }) => ['--ro-bind', blank, path]),
+    ...['--remount-ro', hide, '--chdir', options.cwd],
   ]);
 }
 
-export type Confinement = { bubblewrap: string; problem: null } | { bubblewrap: null; problem: string };
-
-const working = new Set<string>();
-
-/** An installed bubblewrap may still be refused its namespaces, so it is tried. */
-export async function findConfinement(env: Environment): Promise<Confinement> {
-  const bubblewrap = findProgram('bwrap', env);
-  if (!bubblewrap) return { bubblewrap: null, problem: 'bubblewrap is not installed' };
-  if (!working.has(bubblewrap)) {
-    const { exitCode, complaints } = await runProgram([...sandbox(bubblewrap, []), '/bin/sh', '-c', ':'], {
-      timeout: 10_000,
-    });
-    if (exitCode !== 0) return { bubblewrap: null, problem: complaints.split('\n')[0] ?? '' };
-    working.add(bubblewrap);
-  }
-  return { bubblewrap, problem: null };
-}
+/** A command line that does nothing, and succeeds where bubblewrap is given its namespaces. */
+export const idleCommand = (bubblewrap: string): string[] => [...sandbox(bubblewrap, []), '/bin/sh', '-c', ':'];

@@ -1,10 +1,16 @@
 import type { Environment } from '../util/environment.ts';
-import type { Mask } from './bubblewrap.ts';
+
+/** Shows `blank` at `path`, read-only. */
+export interface Mask {
+  path: string;
+  blank: string;
+}
 
 /** Shows the folder `source` at `path`. */
 export interface Placed {
   source: string;
   path: string;
+  readOnly?: boolean;
 }
 
 /** A JSON file that the sandbox and the user's own program both keep up to date. */
@@ -16,7 +22,7 @@ export interface Login {
   locks?: string[];
 }
 
-/** Paths are absolute. Where one lies inside another, the inner decides. What follows `writable` needs a seal. */
+/** Paths are absolute. Where one lies inside another, the inner decides. What follows `moved` needs a seal. */
 export interface Description {
   /** The sandbox's own, on disk. It is made at the start and removed by `close`. */
   folder: string;
@@ -28,6 +34,10 @@ export interface Description {
   /** Read-only, and always up to date. Those that are missing are left out. */
   readable: string[];
   writable: string[];
+  /** Shown at another path, whose links are not followed. */
+  moved?: Placed[];
+  /** Hidden as those of config/sandbox/secrets.json are. */
+  secrets?: string[];
   /** Patterns: `fetch HOST`, `connect HOST:PORT`, `read PATH`, `write PATH` and `env NAME`. Others are ignored. */
   allow?: string[];
   /** Hosts that are refused without a question or a record, unless `allow` names them. */
@@ -39,8 +49,6 @@ export interface Description {
   /** Can be neither changed nor created. A folder ends in a slash. */
   frozen?: string[];
   logins?: Login[];
-  /** Writable for real, at another path. */
-  moved?: Placed[];
   /** Writable and thrown away, as the home and temporary folders are. */
   throwaway?: Placed[];
 }
@@ -73,6 +81,8 @@ export interface Sandbox {
   forwardIn(port: number): Promise<void>;
   /** Lets the user's side reach this port of the sandbox, and gives the port to use. `at` may be 0 for any. */
   forwardOut(port: number, at?: number): Promise<number>;
+  /** False once the user has changed a setting, or opened a socket, that a start now would treat differently. */
+  isCurrent(): boolean;
   refused(): Lack[];
   /** What a failed command may have needed. What `output` mentions comes first. */
   missed(output?: string): Lack[];
@@ -93,6 +103,9 @@ export interface SealedByBubblewrap {
 /** How to confine. It is plain data, so one process can find it and another use it. */
 export type Method =
   { kind: 'none' } | { kind: 'open'; bubblewrap: string } | SealedByBubblewrap | { kind: 'seatbelt' };
+
+/** `fixes` are commands. */
+export type Finding = { method: Method; problem: null } | { method: null; problem: string; fixes: string[] };
 
 /** What follows `verb` in each of the patterns that begin with it. */
 export function allowed(verb: string, patterns: string[] = []): string[] {

@@ -15,7 +15,6 @@ export interface Mount extends Placed {
   upper?: string;
   /** For a layer: where the result is, in the sandbox's namespace. It is `upper` if no overlay could be made. */
   view?: string;
-  readOnly?: boolean;
 }
 
 /** `folder` holds `upper`, `work` and the mount point `view`. */

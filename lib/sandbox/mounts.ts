@@ -23,8 +23,10 @@ const sourceOf = (mount: Mount, path: string): string => join(mount.source, rela
 
 /** `folder` gets the layers, and the files that stand in for others. */
 export async function planMounts(description: Description, secrets: Secrets, folder: string) {
-  const { env, logins = [], frozen = [] } = description;
-  const hidden = [...secrets.hidden, ...logins.flatMap(({ file, locks = [] }) => [file, ...locks].map(realPath))];
+  const { env, logins = [], frozen = [], moved = [] } = description;
+  const loginFiles = logins.flatMap(({ file, locks = [] }) => [file, ...locks].map(realPath));
+  // What is moved in has covered the user's files there.
+  const hidden = [...secrets.hidden, ...loginFiles].filter((path) => !moved.some((one) => holds(one.path, path)));
   const emptied = [...expandPaths(system.socketFolders, env), realPath(description.hide), folder];
   const layers = new Layers(folder, [...hidden, ...emptied]);
   const layered = (paths: string[], readOnly?: boolean): Mount[] =>
@@ -38,11 +40,15 @@ export async function planMounts(description: Description, secrets: Secrets, fol
   const mounts: Mount[] = [
     ...binds('read', ['/']),
     ...layered(throwaway),
-    ...layered(checkouts, true),
+    ...layered(
+      checkouts.filter((path) => !moved.some((one) => one.path === path)),
+      true,
+    ),
     ...binds('empty', emptied).filter(exists),
     ...programs.filter(statOf).map((path) => ({ kind: 'read', source: realPath(path), path }) as const),
     ...binds('read', [...description.readable, ...secrets.lifted]).filter(exists),
-    ...binds('write', [...description.writable, ...granted], description.moved),
+    ...binds('write', [...description.writable, ...granted]),
+    ...moved.map(({ source, path, readOnly }) => ({ kind: readOnly ? 'read' : 'write', source, path }) as const),
     ...(description.throwaway ?? []).flatMap((placed) => layers.add(resolved(placed))),
     ...layered(logins.map(({ file }) => realPath(dirname(file)))),
   ];
@@ -81,7 +87,7 @@ export async function planMounts(description: Description, secrets: Secrets, fol
 }
 
 /** A read-only mount does not stop a connection, so each socket that listens outside the layers is covered. */
-function socketCovers(mounts: Mount[]): Mount[] {
+export function socketCovers(mounts: Mount[]): Mount[] {
   const table = Buffer.from(readProc('self', 'net/unix'), 'latin1').toString();
   const sockets = [...new Set(table.match(/(?<=\d )\/.*$/gm))].filter((path) => statOf(path)?.isSocket());
   return sockets.map(realPath).flatMap((socket) =>
@@ -119,7 +125,7 @@ export function mountOptions(planned: Mount[], { readable, writable, moved, mask
     ...planned,
     ...binds('read', readable),
     ...binds('write', writable, moved),
-    ...masks.map(({ blank, path }) => ({ kind: 'read', source: blank, path: realPath(path) }) as const),
+    ...masks.map(({ blank, path }) => ({ kind: 'read', source: blank, path }) as const),
   ];
   mounts.push(...socketCovers(mounts));
   const onTop = new Map([...pins(mounts), ...mounts].map((mount) => [mount.path, mount]));

@@ -30,7 +30,7 @@ export function expandPaths(paths: string[], env: Environment): string[] {
 }
 
 /** The paths of the `read` or `write` patterns. `folder/*` is the folder. */
-export function allowedPaths(verb: 'read' | 'write', { allow, env }: Description): string[] {
+export function allowedPaths(verb: 'read' | 'write', { allow, env }: Pick<Description, 'allow' | 'env'>): string[] {
   return expandPaths(
     allowed(verb, allow).map((path) => path.replace(/\/\*+$/, '')),
     env,

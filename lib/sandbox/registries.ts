@@ -13,7 +13,14 @@ import { readSettings } from './secrets.ts';
 const captures = (text: string, pattern: string): string[] =>
   [...text.matchAll(new RegExp(pattern, 'gim'))].map(([, captured = '']) => captured);
 
-async function askPackageManagers(env: Environment): Promise<string[]> {
+const allowUrlsIn = (texts: string[]): string[] => [
+  ...new Set(captures(texts.join('\n'), '(https?://[^\\s"\',|]+)').flatMap(allowUrl)),
+];
+
+export const lockFileNames = Object.keys(registries.lockFiles);
+
+/** Starts each package manager, to ask where it would go. */
+export async function defaultRegistries(env: Environment): Promise<string[]> {
   const answers = registries.commands.map(async ({ argv: [name = '', ...args], bareHosts }) => {
     const program = findProgram(name, env);
     if (!program) return '';
@@ -22,7 +29,7 @@ async function askPackageManagers(env: Environment): Promise<string[]> {
     const text = (await runProgram([program, ...args], options)).stdout.toString();
     return bareHosts ? text.replace(/^(?=[\w-]+\.[\w.-]+$)/gm, 'https://') : text;
   });
-  return Promise.all(answers);
+  return allowUrlsIn(await Promise.all(answers));
 }
 
 /** Cargo cannot be asked, but keeps a folder for each index that it has used, which names where downloads are. */
@@ -36,18 +43,16 @@ function cargoIndexes(env: Environment): string[] {
   );
 }
 
-/** Starts each package manager, so the caller keeps the result. These may be on the user's own machine. */
-export async function usersRegistries(env: Environment): Promise<string[]> {
+/** Those that the user's settings and variables name, which may be on their own machine. */
+export function usersRegistries(env: Environment): string[] {
   const variables = Object.entries(env).filter(([name]) => new RegExp(registries.variables, 'i').test(name));
-  const texts = [
-    ...(await askPackageManagers(env)),
+  return allowUrlsIn([
     ...variables.map(([, value]) => value),
     ...readSettings(env).flatMap(([path, text]) =>
       path.match(registries.notPackageSettings) ? [] : captures(text.replace(/^\s*[#;].*/gm, ''), registries.settings),
     ),
     ...cargoIndexes(env),
-  ];
-  return [...new Set(captures(texts.join('\n'), '(https?://[^\\s"\',|]+)').flatMap(allowUrl))];
+  ]);
 }
 
 /** `paths` are a project's files, before an agent has changed them. They cannot open a service of the user's. */

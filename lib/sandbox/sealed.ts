@@ -4,17 +4,18 @@ import { mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { type AddressInfo, connect, createServer, type Server } from 'node:net';
 import { dirname } from 'node:path';
 import { messageOf } from '../util/errors.ts';
+import { stampOf } from '../util/files.ts';
 import { shield, unshield } from './bubblewrap.ts';
 import type { Description, Sandbox, SealedByBubblewrap } from './description.ts';
 import { HostRules } from './hosts.ts';
 import { memoryPrefix, removeSandboxFolder } from './layers.ts';
 import { SharedLogin } from './login.ts';
 import { listMissed } from './missed.ts';
-import { mountOptions, mountOver, planMounts } from './mounts.ts';
+import { mountOptions, mountOver, planMounts, socketCovers } from './mounts.ts';
 import { createNamespaces } from './namespaces.ts';
 import { holds, realPath, statOf } from './paths.ts';
 import { Network, withProxy } from './proxy.ts';
-import { findSecrets } from './secrets.ts';
+import { findSecrets, readSettings } from './secrets.ts';
 
 const portOf = (server: Server): number => (server.address() as AddressInfo).port;
 
@@ -42,6 +43,9 @@ async function seal(method: SealedByBubblewrap, given: Description): Promise<San
   ];
   // As root, tar would try to give files to their first owners, who do not exist inside.
   const forRoot = uid === '0' && { TAR_OPTIONS: `--no-same-owner ${secrets.env.TAR_OPTIONS ?? ''}` };
+  const surroundings = (): string =>
+    JSON.stringify([readSettings(given.env), given.frozen?.map((path) => stampOf(statOf(path))), socketCovers(mounts)]);
+  const atStart = surroundings();
   return {
     kind: 'sealed',
     env: { ...withProxy(secrets.env, portOf(proxy)), ...forRoot },
@@ -61,6 +65,7 @@ async function seal(method: SealedByBubblewrap, given: Description): Promise<San
       network.forward(server, () => namespaces.connect(port));
       return portOf(server);
     },
+    isCurrent: () => surroundings() === atStart,
     refused: () => [...rules.refused.values()],
     missed: (output) => listMissed(description.env, secrets.withheld, rules.ports, output),
     async close() {

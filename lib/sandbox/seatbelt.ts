@@ -65,7 +65,9 @@ export async function startSeatbelt(description: Description): Promise<Sandbox> 
         readConfig: {
           denyOnly: [],
           literalDenyOnly: [hide, ...hidden, ...masked].map(realPath),
-          literalAllowWithinDeny: [...open, ...description.readable, ...readable, ...secrets.lifted].map(realPath),
+          literalAllowWithinDeny: [...open, ...description.readable, ...readable, ...secrets.lifted]
+            .map(realPath)
+            .concat(description.moved?.flatMap(({ source, path }) => [source, path]) ?? []),
         },
         writeConfig: {
           // The drafts of a login that is saved by rename.
@@ -83,6 +85,7 @@ export async function startSeatbelt(description: Description): Promise<Sandbox> 
     async forwardOut() {
       throw new MuError('usage', 'A sealed agent cannot run a server on macOS; use --confinement open.');
     },
+    isCurrent: () => true,
     refused: () => [...rules.refused.values()],
     missed: (output) => listMissed(description.env, secrets.withheld, rules.ports, output),
     async close() {

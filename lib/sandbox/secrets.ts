@@ -84,8 +84,15 @@ export async function findSecrets(description: Description): Promise<Secrets> {
   const inCheckouts = await Promise.all(description.checkouts.map((checkout) => ignoredEnvFiles(checkout, env)));
   const envFiles = inCheckouts.flat().filter((path) => !granted.includes(path));
   for (const path of envFiles) withheld.push({ what: `the file ${path}`, allow: `read ${path}` });
+  // A cover also holds for a file that the user makes later.
+  const notYetMade = description.checkouts
+    .flatMap((checkout) => secrets.usualCheckoutFiles.map((name) => join(checkout, name)))
+    .filter((path) => !statOf(path));
+  const more = [...(description.secrets ?? []), ...notYetMade];
   // `HISTFILE=/dev/null` must not take that device away.
-  const listed = locate(Object.values(secrets.paths).flat(), description.env).filter((path) => !holds('/dev', path));
+  const listed = locate([...Object.values(secrets.paths).flat(), ...more], description.env).filter(
+    (path) => !holds('/dev', path),
+  );
   const hidden = [...listed.filter((path) => !granted.includes(path)), ...envFiles];
   const rewritten = new Map<string, string>();
   for (const [path, text] of readSettings(description.env)) {

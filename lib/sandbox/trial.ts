@@ -9,13 +9,18 @@ import { messageOf } from '../util/errors.ts';
 import { readText } from '../util/files.ts';
 import { findProgram } from '../util/find-program.ts';
 import { runProgram } from '../util/run.ts';
-import type { Method, Sandbox } from './description.ts';
+import { idleCommand } from './bubblewrap.ts';
+import type { Finding, Method, Sandbox } from './description.ts';
 import { usersProxy } from './hosts.ts';
 import { removeSandboxFolder } from './layers.ts';
 import { realPath } from './paths.ts';
 import { startSandbox } from './start.ts';
 
-export type Sealing = { method: Method; problem: null } | { method: null; problem: string; fixes: string[] };
+const cannot = (problem: string, fixes: string[] = []): Finding => ({ method: null, problem, fixes });
+const noBubblewrap = cannot(
+  'bubblewrap is not installed',
+  process.platform === 'linux' ? ['sudo apt install bubblewrap  # or dnf, pacman'] : [],
+);
 
 const attempts = `
 const [fs, [inside, outside, decoy, port]] = [require('fs'), process.argv.slice(1)];
@@ -68,16 +73,23 @@ export function namespaceFixes(programs: Record<string, string>, read = readText
     .flatMap(({ fix }) => fix.map((line) => line.replace(/\{(\w+)\}/, (_, name) => realPath(programs[name] ?? '/'))));
 }
 
-/** `parent` is on the disk where the sandboxes' folders will be. The caller keeps the result. */
-export async function findSealing(env: Environment, parent: string, platform = process.platform): Promise<Sealing> {
-  const cannot = (problem: string, fixes: string[] = []): Sealing => ({ method: null, problem, fixes });
+export async function findOpen(env: Environment): Promise<Finding> {
+  const bubblewrap = findProgram('bwrap', env);
+  if (!bubblewrap) return noBubblewrap;
+  const { exitCode, complaints } = await runProgram(idleCommand(bubblewrap), { timeout: 10_000 });
+  if (exitCode === 0) return { method: { kind: 'open', bubblewrap }, problem: null };
+  return cannot(complaints.split('\n')[0] ?? '', namespaceFixes({ bubblewrap }));
+}
+
+/** `parent` is on the disk where the sandboxes' folders will be. */
+export async function findSealing(env: Environment, parent: string, platform = process.platform): Promise<Finding> {
   if (!/^https?:/.test(usersProxy(env, 'https') ?? 'http:')) return cannot('your proxy is not an HTTP proxy');
   if (platform === 'darwin') {
     const problem = await tryMethod({ kind: 'seatbelt' }, env, parent);
     return problem ? cannot(problem) : { method: { kind: 'seatbelt' }, problem: null };
   }
   const [bubblewrap, nsenter, unshare] = ['bwrap', 'nsenter', 'unshare'].map((name) => findProgram(name, env));
-  if (!bubblewrap) return cannot('bubblewrap is not installed', ['sudo apt install bubblewrap  # or dnf, pacman']);
+  if (!bubblewrap) return noBubblewrap;
   if (!nsenter || !unshare) return cannot('util-linux is not installed', ['sudo apt install util-linux']);
   const hasOverlays = (await runProgram([bubblewrap, '--help'], { timeout: 10_000 })).stdout.includes('--overlay-src');
   let problem: string | undefined;

@@ -74,6 +74,7 @@ const agentLayout = {
   ignored: 'ignored',
   output: 'output',
   commits: 'commits.bundle',
+  sessions: 'sessions',
   inbox: 'inbox',
   messages: 'inbox/messages.jsonl',
   outbox: 'outbox',
@@ -83,7 +84,10 @@ const agentLayout = {
 const runnerLayout = {
   socket: 'socket',
   pid: 'pid',
+  sandboxes: 'sandboxes',
+  sessions: 'sessions',
   scratch: 'scratch',
+  backend: 'scratch/backend',
   bin: 'scratch/bin',
   outbox: 'scratch/outbox',
 };

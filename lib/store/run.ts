@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { confinements } from '../permissions/confinements.ts';
 import { permissionModes } from '../permissions/request.ts';
 import type { Environment } from '../util/environment.ts';
 import { flag, number, numberOrNull, numbers, text, textOrNull, texts } from '../util/stored-fields.ts';
@@ -12,8 +13,8 @@ const settingsSchema = z.object({
   /** Whether a person can be asked. */
   attended: flag,
   trusted: flag,
-  /** The path of a bubblewrap that works. */
-  bubblewrap: textOrNull,
+  /** Runs from before there were seals have none. */
+  confinement: z._default(z.enum(confinements), 'open'),
   additionalDirectories: texts,
   constraints: texts,
   setup: textOrNull,

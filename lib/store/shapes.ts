@@ -17,18 +17,21 @@ export const roleSchema = z.object({
 /** Only what the configuration says. */
 const env = z.record(text, text);
 
+const allow = z.optional(texts);
+
 const acpBackend = z.object({
   kind: z.literal('acp'),
   /** Also selects the preset, if one has this name. */
   name: text,
   argv: texts,
   env,
+  allow,
   /** Folders under MU_HOME that confinement must leave visible. */
   readable: texts,
   /** Regular expressions on command lines: helpers that start after `open()` and must outlive a turn. */
   keepProcesses: texts,
 });
-const execBackend = z.object({ kind: z.literal('exec'), name: text, command: text, env });
+const execBackend = z.object({ kind: z.literal('exec'), name: text, command: text, env, allow });
 export const backendSchema = z.discriminatedUnion('kind', [acpBackend, execBackend]);
 
 export type AcpBackend = z.infer<typeof acpBackend>;

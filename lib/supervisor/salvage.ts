@@ -1,7 +1,9 @@
 // Clearing up after a runner that has ended, whether it left in order or died.
 
+import { join } from 'node:path';
 import { failed } from '../agent/outcomes.ts';
 import { addToReport, Report } from '../agent/report.ts';
+import { removeSandboxFolder } from '../sandbox/layers.ts';
 import { type AgentRecord, finishing, isActive } from '../store/agent.ts';
 import { readReport, readSpec } from '../store/agents.ts';
 import { readOwnReport, removeOwnReport } from '../store/mail.ts';
@@ -9,7 +11,7 @@ import { home, runnerPaths } from '../store/paths.ts';
 import { readRun } from '../store/runs.ts';
 import { transcriptReader } from '../store/transcript.ts';
 import type { Environment } from '../util/environment.ts';
-import { remove, unlessDamaged } from '../util/files.ts';
+import { listFolder, remove, unlessDamaged } from '../util/files.ts';
 import { redact } from '../util/redact.ts';
 import { listClaims, releaseWorktree } from '../workspace/pool/pool.ts';
 import { saveWork } from '../workspace/result/save.ts';
@@ -45,5 +47,7 @@ export async function salvage(agent: AgentRecord, env: Environment): Promise<Age
 export async function clearRunner(name: string, keepWorktree: boolean, env: Environment): Promise<void> {
   const claims = keepWorktree ? [] : listClaims(home()).filter(({ owner }) => owner === name);
   for (const { repository, worktree } of claims) await releaseWorktree({ repository, home: home(), env }, worktree);
-  remove(runnerPaths(name).folder);
+  const { sandboxes, folder } = runnerPaths(name);
+  for (const left of listFolder(sandboxes)) await removeSandboxFolder(join(sandboxes, left));
+  remove(folder);
 }

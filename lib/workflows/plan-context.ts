@@ -1,12 +1,13 @@
 import { type BackendContext, resolveBackend } from '../backends/resolve.ts';
 import { type Config, loadConfig } from '../config/config.ts';
 import { rankRelevant } from '../judge/similarity.ts';
-import { findConfinement } from '../sandbox/bubblewrap.ts';
+import { findMethod } from '../sandbox/method.ts';
 import type { BackendModel } from '../store/agent.ts';
 import { readLessons } from '../store/lessons.ts';
-import { home } from '../store/paths.ts';
+import { home, homePaths } from '../store/paths.ts';
 import type { Secrets, Settings } from '../store/run.ts';
 import type { Environment } from '../util/environment.ts';
+import { MuError } from '../util/errors.ts';
 import { git, userGit } from '../workspace/git.ts';
 import { projectRoot } from '../workspace/project-root.ts';
 import { findRepository, type Repository } from '../workspace/repository.ts';
@@ -52,19 +53,14 @@ function launchable({ subagents, features }: Config, backends: BackendContext): 
   });
 }
 
-function settingsFor(
-  options: StartOptions,
-  config: Config,
-  bubblewrap: string | null,
-  failover: BackendModel[],
-): Settings {
+function settingsFor(options: StartOptions, config: Config, failover: BackendModel[]): Settings {
   const { limits } = config;
   return {
     permissions: options.permissions ?? config.permissions.mode,
     allow: [...config.permissions.allow, ...(options.allow ?? [])],
     attended: options.attended,
     trusted: config.trusted,
-    bubblewrap,
+    confinement: options.confinement ?? config.confinement,
     additionalDirectories: options.additionalDirectories ?? [],
     constraints: [...new Set([...config.constraints, ...(options.constraints ?? [])])],
     setup: options.setup ?? config.worktree.setup,
@@ -87,6 +83,12 @@ async function isIgnored({ subdirectory }: Repository, cwd: string, env: Environ
   return subdirectory !== '' && (await git(userGit(cwd, env), ['check-ignore', '.'], { answers: [1] })) !== '';
 }
 
+async function requireSeal(env: Environment): Promise<void> {
+  const { problem } = await findMethod('sealed', env, homePaths().supervisor);
+  if (problem === null) return;
+  throw new MuError('usage', `Nothing can be sealed here (${problem}); see \`mu doctor\`, or use --confinement open.`);
+}
+
 export async function loadContext(
   options: StartOptions,
   env: Environment,
@@ -98,10 +100,11 @@ export async function loadContext(
   const loaded = loadConfig(home(), project);
   const config = { ...loaded, model: options.sessionModel ?? loaded.model };
   const backends = { home: home(), env, configured: config.backends };
-  const [found, confinement] = await Promise.all([finding, config.confinement === 'off' ? null : findConfinement(env)]);
+  const found = await finding;
   const ignored = found !== null && (await isIgnored(found, options.cwd, env));
   const repository = ignored ? null : found;
-  const settings = settingsFor(options, config, confinement?.bubblewrap ?? null, launchable(config, backends));
+  const settings = settingsFor(options, config, launchable(config, backends));
+  if (settings.confinement === 'sealed') await requireSeal(env);
   const lessons = readLessons(project);
   return {
     options,

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { thinkingLevels } from '../config/roles/role.ts';
+import { confinements } from '../permissions/confinements.ts';
 import { permissionModes } from '../permissions/request.ts';
 import { agentSchema } from '../store/agent.ts';
 import type { Environment } from '../util/environment.ts';
@@ -25,6 +26,7 @@ export const startOptionsSchema = z.lazy(() => {
     base: text,
     isolation: agentSchema.shape.isolation,
     permissions: z.enum(permissionModes),
+    confinement: z.enum(confinements),
     allow: texts,
     constraints: texts,
     setup: text,

@@ -28,9 +28,8 @@ export type Snapshot = z.infer<typeof snapshotSchema>;
 export const worktreeSchema = z.object({
   /** The files, with the agent's own `.git`. */
   path: text,
-  /** What confinement must bind under MU_HOME. */
-  writable: texts,
-  readable: texts,
+  /** The checkout's path, if the agent sees the files there. */
+  shownAt: z.optional(text),
   /** Tells this claim from a later one on the same path. */
   claimId: text,
 });

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { lockFileRegistries, usersRegistries } from '../../lib/sandbox/registries.ts';
+import { defaultRegistries, lockFileRegistries, usersRegistries } from '../../lib/sandbox/registries.ts';
 import { world } from './support/world.ts';
 
 test("finds the registries in the user's settings and variables, and no other address", async () => {
@@ -11,14 +11,14 @@ test("finds the registries in the user's settings and variables, and no other ad
     '.m2/settings.xml': '<settings xmlns="http://schema.test"><mirror><url>https://maven.test/</url></mirror>',
     '.gitconfig': '[remote "x"]\nurl = https://forge.test/x',
   });
-  const found = await usersRegistries({ ...env, PATH: '', GOPROXY: 'https://go.test,direct' });
+  const found = usersRegistries({ ...env, GOPROXY: 'https://go.test,direct' });
   const hosts = ['go', 'a', 'b', 'maven', 'crates', 'dl'].map((name) => `connect ${name}.test:443`);
   expect(found.sort()).toEqual([...hosts, 'connect localhost:4873'].sort());
 });
 
 test('asks npm for the registry that no setting names', { tags: ['system'] }, async () => {
   const { env, home } = world({ globalrc: 'registry=https://global.test/' });
-  const found = await usersRegistries({ ...env, npm_config_globalconfig: join(home, 'globalrc') });
+  const found = await defaultRegistries({ ...env, npm_config_globalconfig: join(home, 'globalrc') });
   expect(found).toContain('connect global.test:443');
 });
 

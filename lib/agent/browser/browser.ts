@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { refusalText } from '../../backends/acp/steering.ts';
 import type { SessionListener } from '../../backends/session.ts';
 import type { PermissionRequest } from '../../permissions/request.ts';
+import type { Sandbox } from '../../sandbox/description.ts';
 import { makeFolders, runnerPaths } from '../../store/paths.ts';
 import { Channel } from '../../util/channel.ts';
 import { dayMs } from '../../util/duration.ts';
@@ -60,7 +61,8 @@ export class Browser {
       await this.#permit({ kind, title, paths: [], mcp: { server: serverName, tool: name } }, signal);
     }
     // What an agent left running is ended with each report, so a resumed agent starts the driver again.
-    if (!this.#driver?.socket.writable) this.#driver = this.#start();
+    const sandbox = await this.#place.sandbox();
+    if (!this.#driver?.socket.writable) this.#driver = this.#start(sandbox);
     return this.#driver.call('call', { name, arguments: input }, callTimeoutMs);
   }
 
@@ -75,15 +77,15 @@ export class Browser {
     if (!answer.allow) throw new MuError('failure', refusalText(request.title, answer.why));
   }
 
-  #start(): Channel<DriverMethods> {
+  #start(sandbox: Sandbox): Channel<DriverMethods> {
     const place = this.#place;
     const folder = join(runnerPaths(place.runner).scratch, 'browser');
     remove(folder);
     makeFolders(folder);
-    const inherited = Object.entries(place.env).filter(([name]) => passedVariables.test(name));
+    const inherited = Object.entries(sandbox.env).filter(([name]) => passedVariables.test(name));
     const env = { ...Object.fromEntries(inherited), HOME: folder, TMPDIR: folder };
     const driver = join(packageRoot, 'dist/bundle/browser.cjs');
-    const [program = '', ...args] = place.wrap([process.execPath, driver, this.#chromium]);
+    const [program = '', ...args] = place.wrap(sandbox, [process.execPath, driver, this.#chromium]);
     const child = spawn(program, args, {
       cwd: folder,
       env,

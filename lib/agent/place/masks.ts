@@ -3,7 +3,7 @@ import { realpathSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { filesToMask } from '../../backends/acp/facts.ts';
 import { presetOf } from '../../backends/preset.ts';
-import type { Mask } from '../../sandbox/bubblewrap.ts';
+import type { Mask } from '../../sandbox/description.ts';
 import { makeFolders, runnerPaths } from '../../store/paths.ts';
 import { shellQuote } from '../../util/plain.ts';
 import { runCommand } from './run-command.ts';
@@ -11,8 +11,8 @@ import type { Workplace } from './workplace.ts';
 
 /** Files are masked only in a worktree: in place, the agent's git could commit the blanks to the user's repository. */
 export async function prepareMasks(place: Workplace): Promise<Mask[]> {
-  const { backend, trusted, bubblewrap } = place.recipe;
-  if (trusted || !bubblewrap || !place.worktree) return [];
+  const { backend, trusted } = place.recipe;
+  if (trusted || place.confinement === 'none' || !place.worktree) return [];
   // A mount would follow a link to wherever the repository points it.
   const isOwn = (path: string): boolean =>
     realpathSync(path) === path.replace(place.directory, () => realpathSync(place.directory));

@@ -1,6 +1,9 @@
 import { addAbortListener } from 'node:events';
+import type { Sandbox } from '../../sandbox/description.ts';
 import { plain } from '../../util/plain.ts';
 import { endTree, listTree } from '../../util/process-tree.ts';
+import { relocateCommand } from '../../workspace/pool/relocate.ts';
+import { slotOf } from '../../workspace/pool/slots.ts';
 import type { Workplace } from './workplace.ts';
 
 const outputKept = 16_000;
@@ -21,13 +24,35 @@ async function stoppingAtFailure(command: string): Promise<string> {
   return `set -e; ${lines.join('(exit $?) || exit; ')}`;
 }
 
-/** Runs a setup or check command as confined as the agent is, and ends whatever it leaves running, or all at `signal`. */
-export async function runCommand(place: Workplace, command: string, signal?: AbortSignal): Promise<CommandResult> {
+/** Runs a setup or check command in a new sandbox, and ends whatever it leaves running, or all at `signal`. */
+export async function runCommand(
+  place: Workplace,
+  command: string,
+  signal?: AbortSignal,
+  rights: 'command' | 'user' = 'command',
+): Promise<CommandResult> {
+  const sandbox = await place.startSandbox(rights);
+  return runIn(place, sandbox, command, signal).finally(() => sandbox.close());
+}
+
+/** For a setup command on files that no agent has changed. One such as `cp ~/app/.env .` gets the real checkout. */
+export function runAsUser(place: Workplace, command: string, signal?: AbortSignal): Promise<CommandResult> {
+  const { workspace, worktree } = place;
+  const real = worktree?.shownAt && { ...worktree, path: slotOf(worktree).checkout };
+  return runCommand(place, workspace && real ? relocateCommand(workspace, real, command) : command, signal, 'user');
+}
+
+async function runIn(
+  place: Workplace,
+  sandbox: Sandbox,
+  command: string,
+  signal?: AbortSignal,
+): Promise<CommandResult> {
   const [{ execa }, script] = await Promise.all([import('execa'), stoppingAtFailure(command)]);
   const before = new Set(listTree(place.runner).map(({ pid }) => pid));
   const end = (): Promise<void> => endTree(place.runner, ({ pid }) => before.has(pid));
-  const [program = '', ...args] = place.wrap(['/bin/sh', '-c', script]);
-  const options = { cwd: place.cwd, env: place.env, extendEnv: false, stdin: 'ignore', detached: true } as const;
+  const [program = '', ...args] = place.wrap(sandbox, ['/bin/sh', '-c', script]);
+  const options = { cwd: place.cwd, env: sandbox.env, extendEnv: false, stdin: 'ignore', detached: true } as const;
   const child = execa(program, args, { ...options, all: true, buffer: false, reject: false });
   const listening = signal && addAbortListener(signal, end);
   let output = '';

@@ -192,10 +192,10 @@ function readSources(path: string): Source[] {
 
 /** Gives rules in the backend's own form. The project's come from the user's checkout, which has the ignored files too. */
 export function readDenials({ format, user, variables = [], project }: DenialSources, launch: Launch): unknown[] {
-  const { env, cwd, usersCwd = cwd } = launch;
+  const { env, cwd, seenCwd = cwd, usersCwd = cwd } = launch;
   const folders = projectFolders(usersCwd);
   const [checkout = usersCwd] = folders;
-  const copy = join(cwd, relative(usersCwd, checkout));
+  const copy = join(seenCwd, relative(usersCwd, checkout));
   const inJson = (path: string): string => JSON.stringify(`${path}/`).slice(1, -1);
   return formats[format]({
     user: [

@@ -1,6 +1,6 @@
 // The facts on which a preset's layers depend, and the values of their placeholders.
 import { existsSync } from 'node:fs';
-import { relative } from 'node:path';
+import { join, relative } from 'node:path';
 import type { Behaviour, Fact } from '../preset-schema.ts';
 import type { Launch, McpServer } from '../session.ts';
 import { projectFolders, readInstructions } from './project-files.ts';
@@ -28,6 +28,10 @@ export function filesToMask({ masks = [], facts }: Behaviour, place: Place): str
   return masks.flatMap((name) => evidenceFor(facts?.[name], place));
 }
 
+export function reasonToStayOpen({ sealed, facts }: Behaviour, place: Place): string | undefined {
+  return Object.entries(sealed?.unless ?? {}).find(([name]) => evidenceFor(facts?.[name], place).length > 0)?.[1];
+}
+
 function presetFacts({ facts = {} }: Behaviour, launch: Launch): Values {
   return Object.fromEntries(Object.entries(facts).map(([name, fact]) => [name, evidenceFor(fact, launch).length > 0]));
 }
@@ -52,8 +56,12 @@ export function processKind({ layers = [] }: Behaviour, task: Task): boolean[] {
 }
 
 export function launchValues(behaviour: Behaviour, launch: Launch): Values {
-  const { cwd, scratch, role, trusted, confined } = launch;
-  const instructions = trusted ? '' : readInstructions(cwd, behaviour.instructionFiles ?? []);
+  const { cwd, seenCwd = cwd, scratch, role, trusted, confined, sessions } = launch;
+  const [top = cwd] = projectFolders(cwd);
+  const root = join(seenCwd, relative(cwd, top));
+  const instructions = trusted
+    ? ''
+    : readInstructions(cwd, behaviour.instructionFiles ?? []).replaceAll(top, () => root);
   const facts = presetFacts(behaviour, launch);
   return {
     ...taskFacts(launch),
@@ -63,9 +71,11 @@ export function launchValues(behaviour: Behaviour, launch: Launch): Values {
     trusted,
     confined,
     linux: process.platform === 'linux',
-    cwd,
+    sealed: sessions !== undefined,
+    sessions,
+    cwd: seenCwd,
     scratch,
-    root: projectFolders(cwd)[0],
+    root,
     role: role.prompt,
     instructions,
     prompt: [role.prompt, instructions].filter(Boolean).join('\n\n'),

@@ -18,6 +18,8 @@ export interface LaunchSettings
     Pick<Layer, 'notice' | 'refusal' | 'startsAnew'> {
   env: Environment;
   api?: HttpApi;
+  /** The files that the layers wrote. */
+  written: string[];
   /** Whether the user has set up the provider that the backend would otherwise fall back to. */
   mayUseHosted: boolean;
 }
@@ -54,7 +56,8 @@ function applyLayers(behaviour: Behaviour, launch: Launch, ofProcess: Values): L
   const { home } = behaviour;
   const denials = behaviour.denials ? readDenials(behaviour.denials, launch) : [];
   const usersHome = userPath(home?.from ?? '', launch.env);
-  const standIn = resolve(scratch, fillText(home?.to ?? '', { usersHome, denialsHash: shortHash(denials.join()) }));
+  const to = (launch.sessions && home?.toWhenSealed) || home?.to;
+  const standIn = resolve(scratch, fillText(to ?? '', { usersHome, denialsHash: shortHash(denials.join()) }));
   const values: Values = {
     ...launchValues(behaviour, launch),
     ...ofProcess,
@@ -75,7 +78,8 @@ function applyLayers(behaviour: Behaviour, launch: Launch, ofProcess: Values): L
     env[name] = isRecord(value) ? JSON.stringify(merge(parseSettings(env[name]), value)) : String(value);
   }
   const api = layer.api as HttpApi | undefined;
-  return { args: [], session: {}, options: {}, ...layer, api, env, mayUseHosted: Boolean(values.hosted) };
+  const written = Object.keys(layer.files ?? {}).map((name) => join(scratch, name));
+  return { written, args: [], session: {}, options: {}, ...layer, api, env, mayUseHosted: Boolean(values.hosted) };
 }
 
 /**

@@ -160,9 +160,9 @@ export async function openSession(opening: Opening, earlier?: string | null): Pr
   const { name, behaviour, launch, prepared, agent, hello } = opening;
   if (prepared.refusal) throw new BackendError('exit', prepared.refusal);
   if (prepared.notice) opening.notice(prepared.notice);
-  const { cwd, additionalDirectories } = launch;
+  const { cwd, seenCwd = cwd, additionalDirectories } = launch;
   const params = {
-    cwd,
+    cwd: seenCwd,
     mcpServers: launch.mcpServers.map((server) => toAcpServer(server, opening)),
     ...(hello.agentCapabilities?.sessionCapabilities?.additionalDirectories && { additionalDirectories }),
     ...prepared.session,

@@ -22,13 +22,14 @@ async function spawnAgent(backend: AcpBackend, given: Launch, login: LoginGuard)
   const behaviour: Behaviour = preset ?? {};
   let launch = { ...given, env: { ...given.env, ...backend.env } };
   const port = behaviour.layers?.some(({ api }) => api) ? await freePort() : undefined;
+  if (port) await launch.forwardOut?.(port);
   const secret = randomUUID();
   const prepare: Started['prepare'] = () => prepareLaunch(name, behaviour, launch, { port, secret });
   const unchanged = [rememberFiles(behaviour.keeps?.fromStart ?? [], launch)];
-  const { args, env, api, startsAnew } = prepare();
+  const { args, env, api, startsAnew, written } = prepare();
   // The known agents take their directory from the session, and would cache the settings of the one they start in.
   const elsewhere = preset ? ['/bin/sh', '-c', 'cd "$0" && exec "$@"', launch.scratch] : [];
-  const argv = launch.wrap([...elsewhere, ...backend.argv, ...args]);
+  const argv = launch.wrap([...elsewhere, ...backend.argv, ...args], written);
   const child = spawnStdioProcess(argv, launch.cwd, env, () => login.whenSaved());
   if (behaviour.home) copyLoginBack(behaviour.home, launch, child.exited);
   return {

@@ -38,11 +38,11 @@ function outputOf(call: ToolCallUpdate): string | undefined {
 export class ToolCalls {
   readonly #open = new Map<string, ToolCallUpdate>();
   readonly #paths: NonNullable<Behaviour['toolCall']>;
-  readonly #launch: Launch;
+  readonly #cwd: string;
 
   constructor(behaviour: Behaviour, launch: Launch) {
     this.#paths = behaviour.toolCall ?? {};
-    this.#launch = launch;
+    this.#cwd = launch.seenCwd ?? launch.cwd;
   }
 
   isOpen(id: string): boolean {
@@ -96,7 +96,7 @@ export class ToolCalls {
 
   #editsOf(call: ToolCallUpdate): FileEdit[] {
     return diffsOf(call).map(({ path, oldText, newText }) => ({
-      path: resolve(this.#launch.cwd, path),
+      path: resolve(this.#cwd, path),
       before: oldText ?? null,
       after: newText,
     }));
@@ -112,7 +112,7 @@ export class ToolCalls {
   #describe(call: ToolCallUpdate): PermissionRequest {
     const mcp = this.#mcpOf(call);
     if (mcp) return { kind: 'mcp', title: `${mcp.server}: ${mcp.tool}`, paths: [], mcp };
-    const absolute = (path: string): string => resolve(this.#launch.cwd, path);
+    const absolute = (path: string): string => resolve(this.#cwd, path);
     const paths = [...new Set([...(call.locations ?? []), ...diffsOf(call)].map(({ path }) => absolute(path)))];
     const kind = kinds[call.kind ?? 'other'] ?? 'other';
     const given = kind === 'execute' && valueAt(call, this.#paths.command ?? 'rawInput.command');
@@ -122,8 +122,7 @@ export class ToolCalls {
     const isBarePath = kind === 'edit' && paths.includes(absolute(call.title ?? ''));
     const said = command ?? (isBarePath ? 'Edit' : call.title) ?? kind;
     const unnamed = kind === 'edit' ? paths.filter((path) => !said.includes(basename(path))) : [];
-    const named =
-      unnamed.length > 0 ? `${said}: ${listed(unnamed.map((path) => relative(this.#launch.cwd, path)))}` : said;
+    const named = unnamed.length > 0 ? `${said}: ${listed(unnamed.map((path) => relative(this.#cwd, path)))}` : said;
     const title = named.replace(/\s+/g, ' ').slice(0, maxTitle);
     const cwd = textAt(call, 'rawInput.cwd') ?? textAt(call, 'rawInput.workdir');
     return { kind, title, paths, ...(command && { command }), ...(command && cwd && { cwd: absolute(cwd) }) };

@@ -20,7 +20,7 @@ export class CommandSession implements Session {
 
   constructor(
     command: string,
-    launch: Pick<Launch, 'cwd' | 'env' | 'wrap'> & { size: Size; terminate(): void },
+    launch: Pick<Launch, 'cwd' | 'env'> & { wrap(argv: string[]): string[]; size: Size; terminate(): void },
     listener: Pick<SessionListener, 'onEvent'>,
   ) {
     const [program = '', ...args] = launch.wrap(['/bin/sh', '-c', command]);

@@ -5,8 +5,8 @@ import { presetOf } from '../../backends/preset.ts';
 import { type BackendContext, backendNames, installedBackend } from '../../backends/resolve.ts';
 import { type BackendStatus, backendStatus } from '../../backends/status.ts';
 import { loadConfig } from '../../config/config.ts';
-import { findConfinement } from '../../sandbox/bubblewrap.ts';
-import { home } from '../../store/paths.ts';
+import { findMethod } from '../../sandbox/method.ts';
+import { home, homePaths, makeFolders } from '../../store/paths.ts';
 import { prepareHome } from '../../store/runs.ts';
 import { table } from '../../tui/widgets/style.ts';
 import { currentEnvironment } from '../../util/environment.ts';
@@ -44,12 +44,19 @@ async function confinementStatus(): Promise<Status> {
   const unconfined = 'agents can write outside their worktrees, unless their backend has a sandbox';
   if (config().confinement === 'off')
     return { name, ready: false, detail: `turned off; ${unconfined}`, fix: 'set confinement: auto in config.yaml' };
-  const { bubblewrap, problem } = await findConfinement(currentEnvironment());
-  if (bubblewrap) return { name, ready: true, detail: `bubblewrap at ${bubblewrap}`, fix: null };
-  const fix = problem?.includes('not installed')
-    ? `${installer} bubblewrap`
-    : 'allow unprivileged user namespaces for bwrap';
-  return { name, ready: false, detail: `${problem}; ${unconfined}`, fix: process.platform === 'linux' ? fix : null };
+  prepareHome();
+  makeFolders(homePaths().supervisor);
+  const find = (kind: 'sealed' | 'open') =>
+    findMethod(kind, currentEnvironment(), homePaths().supervisor, { afresh: true });
+  const [sealed, open] = await Promise.all([find('sealed'), find('open')]);
+  const fix = sealed.method ? null : sealed.fixes.join('\n') || null;
+  const lost = open.method ? 'agents cannot be sealed, so they are open and ask before most commands' : unconfined;
+  if (!sealed.method) return { name, ready: false, detail: `${sealed.problem}; ${lost}`, fix };
+  const detail =
+    sealed.method.kind === 'sealed'
+      ? `sealed, by bubblewrap at ${sealed.method.bubblewrap}`
+      : 'Seatbelt, with --confinement sealed';
+  return { name, ready: true, detail, fix };
 }
 
 /** Whether each model that the configuration names is on a backend that is ready. */
@@ -113,7 +120,7 @@ export async function doctor(_: string[], options: CommonOptions & { install?: s
   emit(options, [result], () => {
     const rows = [git, tmux, confinement, ...backends, model].flatMap(({ name, ready, detail, fix }) => [
       [oneLine(name), ready ? 'ready' : 'not ready', oneLine(detail, 400)],
-      ...(fix && !detail.includes(fix) ? [['', '', `fix: ${fix}`]] : []),
+      ...(fix && !detail.includes(fix) ? fix.split('\n').map((line) => ['', '', `fix: ${line}`]) : []),
     ]);
     rows.push([
       'supervisor',

@@ -1,5 +1,6 @@
 import type { Option } from 'commander';
 import { thinkingLevels } from '../../config/roles/role.ts';
+import { confinements } from '../../permissions/confinements.ts';
 import { faultIn } from '../../permissions/patterns.ts';
 import { permissionModes } from '../../permissions/request.ts';
 import { parseDuration } from '../../util/duration.ts';
@@ -35,6 +36,7 @@ export const startFlags = (aboutModel = 'such as claude:haiku'): Option[] => [
   flag('--base <ref>', 'start from this commit, without uncommitted work', nonEmpty),
   flag('--isolation <kind>', 'a worktree each, or your own files').choices(['worktree', 'shared']),
   flag('--permissions <mode>', 'what is asked').choices(permissionModes),
+  flag('--confinement <kind>', 'the sandbox; open is for work that needs Docker').choices(confinements),
   allowFlag(),
   repeatable('--constraint <text>', 'a rule for every agent, word for word'),
   flag('--setup <command>', 'readies each worktree', once),

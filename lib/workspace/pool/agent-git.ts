@@ -1,7 +1,7 @@
 // The agent's own `.git`. It reads the user's history through alternates, and shares no refs, stash or hooks.
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readFileSync, symlinkSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { listFolder, readText, unlessMissing } from '../../util/files.ts';
+import { listFolder, readLink, readText, remove, unlessMissing } from '../../util/files.ts';
 import { git, privateGit, together, userGit } from '../git.ts';
 import { listFiles } from '../index-file.ts';
 import { joinRecords, toGitPath, toText } from '../paths.ts';
@@ -80,6 +80,12 @@ function formatConfig(config: Map<string, string>): string {
   return lines.join('');
 }
 
+function pointLink(link: string, target: string): void {
+  if (readLink(link) === target) return;
+  remove(link);
+  symlinkSync(target, link);
+}
+
 export async function createAgentGit(
   ws: Workspace,
   slot: Slot,
@@ -106,8 +112,10 @@ export async function createAgentGit(
     config: formatConfig(config),
     'packed-refs': Buffer.from(refs.map((line) => `${line}\n`).join(''), 'latin1'),
     'info/exclude': readFileSync(slot.exclude),
-    'objects/info/alternates': `${join(commonDir, 'objects')}\n`,
+    'objects/info/alternates': `${slot.history}\n`,
   };
+  pointLink(slot.history, join(commonDir, 'objects'));
+  pointLink(slot.checkout, root);
   createGitDir(gitDir, files, branch ? `ref: refs/heads/${branch}` : (head ?? undefined));
   // Through a link, `git-crypt lock` in the worktree would delete the user's key.
   for (const path of user.filterFiles)

@@ -111,11 +111,11 @@ const stampFile = (slot: Slot, path: string): string =>
   join(slot.stamps, createHash('sha256').update(path).digest('hex'));
 
 /** Brings one copy up to date. A change to `node_modules/.cache` costs a copy of that entry, not of the folder. */
-export async function refreshCopy(ws: Workspace, slot: Slot, path: string): Promise<void> {
+export async function refreshCopy(ws: Workspace, slot: Slot, path: string, relocates = true): Promise<void> {
   const [source, copy] = [realpathSync(join(ws.repository.root, path)), join(slot.files, path)];
   const stamp = stampFile(slot, path);
   const isFolder = statSync(source).isDirectory();
-  const identity = () => [source, copy].map(identityOf).join();
+  const identity = () => [...[source, copy].map(identityOf), relocates].join();
   const began = new Date(Date.now() - tickMs);
   const stale = isFolder && readText(stamp) === identity() ? await staleEntries(ws, source, copy, stamp) : undefined;
   if (stale?.length === 0) return;
@@ -131,11 +131,12 @@ export async function refreshCopy(ws: Workspace, slot: Slot, path: string): Prom
   const entries = listFolder(source).filter((name) => stale?.includes(name) ?? true);
   if (entries.length > 0) {
     await run({ cwd: source, env: ws.env }, 'cp', [...copyOptions, '--', ...entries, copy]);
-    await relocate(
-      ws,
-      slot.files,
-      entries.map((name) => join(copy, name)),
-    );
+    if (relocates)
+      await relocate(
+        ws,
+        slot.files,
+        entries.map((name) => join(copy, name)),
+      );
   }
   writeFileSync(`${stamp}.began`, '');
   utimesSync(`${stamp}.began`, began, began);

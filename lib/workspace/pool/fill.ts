@@ -81,7 +81,8 @@ function requireDistinctNames(root: string, { files, folders }: Layout): void {
 }
 
 /** Gives the copies that it made. */
-async function fill(ws: Workspace, slot: Slot, snapshot: Snapshot, tree: string): Promise<string[]> {
+async function fill(ws: Workspace, worktree: Worktree, snapshot: Snapshot, tree: string): Promise<string[]> {
+  const slot = slotOf(worktree);
   // The agent's index starts as a copy of this one, and keeps its version. Many libraries can read only version 2.
   if (unlessMissing(() => readFileSync(slot.index).readUInt32BE(4)) !== 2) remove(slot.index);
   const [, layout, setup] = await together(
@@ -99,7 +100,7 @@ async function fill(ws: Workspace, slot: Slot, snapshot: Snapshot, tree: string)
     requireDistinctNames(slot.files, layout);
   };
   await together(createAgentGit(ws, slot, snapshot, setup), tidy());
-  for (const copy of layout.copies) await refreshCopy(ws, slot, copy);
+  for (const copy of layout.copies) await refreshCopy(ws, slot, copy, !worktree.shownAt);
   for (const folder of [ws.repository.subdirectory, ...snapshot.submodules]) {
     if (!existsSync(join(slot.files, folder))) mkdirSync(join(slot.files, folder), { recursive: true });
   }
@@ -115,11 +116,11 @@ export async function fillWorktree(
 ): Promise<void> {
   const slot = slotOf(worktree);
   remove(slot.filling);
-  const copies = await fill(ws, slot, snapshot, tree).catch(async () => {
+  const copies = await fill(ws, worktree, snapshot, tree).catch(async () => {
     // The previous agent left something that git cannot undo, such as a folder without permissions.
     const everything = [slot.index, slot.stamps, ...listFolder(slot.files).map((name) => join(slot.files, name))];
     for (const path of everything) await erase(path, ws.env);
-    return fill(ws, slot, snapshot, tree);
+    return fill(ws, worktree, snapshot, tree);
   });
   writeJson(slot.filling, { tree, copies, indexStamp: indexStamp(slot) } satisfies Filling);
 }

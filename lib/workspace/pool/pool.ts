@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { isInside, remove, writeJson } from '../../util/files.ts';
+import { remove, writeJson } from '../../util/files.ts';
 import type { Workspace } from '../repository.ts';
 import { repositoryFolder } from '../store.ts';
 import { erase } from './erase.ts';
@@ -35,9 +34,7 @@ export function claimWorktree(ws: Workspace, owner: string): Promise<Worktree> {
     const own = claimsIn(repo).find((claim) => claim.owner === owner && fits(slotOf(claim.worktree)));
     if (own) return own.worktree;
     const slot = idleSlots(repo).find(fits) ?? newSlot(repo);
-    // The history of a repository that came over ssh lies under MU_HOME, which confinement hides.
-    const readable = isInside(ws.home, ws.repository.commonDir) ? [join(ws.repository.commonDir, 'objects')] : [];
-    const worktree: Worktree = { path: slot.files, writable: [slot.files], readable, claimId: randomUUID() };
+    const worktree: Worktree = { path: slot.files, claimId: randomUUID() };
     mkdirSync(slot.files, { recursive: true });
     chmodSync(slot.files, mode);
     remove(slot.filling);

@@ -1,6 +1,6 @@
-// A slot is one pooled worktree: `files/`, which the agent can write, and beside it what mu must be able to trust.
+// A slot is one pooled worktree: a folder that the agent can write, and beside it what mu must be able to trust.
 import { existsSync, mkdirSync, renameSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import * as z from 'zod/mini';
 import { listFolder, readRecord, unlessDamaged } from '../../util/files.ts';
 import { withLock } from '../../util/lock.ts';
@@ -33,12 +33,20 @@ export function slotOf({ path }: Pick<Worktree, 'path'>) {
     index: join(folder, 'index'),
     exclude: join(folder, 'exclude'),
     stamps: join(folder, 'stamps'),
+    /** Links to the user's objects and files, whose own paths the worktree may cover in a sandbox. */
+    history: join(folder, 'history'),
+    checkout: join(folder, 'checkout'),
   };
 }
 
 export type Slot = ReturnType<typeof slotOf>;
 
-export const slotNamed = (repo: string, name: string): Slot => slotOf({ path: join(repo, 'pool', name, 'files') });
+/** Tools such as Compose name things after their folder, so it is named after the repository. Older slots have `files`. */
+export function slotNamed(repo: string, name: string): Slot {
+  const older = join(repo, 'pool', name, 'files');
+  return slotOf({ path: existsSync(older) ? older : join(dirname(older), basename(repo)) });
+}
+
 const slotsIn = (repo: string): Slot[] => listFolder(join(repo, 'pool')).map((name) => slotNamed(repo, name));
 /** A slot whose claim is damaged is nobody's, and yet not idle: it may hold edits. The supervisor repairs it. */
 export const claimOf = (slot: Slot): Claim | undefined => unlessDamaged(() => readRecord(slot.claim, claimSchema));

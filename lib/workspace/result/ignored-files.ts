@@ -50,7 +50,7 @@ export async function keepIgnoredFiles(ws: Workspace, slot: Slot, agent: AgentRe
   const look = inspector(slot.files);
   const edited = (extras.length > 0 ? toolCallsOf(agent) : [])
     .flatMap(({ kind, status, paths }) => (kind === 'edit' && status !== 'failed' ? paths : []))
-    .map((path) => toGitPath(relative(slot.files, path)))
+    .map((path) => toGitPath(relative(agent.worktree?.shownAt ?? slot.files, path)))
     .filter((path) => isWithin(outside, path) && look(path)?.isFile());
   const written = extras.filter(({ kind, path }) => kind === 'file' && isTouched(slot, path));
   const meant = new Set([...edited, ...written.flatMap(({ path, origin }) => (origin === 'copy' ? path : []))]);

@@ -3,7 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { type AcpBackend, resolveBackend } from '../../../lib/backends/resolve.ts';
-import { confiningPrefix, findConfinement } from '../../../lib/sandbox/bubblewrap.ts';
+import { startSandbox } from '../../../lib/sandbox/start.ts';
+import { findOpen } from '../../../lib/sandbox/trial.ts';
 import { markVariable, newMark } from '../../../lib/util/process-mark.ts';
 import { endTree } from '../../../lib/util/process-tree.ts';
 import { type ProbeOptions, startProbe, temporaryFolder } from '../../backends/probe.ts';
@@ -31,12 +32,12 @@ export async function realSetting(name: RealBackend) {
   }
   /** Launch options that put the agent in mu's bubblewrap. */
   async function confined(): Promise<ProbeOptions> {
-    const { bubblewrap, problem } = await findConfinement(env);
-    if (!bubblewrap) throw new Error(`The real suite needs confinement, but ${problem}.`);
+    const { method, problem } = await findOpen(env);
+    if (!method) throw new Error(`The real suite needs confinement, but ${problem}.`);
     const hide = join(folder, 'mu');
     const scratch = join(hide, 'scratch');
-    const prefix = confiningPrefix(bubblewrap, { protect: [], hide, readable: [], writable: [scratch] }, cwd, env);
-    return { confined: true, scratch, wrap: (argv) => [...prefix, ...argv] };
+    const sandbox = await startSandbox(method, { folder, env, checkouts: [], hide, readable: [], writable: [scratch] });
+    return { confined: true, scratch, wrap: (argv) => sandbox.wrap(argv, { cwd }) };
   }
   return { confined, folder, home, cwd, env, mark, model, backend, git, start, open };
 }
