@@ -161,7 +161,7 @@ export class Agent {
     const onEvent = (event: BackendEvent): void => {
       if (isFinished(journal.record)) return;
       this.#observer.observe(event);
-      this.#watchdog.observe(event);
+      this.#watchdog.observe(event.type === 'usage' ? { ...event, ...journal.record.usage } : event);
       if (event.type === 'output') viewers.broadcast(event.text);
     };
     const listener = { onEvent, onPermission: this.questions.ask.bind(this.questions) };

@@ -2,6 +2,7 @@ import { relative } from 'node:path';
 import type { BackendEvent } from '../backends/session.ts';
 import { addToOutbox, passPostsOn } from '../store/mail.ts';
 import type { TranscriptEvent } from '../store/transcript.ts';
+import { usageCounter } from '../store/usage.ts';
 import { lastLine, oneLine } from '../util/plain.ts';
 import { RedactingStream } from '../util/redact-stream.ts';
 import type { Journal } from './journal.ts';
@@ -20,11 +21,13 @@ export class Observer {
   /** Whether a tool has edited a file: all there is to go by outside a repository. */
   sawEdit = false;
   readonly #journal: Journal;
+  readonly #count: ReturnType<typeof usageCounter>;
   #stream: { type: Streamed['type']; redactor: RedactingStream } | undefined;
 
   /** With `nudge`, the agent is a bee, and what it says is offered to the board. */
   constructor(journal: Journal, nudge?: () => void) {
     this.#journal = journal;
+    this.#count = usageCounter(journal.record);
     this.speech = nudge && new Speech((post) => addToOutbox(journal.record, post), nudge);
   }
 
@@ -71,7 +74,7 @@ export class Observer {
       journal.glance({ activity: oneLine(event.title), touched });
     } else if (event.type === 'thought') journal.glance({ activity: 'thinking' });
     else if (event.type === 'retry') journal.glance({ activity: oneLine(event.text) });
-    else if (event.type === 'usage') journal.glance({ usage: { tokens: event.tokens, costUsd: event.costUsd } });
+    else if (event.type === 'usage') journal.glance(this.#count(event));
     else if (event.type === 'quota')
       journal.glance({ quota: { percentLeft: event.percentLeft, resetsAt: event.resetsAt } });
     this.speech?.observe(event);

@@ -6,10 +6,12 @@ import { viewHive, viewWithReport } from '../api/results.ts';
 import type { Target } from '../api/targets.ts';
 import type { Waiting } from '../api/wait.ts';
 import type { RunRecord } from '../store/run.ts';
+import { sharesOf, totalOf } from '../store/usage.ts';
 import { batchSummary, sideBySide } from '../tui/widgets/agent-tables.ts';
 import { describeAgent } from '../tui/widgets/agent-text.ts';
 import { describeHive } from '../tui/widgets/board-text.ts';
 import { describeReview } from '../tui/widgets/review-text.ts';
+import { totalText } from '../tui/widgets/usage-text.ts';
 import { cwdOrRoot, isInside } from '../util/files.ts';
 import { counted } from '../util/plain.ts';
 import { hiveSucceeded } from '../workflows/hive/stored.ts';
@@ -49,7 +51,8 @@ export function printResults(targets: Target[], options: CommonOptions): number 
     const views = agents.map(viewWithReport);
     const comparison = whole && run.comparison ? [sideBySide(views, paint).join('\n')] : [];
     emit(options, views, () => gap + [...views.map((view) => describeAgent(view, paint)), ...comparison].join('\n\n'));
-    if (whole && agents.length > 1 && !run.comparison && !options.json) remark(`\n${batchSummary(run, views)}`);
+    if (whole && agents.length > 1 && !run.comparison && !options.json)
+      remark(`\n${[totalText(totalOf(agents.map(sharesOf))), batchSummary(run, views)].filter(Boolean).join('\n')}`);
     const held = agents.filter(({ state }) => state === 'queued').length;
     if (run.held && held > 0)
       remark(`${counted(held, 'task is', 'tasks are')} held, since ${run.held}; \`mu retry ${run.id}\` goes on.`);

@@ -121,6 +121,13 @@ export type CheckRecord = z.infer<typeof checkSchema>;
 
 export const notYetRun = (command: string): CheckRecord => checkSchema.parse({ command, exitCode: null, output: null });
 
+const usageSchema = z.object({ tokens: numberOrNull, costUsd: numberOrNull });
+export type Usage = z.infer<typeof usageSchema>;
+
+/** What an agent used in one process on one day. `at` is its last report. */
+const shareSchema = z.object({ backend: text, model: textOrNull, at: number, ...usageSchema.shape });
+export type UsageShare = z.infer<typeof shareSchema>;
+
 /** An agent as it stands. Its runner writes it; before there is one, and after it has died, the supervisor does. */
 export const agentSchema = z.object({
   id: number,
@@ -157,7 +164,9 @@ export const agentSchema = z.object({
   workNotices: laterTexts,
   /** The length of its report before the present stretch of work. */
   earlierReport: z._default(number, 0),
-  usage: z.object({ tokens: numberOrNull, costUsd: numberOrNull }),
+  /** The sum of its shares. */
+  usage: usageSchema,
+  shares: z._default(z.array(shareSchema), []),
   quota: z.nullable(z.object({ percentLeft: number, resetsAt: textOrNull })),
   question: z.nullable(questionSchema),
   denied: texts,
@@ -257,6 +266,7 @@ export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRec
     stretches: [],
     patch: null,
     usage: { tokens: null, costUsd: null },
+    shares: [],
     quota: null,
     question: null,
     denied: [],

@@ -23,3 +23,8 @@ export function formatDuration(ms: number): string {
   const [count, large, small] = seconds < 3600 ? [seconds, 'm', 's'] : [Math.floor(seconds / 60), 'h', 'm'];
   return `${Math.floor(count / 60)}${large}${String(count % 60).padStart(2, '0')}${small}`;
 }
+
+/** Its UTC fields are this machine's local ones. */
+const asLocal = (at: number): string => new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString();
+
+export const localDay = (at: number): string => asLocal(at).slice(0, 10);

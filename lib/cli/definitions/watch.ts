@@ -38,6 +38,17 @@ export const watchCommands: Definition[] = [
     load: async () => (await import('../commands/log.ts')).events,
   },
   {
+    usage: 'usage',
+    summary: 'total the tokens and cost of all stored agents',
+    example: 'mu usage --since 7d --by repository',
+    options: () => [
+      flag('--since <duration>', 'only this far back, such as 7d', parseDuration),
+      flag('--by <key>', 'what to group by').choices(['model', 'repository', 'day']).default('model'),
+      onFlag(),
+    ],
+    load: async () => (await import('../commands/usage.ts')).usage,
+  },
+  {
     usage: 'dash [run]',
     summary: 'watch and steer agents on a dashboard; ? lists its keys',
     example: 'mu dash',
