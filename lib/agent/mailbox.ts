@@ -1,4 +1,5 @@
 import type { Session, TurnEnd } from '../backends/session.ts';
+import { imagesNamedIn } from '../store/images.ts';
 import { inboxReader, type Message } from '../store/mail.ts';
 import type { LogReader } from '../util/json-lines.ts';
 import type { Journal } from './journal.ts';
@@ -55,7 +56,7 @@ export class Mailbox {
       if (steers && !over) this.#session = session;
       this.collect();
     };
-    const ended = session.prompt(prompt, open);
+    const ended = session.prompt(prompt, open, (sent) => imagesNamedIn(this.#journal.record.run, sent));
     if (this.#journal.record.command) open();
     const end = await ended;
     over = true;

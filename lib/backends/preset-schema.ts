@@ -17,6 +17,8 @@ const httpApi = z.strictObject({
   feed: text,
   /** Paths that a spare requests, to have the backend do what it would put off until the first prompt. */
   warmUps: texts.optional(),
+  /** The path of its providers and their models. */
+  models: text.optional(),
   /** The path of its sessions, and the change that each session is sent once it is open. */
   sessions: text,
   sessionPatch: anyObject.optional(),

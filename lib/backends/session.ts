@@ -1,5 +1,6 @@
 import type { Role, Thinking } from '../config/roles/role.ts';
 import type { PermissionAnswer, PermissionMode, PermissionRequest } from '../permissions/request.ts';
+import type { Image } from '../store/images.ts';
 import type { FileEdit } from '../util/edit-lines.ts';
 import type { Environment } from '../util/environment.ts';
 
@@ -99,7 +100,7 @@ export interface Session {
   readonly model: string | null;
   readonly thinking: Thinking | null;
   /** Runs one turn, and never rejects. `onTaken` is called once the backend has the text. */
-  prompt(text: string, onTaken?: () => void): Promise<TurnEnd>;
+  prompt(text: string, onTaken?: () => void, imagesNamedIn?: (text: string) => Image[]): Promise<TurnEnd>;
   /**
    * Gets text into the running turn without discarding a response in progress. Resolves true once the backend has
    * taken it, or false when the turn ends first. Text that a cancel then swallows goes with the next prompt.

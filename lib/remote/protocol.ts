@@ -2,6 +2,7 @@
 import type { Socket } from 'node:net';
 import { Duplex, PassThrough, type Readable, Writable } from 'node:stream';
 import type { Taken } from '../api/apply.ts';
+import type { Image } from '../store/images.ts';
 import { Channel, ChannelClosed } from '../util/channel.ts';
 import type { Change } from '../workspace/patch/changes.ts';
 import type { StoredPatch } from '../workspace/patch/patch-files.ts';
@@ -25,7 +26,7 @@ export interface Forwarded {
   name: string;
   words: string[];
   options: Record<string, unknown>;
-  inputs: [path: string, text: string][];
+  inputs: [path: string, content: string | Image][];
   /** The name of the caller's repository on the host. */
   mirror: string;
   /** Set when a snapshot has been pushed for this command. */

@@ -57,6 +57,7 @@ const runLayout = {
   result: 'result.json',
   ledger: 'ledger.jsonl',
   packet: 'packet',
+  images: 'images',
   agents: 'agents',
   board: 'board',
   notes: 'board/notes.jsonl',

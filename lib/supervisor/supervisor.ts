@@ -4,6 +4,7 @@ import { addToLedger } from '../store/board.ts';
 import { runnerNames } from '../store/daemons.ts';
 import { catchUpEvents } from '../store/events.ts';
 import { allRunIds, liveRunIds, markLive, unmarkLive } from '../store/folders.ts';
+import { storeImages } from '../store/images.ts';
 import { nextNumber } from '../store/numbers.ts';
 import { runPaths } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
@@ -92,6 +93,7 @@ export class Supervisor implements Host {
     const parent = record.parent === null ? undefined : this.#openParent(record.parent);
     record.id = `r${nextNumber('run')}`;
     createRun(record, planned.plan, planned.packet);
+    storeImages(record.id, request.options.images);
     addToLedger(record.id, planned.ledger ?? []);
     parent?.driver.onChildStarted?.(record.id);
     const run = new LiveRun(record, planned.plan, this, workflow);

@@ -108,6 +108,12 @@ export function specFor(
       `${chosen.backend.name} reports no cost, so --max-cost cannot hold; use ${isAcp ? '--max-tokens or ' : ''}--timeout.`,
     );
   }
+  if (!isAcp && options.images?.length) {
+    throw new MuError(
+      'usage',
+      `${chosen.backend.name} is a command, which takes no images; leave the image out of --context, or use --model.`,
+    );
+  }
   if (isAcp && identity.role.name === 'browser' && !findChromium(context.backends.env)) {
     throw new MuError(
       'failure',

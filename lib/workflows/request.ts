@@ -22,6 +22,8 @@ export const startOptionsSchema = z.lazy(() => {
     exec: text,
     label: text,
     context,
+    /** Those that `context` names. */
+    images: z.array(z.object({ file: text, base64: text })),
     additionalDirectories: texts,
     base: text,
     isolation: agentSchema.shape.isolation,

@@ -28,7 +28,7 @@
 // --mute (answers nothing), --no-http (no MCP over HTTP), --models=a,b (offers these, and thinking levels),
 // --hello=JSON (more fields for its answer to `initialize`).
 //
-// SCRIPTED_LOG names a JSONL file that gets {type, pid, at, ...} for each `session` (cwd, mcpServers), `prompt` (text),
+// SCRIPTED_LOG names a JSONL file that gets {type, pid, at, ...} for each `session` (cwd, mcpServers), `prompt` (text, images),
 // `steer` (text), `option` (id, value) and `cancel`.
 import { once } from 'node:events';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
@@ -224,7 +224,7 @@ const methods = {
   },
   async 'session/prompt'({ prompt }) {
     const text = textOf(prompt);
-    log('prompt', { text });
+    log('prompt', { text, images: prompt.filter(({ type }) => type === 'image') });
     const controller = new AbortController();
     const current = { text, controller, signal: controller.signal, steers: [], tokens: 0, used: 0 };
     turn = current;

@@ -6,7 +6,7 @@ import type { Behaviour } from '../preset-schema.ts';
 import { BackendError, type BackendEvent, type Launch, type Session, type SessionListener } from '../session.ts';
 import { failureOf, reportedFailure } from './failures.ts';
 import { greeting, outdatedNotice, requireProtocol, versionOf } from './handshake.ts';
-import { followFeed } from './http-api.ts';
+import { followFeed, lacksImageInput } from './http-api.ts';
 import type { LaunchSettings } from './launch-settings.ts';
 import type { LoginGuard } from './login-guard.ts';
 import { openSession } from './open-session.ts';
@@ -92,6 +92,11 @@ export async function connect(started: Started, listener: SessionListener, patie
   if (api) followFeed(api, (event) => updates.intercept({ event }));
   const { close, kill, exited } = child;
 
+  async function whoTakesNoImages(model: string | null): Promise<string | undefined> {
+    if (!hello.agentCapabilities?.promptCapabilities?.image) return name;
+    return api && model && (await lacksImageInput(api, model)) ? `${name}:${model}` : undefined;
+  }
+
   async function open(earlier?: string | null): Promise<Session> {
     const { launch } = started;
     replaying = Boolean(earlier);
@@ -107,15 +112,19 @@ export async function connect(started: Started, listener: SessionListener, patie
     login.model = model;
     const steering = behaviour.steering ?? (valueAt(hello, '_meta.steering.supported') ? 'extension' : undefined);
     if (!presetOf(name) && launch.role.prompt) reminders.add(launch.role.prompt);
+    const connection = { ...behaviour, name, sessionId, steering, agent, child, updates, reminders, ask } as const;
     return {
       id: sessionId,
       resumed,
       model,
       thinking,
-      prompt(text, onTaken) {
+      async prompt(text, onTaken, imagesNamedIn = () => []) {
         replaying = false;
-        const next = new Turn({ ...behaviour, name, sessionId, steering, agent, child, updates, reminders, ask });
+        const next = new Turn({ ...connection, imagesNamedIn });
         turn = next;
+        const blind = imagesNamedIn(text).length > 0 && (await whoTakesNoImages(model));
+        const detail = `${blind} takes no images; leave the image out of --context, or choose another model.`;
+        if (blind) return { end: 'failed', reason: 'exit', detail };
         return login
           .during(() => next.run(text, onTaken))
           .catch((error) => ({ end: 'failed', reason: 'crashed', detail: messageOf(error) }));

@@ -2,8 +2,10 @@
 import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import { type AddressInfo, createServer } from 'node:net';
+import { json } from 'node:stream/consumers';
 import type { HttpApi } from '../preset-schema.ts';
 import { linesOf } from './read-lines.ts';
+import { type Values, valueAt } from './template.ts';
 
 const maxEventBytes = 64 * 1024;
 const warmUpMs = 20_000;
@@ -44,6 +46,14 @@ export function followFeed(api: HttpApi, onEvent: (event: unknown) => void): voi
 export async function askWarmUps(api: HttpApi): Promise<void> {
   const deadline = AbortSignal.timeout(warmUpMs);
   for (const path of api.warmUps ?? []) (await send(api, path, undefined, deadline)).destroy();
+}
+
+/** With such a model, the agent would put an error text in an image's place, and go on. */
+export async function lacksImageInput(api: HttpApi, model: string): Promise<boolean> {
+  const [provider, ...id] = model.split('/');
+  const offer = api.models && (await send(api, api.models).then(json, () => undefined));
+  const { models } = ((valueAt(offer, 'providers') ?? []) as Values[]).find((one) => one.id === provider) ?? {};
+  return valueAt((models as Values | undefined)?.[id.join('/')], 'capabilities.input.image') === false;
 }
 
 export async function patchSession(api: HttpApi, sessionId: string): Promise<void> {

@@ -6,6 +6,7 @@ import type {
   RequestPermissionResponse,
 } from '@agentclientprotocol/sdk';
 import type { PermissionRequest } from '../../permissions/request.ts';
+import { type Image, mimeTypeOf } from '../../store/images.ts';
 import type { Behaviour } from '../preset-schema.ts';
 import type { BackendEvent, SessionListener, TurnEnd } from '../session.ts';
 import { failureOf, reportedFailure } from './failures.ts';
@@ -29,6 +30,7 @@ export interface Connection {
   updates: UpdateReader;
   reminders: Reminders;
   ask: SessionListener['onPermission'];
+  imagesNamedIn(text: string): Image[];
 }
 
 /** One `session/prompt`, with what was sent to join it. */
@@ -137,7 +139,9 @@ export class Turn {
   }
 
   #send(text: string): Promise<PromptResponse | { error: unknown }> {
-    const params = { sessionId: this.#connection.sessionId, prompt: asPrompt(text) };
+    const { sessionId, imagesNamedIn } = this.#connection;
+    const images = imagesNamedIn(text).map((one) => ({ type: 'image', mimeType: mimeTypeOf(one), data: one.base64 }));
+    const params = { sessionId, prompt: [...asPrompt(text), ...images] };
     const reply = this.#connection.agent
       .request<PromptResponse>('session/prompt', params)
       .catch((error) => ({ error }));

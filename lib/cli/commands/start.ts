@@ -11,7 +11,7 @@ import { oneLine } from '../../util/plain.ts';
 import { defaultBees } from '../../workflows/hive/stored.ts';
 import type { Work } from '../../workflows/index.ts';
 import type { StartOptions } from '../../workflows/request.ts';
-import { readInput, realFolder, warnOfUnreadPipe, wordsOrStdin } from '../input.ts';
+import { readContext, readInput, realFolder, warnOfUnreadPipe, wordsOrStdin } from '../input.ts';
 import { interrupted, printResults, seeThrough } from '../outcome.ts';
 import { type CommonOptions, emit, remark } from '../output.ts';
 import { askLine, hasTerminal } from '../terminal-questions.ts';
@@ -36,17 +36,16 @@ export interface StartFlags extends Omit<StartOptions, Renamed>, WaitFlags {
 const isAttended = ({ detach }: WaitFlags): boolean => detach === true || hasTerminal();
 
 export async function startOptions(flags: StartFlags): Promise<StartOptions> {
-  const { cwd = '.', model, context = [], additionalDirectory = [], constraint, ...same } = flags;
+  const { cwd = '.', model, context, additionalDirectory = [], constraint, ...same } = flags;
   if (flags.apply && (model?.length ?? 0) > 1) {
     throw new MuError('usage', '--apply cannot choose between models; compare the results, then `mu apply` one.');
   }
-  const read = async (path: string) => ({ name: path === '-' ? 'stdin' : path, text: await readInput(path) });
   return {
     ...same,
     cwd: realFolder(cwd),
     attended: isAttended(flags),
     models: model,
-    context: await Promise.all(context.map(read)),
+    ...(await readContext(context)),
     additionalDirectories: additionalDirectory.map(realFolder),
     constraints: constraint,
   };

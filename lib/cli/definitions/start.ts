@@ -30,7 +30,7 @@ export const startFlags = (aboutModel = 'such as claude:haiku'): Option[] => [
   flag('--thinking <level>', 'how hard the model thinks').choices(thinkingLevels),
   flag('--exec <command>', 'a shell command as the agent', once).conflicts('model'),
   flag('--label <text>', 'its name in lists and panes', nonEmpty),
-  repeatable('--context <file|->', 'a file, or stdin, for every brief'),
+  repeatable('--context <file|->', 'a text or an image, from a file or stdin, for every brief'),
   flag('--cwd <folder>', 'start there instead of here'),
   repeatable('--additional-directory <folder>', 'another folder that agents may edit, in place'),
   flag('--base <ref>', 'start from this commit, without uncommitted work', nonEmpty),

@@ -1,13 +1,14 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { ApplyRequest } from '../../api/apply.ts';
+import type { Image } from '../../store/images.ts';
 import { showingIdsOf } from '../../util/ids.ts';
 
 /** What a command that came over ssh needs from the machine where it was typed. */
 export interface RemoteCaller extends Required<Pick<ApplyRequest, 'sendPatch'>> {
   /** The name by which the caller knows this machine; null if it is the same one. */
   host: string | null;
-  /** The text of the files that it names, and of stdin as `-`. */
-  inputs: Map<string, string>;
+  /** The files that it names, and stdin as `-`. */
+  inputs: Map<string, string | Image>;
   hasTerminal: boolean;
   askLine(prompt: string, signal?: AbortSignal): Promise<string | undefined>;
   /** The work with this id has its snapshot, and has begun. */

@@ -8,7 +8,7 @@ import { MuError, toMuError } from '../../util/errors.ts';
 import { splitId } from '../../util/ids.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import { argumentAt, holdsIds } from '../id-arguments.ts';
-import { readInput, realFolder } from '../input.ts';
+import { readInput, readTextOrImage, realFolder } from '../input.ts';
 import { interrupted } from '../outcome.ts';
 import { type CommonOptions, remark } from '../output.ts';
 import { isInteractive } from '../screen.ts';
@@ -47,7 +47,8 @@ async function readInputs({ name, words, options }: RemoteCommand): Promise<Remo
   // Only `delegate` takes each word by itself; elsewhere a dash among words is part of a sentence.
   const dashes = words.filter((word) => word === '-' && (name === 'delegate' || words.length === 1));
   const inputs: RemoteCommand['inputs'] = [];
-  for (const path of [...(file ? [file] : []), ...dashes, ...context]) inputs.push([path, await readInput(path)]);
+  for (const path of [...(file ? [file] : []), ...dashes]) inputs.push([path, await readInput(path)]);
+  for (const path of context) inputs.push([path, await readTextOrImage(path)]);
   return inputs;
 }
 
@@ -57,7 +58,8 @@ async function refuseWorkInPlace(
   inputs: RemoteCommand['inputs'],
 ): Promise<void> {
   const text = name === 'delegate' && file ? new Map(inputs).get(file) : undefined;
-  const tasks = text ? (await import('../../config/task-files.ts')).parseTasksFile(text, file ?? '') : [];
+  const tasks =
+    typeof text === 'string' ? (await import('../../config/task-files.ts')).parseTasksFile(text, file ?? '') : [];
   if (isolation !== 'shared' && !tasks.some((task) => task.isolation === 'shared')) return;
   throw new MuError(
     'usage',

@@ -27,6 +27,8 @@ export type Reply = (Action | object) & {
   error?: number;
   /** Fields of the error that differ from the usual. */
   cause?: object;
+  /** The error's headers, in place of the one that asks for a retry at once. */
+  headers?: Record<string, string>;
   times?: number;
 };
 export type Step = Reply | ((request: ModelRequest) => Reply);
@@ -57,7 +59,8 @@ const errorTypes: Record<number, string> = { 401: 'authentication_error', 429: '
 async function respond(response: ServerResponse, dialect: Dialect, reply: Reply, body: string): Promise<void> {
   if (reply.error) {
     const error = { code: reply.error, type: errorTypes[reply.error] ?? 'api_error', message: 'Scripted failure' };
-    response.writeHead(reply.error, { 'content-type': 'application/json', 'retry-after-ms': '10' });
+    const { headers = { 'retry-after-ms': '10' } } = reply;
+    response.writeHead(reply.error, { 'content-type': 'application/json', ...headers });
     return void response.end(JSON.stringify({ type: 'error', error: { ...error, ...reply.cause } }));
   }
   const send = (events: { type?: string }[]): void => {
