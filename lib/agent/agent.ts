@@ -5,11 +5,12 @@ import { readBrief, readReport } from '../store/agents.ts';
 import { passPostsOn, readOwnReport, removeOwnReport } from '../store/mail.ts';
 import type { RunRecord } from '../store/run.ts';
 import { messageOf } from '../util/errors.ts';
-import { clip } from '../util/plain.ts';
+import { clip, listed } from '../util/plain.ts';
 import { Timer } from '../util/timer.ts';
 import { saveWork } from '../workspace/result/save.ts';
 import type { BackendProcess } from './backend-process.ts';
 import { Check } from './check.ts';
+import { findMarkers, markersLeft } from './conflicts.ts';
 import type { Journal } from './journal.ts';
 import { Mailbox } from './mailbox.ts';
 import { Observer } from './observer.ts';
@@ -147,8 +148,8 @@ export class Agent {
 
   async #begin(): Promise<Outcome> {
     const { run, journal, backend } = this.#at;
-    const brief = readBrief(journal.record);
     if (!this.#isPrimary) await prepareFiles(backend.place, run, journal, this.#killed.signal);
+    const brief = readBrief(journal.record);
     const session = await this.#open();
     if (!this.#isPrimary) return this.#work(session, withSandboxLines(brief, backend.place));
     this.#preface = session.resumed ? '' : [brief, recap(journal.record)].filter(Boolean).join('\n\n');
@@ -238,6 +239,12 @@ export class Agent {
       }
       if (end.end === 'cancelled') return failed('exit', 'The backend gave up its turn.');
       if (end.end === 'failed') return outcomeOfTurn(end);
+      const marked = hasMail() ? [] : await findMarkers(this.#at.backend.place, this.#journal.record);
+      if (marked.length > 0) {
+        if (retries-- === 0) return failed('exit', `It left conflict markers in ${listed(marked)}.`);
+        end = await this.#tell(session, markersLeft(marked), 'mu');
+        continue;
+      }
       const check = command === null || hasMail() ? undefined : await this.#runCheck(command, retries === 0);
       if (check?.exitCode) {
         if (retries-- === 0) return failed('check', `The check exited with ${check.exitCode}.`);

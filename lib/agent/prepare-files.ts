@@ -1,7 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { BackendError } from '../backends/session.ts';
 import type { RunRecord } from '../store/run.ts';
-import { listed } from '../util/plain.ts';
 import { collectTree } from '../workspace/pool/collect.ts';
 import { fillWorktree, restoreTree } from '../workspace/pool/fill.ts';
 import { withRepair } from '../workspace/pool/repair.ts';
@@ -10,6 +9,7 @@ import { installCommands } from '../workspace/result/installs.ts';
 import { inheritedFiles } from '../workspace/result/lineage.ts';
 import { listExtras, markHandOver } from '../workspace/result/outside-patch.ts';
 import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
+import { noteConflicts } from './conflicts.ts';
 import type { Journal } from './journal.ts';
 import { runAsUser, runCommand } from './place/run-command.ts';
 import type { Workplace } from './place/workplace.ts';
@@ -30,7 +30,11 @@ export async function readyFiles(
   snapshot: Snapshot,
   journal: Pick<Journal, 'log' | 'notice' | 'redact'>,
   killed: AbortSignal,
-  { rebuilt, onCommand }: { rebuilt?: string; onCommand?: (command: string | null) => void },
+  {
+    rebuilt,
+    hasConflicts,
+    onCommand,
+  }: { rebuilt?: string; hasConflicts?: boolean; onCommand?: (command: string | null) => void },
 ): Promise<string> {
   const { workspace, worktree, recipe } = place;
   if (!workspace || !worktree) throw new Error('An agent that works in place has no worktree to ready.');
@@ -54,7 +58,9 @@ export async function readyFiles(
     if (failure) journal.notice(`Its manifests are not yours, and \`${command}\` ${failure}`);
   }
   const failure = recipe.setup && (await failureOf(recipe.setup));
-  if (failure) throw new BackendError('exit', `The setup command ${failure}`);
+  // The markers may be what the setup command stumbles over, and only the agent can take them out.
+  if (failure && hasConflicts) journal.notice(`On the files that conflict, the setup command ${failure}`);
+  else if (failure) throw new BackendError('exit', `The setup command ${failure}`);
   const slot = slotOf(worktree);
   if (!recipe.setup && installs.length === 0) return markHandOver(slot, null).then(() => tree);
   // What these commands write is not the agent's work.
@@ -75,10 +81,14 @@ export async function prepareFiles(
   const { workspace, worktree, recipe } = place;
   if (!workspace || !worktree || !snapshot) return markStart(place, journal);
   const earlier = await inheritedFiles(workspace, journal.record);
-  if (earlier?.conflicts.length)
-    journal.notice(`The agents that it starts from conflict in ${listed(earlier.conflicts)}.`);
+  const conflicts = earlier?.conflicts ?? [];
+  noteConflicts(journal, conflicts, recipe.role);
   const onCommand = (command: string | null): void =>
     journal.enter(command ? 'setup' : 'preparing', { activity: command && journal.redact(`setup: ${command}`) });
-  const held = await readyFiles(place, snapshot, journal, killed, { rebuilt: earlier?.tree, onCommand });
+  const held = await readyFiles(place, snapshot, journal, killed, {
+    rebuilt: earlier?.tree,
+    hasConflicts: conflicts.length > 0,
+    onCommand,
+  });
   if (!recipe.role.readOnly) journal.update({ from: earlier?.from ?? held, head: snapshot.head });
 }

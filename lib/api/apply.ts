@@ -11,10 +11,12 @@ import { showId } from '../util/ids.ts';
 import { oneLine } from '../util/plain.ts';
 import { applyPatch } from '../workspace/apply/apply.ts';
 import type { ApplyResult, Rehearsal } from '../workspace/apply/transaction.ts';
-import { noteBranch, readPatch } from '../workspace/patch/patch-files.ts';
+import { ancestorsFirst, type Relative } from '../workspace/patch/ancestry.ts';
+import { noteBranch, readApplied, readPatch } from '../workspace/patch/patch-files.ts';
 import { projectRoot } from '../workspace/project-root.ts';
 import { findRepository, type Workspace } from '../workspace/repository.ts';
 import { type Provenance, provenanceOf } from '../workspace/result/holds.ts';
+import { inOrderToApply } from '../workspace/result/lineage.ts';
 import { lineageFolders, manifestsIn, requireSavedPatch } from '../workspace/result/status.ts';
 import { refuseAgents } from './caller.ts';
 import { agentsWithPatches, type Target } from './targets.ts';
@@ -100,7 +102,12 @@ export type Taken = Pick<Application, 'outcome' | 'files'> & Partial<Application
 /** Does with a patch folder what `request` says. `focus` is the agent's task. */
 export async function takePatch(
   workspace: Workspace,
-  { folder, lineage, focus, provenance }: { folder: string; lineage: string[]; focus: string; provenance: Provenance },
+  {
+    folder,
+    lineage,
+    focus,
+    provenance,
+  }: { folder: string; lineage: Relative[]; focus: string; provenance: Provenance },
   { dryRun, rehearsal, undo, markers, branch, unseen }: ApplyRequest,
 ): Promise<Taken> {
   const { root } = workspace.repository;
@@ -137,10 +144,15 @@ export async function takePatch(
 function agentsToApply(target: Target, { undo, branch }: ApplyRequest): AgentRecord[] {
   const { run, agents, whole } = target;
   if (!whole) return agents;
-  if (undo) return agents.filter((agent) => isFinished(agent) && agent.isolation === 'worktree').reverse();
+  if (undo) {
+    const appliedAt = (agent: AgentRecord): number => readApplied(agentPaths(agent).patch)?.at ?? 0;
+    const isolated = agents.filter((agent) => isFinished(agent) && agent.isolation === 'worktree');
+    const inOrder = ancestorsFirst(isolated).sort((a, b) => appliedAt(a) - appliedAt(b));
+    return inOrder.reverse();
+  }
   if (run.comparison) throw new MuError('usage', `${run.id} compares models; apply the one agent that you choose.`);
   const completed = agents.filter(({ state, dropped }) => state === 'completed' && !dropped);
-  if (branch === undefined) return completed;
+  if (branch === undefined) return inOrderToApply(completed);
   const patched = agentsWithPatches({ ...target, agents: completed });
   if (patched.length <= 1) return patched;
   throw new MuError(

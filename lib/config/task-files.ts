@@ -1,7 +1,8 @@
 import * as z from 'zod/mini';
 import { parseDuration } from '../util/duration.ts';
 import { type Thinking, thinkingLevels } from './roles/role.ts';
-import { deadline, model, oneOf, section, text } from './yaml/fields.ts';
+import { resolveNeeds } from './task-graph.ts';
+import { deadline, listOf, model, oneOf, section, text } from './yaml/fields.ts';
 import { parseYamlFile } from './yaml/yaml-file.ts';
 
 interface AgentInput {
@@ -16,6 +17,8 @@ interface AgentInput {
 export interface TaskInput extends AgentInput {
   title?: string;
   instructions: string;
+  /** The titles of the tasks that it starts from. */
+  needs?: string[];
   check?: string;
   isolation?: 'worktree' | 'shared';
 }
@@ -32,7 +35,7 @@ function someOf<T extends z.ZodMiniType>(item: T) {
 
 const agent = { role: text, model, thinking: oneOf(thinkingLevels), exec: text, timeout: deadline };
 const task = section(
-  { title: text, ...agent, check: text, isolation: oneOf(['worktree', 'shared']) },
+  { title: text, needs: listOf(text), ...agent, check: text, isolation: oneOf(['worktree', 'shared']) },
   { instructions: text },
 );
 
@@ -45,8 +48,10 @@ function toInput<T extends AgentInput>(item: { timeout?: string | null }): T {
 }
 
 export function parseTasksFile(source: string, file: string): TaskInput[] {
-  const { tasks } = parseYamlFile(source, file).check(tasksSchema);
-  return tasks.map(toInput<TaskInput>);
+  const yaml = parseYamlFile(source, file);
+  const tasks = yaml.check(tasksSchema).tasks.map(toInput<TaskInput>);
+  resolveNeeds(tasks, yaml.errorAt);
+  return tasks;
 }
 
 export function parseHiveFile(source: string, file: string): { question?: string; bees: BeeInput[] } {

@@ -30,6 +30,8 @@ const offerSchema = z.object({
   mirror: z.nullable(matching(/^[^/\0]*-\w+$/)),
   id: z.int(),
   chain: z.array(z.int()),
+  /** A host of the first release has only chains, and sends none. */
+  ancestors: z.optional(z.array(z.array(z.int()))),
   focus: z.string(),
   /** A host of the first release sends none. */
   provenance: z.optional(
@@ -87,7 +89,7 @@ export async function takeOffer(
   request: ApplyRequest,
   position?: Position,
 ): Promise<ReturnType<CallerCalls['takePatch']>> {
-  const { runKey, mirror, id, chain, focus, patch, provenance: sent } = checked(offerSchema, offer);
+  const { runKey, mirror, id, chain, ancestors, focus, patch, provenance: sent } = checked(offerSchema, offer);
   const ws = await workspaceAt((mirror && readText(join(originsFolder(host), mirror))) || process.cwd());
   const { root } = ws.repository;
   if (mirror !== null && mirror !== mirrorName(root))
@@ -105,6 +107,7 @@ export async function takeOffer(
   // With --base, the host's checkout stood on that commit, and says nothing of this one.
   const startedOn = position ?? (sent?.startedOn?.branch ? sent.startedOn : null);
   const provenance = { id: `${host}:${id}`, startedOn, weakened: sent?.weakened ?? [] };
-  const taken = await takePatch(ws, { folder, lineage: chain.map(folderOf), focus, provenance }, request);
+  const lineage = chain.map((id, at) => ({ id, chain: ancestors?.[at] ?? chain.slice(0, at), folder: folderOf(id) }));
+  const taken = await takePatch(ws, { folder, lineage, focus, provenance }, request);
   return { taken, applied: readApplied(folder)?.patch ?? null };
 }

@@ -24,11 +24,13 @@ export async function offerPatch(
   const dir = agentPaths(agent).patch;
   const patch = readPatch(dir) ?? null;
   const mirror = isMirror(run.project) ? basename(run.project) : null;
+  const lineage = lineageOf(agent);
   const offer = {
     runKey: run.key,
     mirror,
     id: agent.id,
-    chain: lineageOf(agent),
+    chain: lineage.map(({ id }) => id),
+    ancestors: lineage.map(({ chain }) => chain ?? []),
     focus,
     patch,
     provenance: provenanceOf(run, agent, showId(agent.id)),
@@ -36,7 +38,7 @@ export async function offerPatch(
   const { taken, applied } = await link.call('takePatch', offer, untilClosed);
   // Work that began in a checkout on this machine is still missing from that checkout.
   if (mirror === null) return taken;
-  if (applied) writeJson(appliedFile(dir), { patch: applied, undo: [] } satisfies Applied);
+  if (applied) writeJson(appliedFile(dir), { patch: applied, undo: [], at: Date.now() } satisfies Applied);
   else remove(appliedFile(dir));
   return taken;
 }

@@ -41,8 +41,9 @@ export interface PatchOffer {
   /** Null for work that was started on the host itself. */
   mirror: string | null;
   id: number;
-  /** The agent's lineage. */
+  /** The agent's lineage, and the ancestors of each. */
   chain: number[];
+  ancestors: number[][];
   focus: string;
   patch: StoredPatch | null;
   provenance: Provenance;

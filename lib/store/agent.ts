@@ -25,6 +25,8 @@ export const primaryId = 0;
 const identity = {
   /** Its place in the workflow, such as `task:0` or `bee:db`. A workflow adds each part once. */
   part: text,
+  /** The parts that have to complete before it starts. */
+  needs: z._default(texts, []),
   label: text,
   model: textOrNull,
   thinking: roleSchema.shape.thinking,
@@ -180,6 +182,8 @@ export const agentSchema = z.object({
   taken: number,
   /** All the agents that it starts from, directly or not. Null where none can start from it either. */
   chain: z.nullable(numbers),
+  /** The files that had conflicts when it was given them. */
+  conflicts: laterTexts,
   /** Whether `mu drop` has discarded its result. */
   dropped: flag,
   /** What `mu drop --undo` brings back, and until when. */
@@ -235,11 +239,12 @@ export function finishing(agent: AgentRecord, outcome: Outcome, now: number = Da
 }
 
 export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRecord {
-  const { part, label, model, thinking, difficulty, isolation, inPlaceBecause } = spec;
+  const { part, needs, label, model, thinking, difficulty, isolation, inPlaceBecause } = spec;
   return {
     id,
     run,
     part,
+    needs,
     label,
     model,
     thinking,
@@ -276,6 +281,7 @@ export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRec
     touched: [],
     taken: 0,
     chain: null,
+    conflicts: [],
     dropped: false,
     undoDrop: null,
     workNotices: [],

@@ -2,6 +2,7 @@ const tags = [
   'context',
   'previous_report',
   'check_output',
+  'conflicts',
   'hive_note',
   'note',
   'report',

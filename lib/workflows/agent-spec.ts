@@ -126,6 +126,7 @@ export function specFor(
   return {
     ...identity,
     ...chosen,
+    needs: [],
     notice: chosen.notice ?? (isUncapped ? 'A command reports no tokens, so --max-tokens does not limit it.' : null),
     thinking: isAcp ? thinking : null,
     cwd: options.cwd,

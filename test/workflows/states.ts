@@ -6,7 +6,7 @@ export const background = { constraints: [], context: [] };
 export function spec(part, more = {}) {
   const role = { name: 'worker', prompt: '', description: '' };
   const backend = { kind: 'acp', name: 'claude' };
-  return { part, label: part.split(':').at(-1), focus: '', role, backend, check: null, ...more };
+  return { part, label: part.split(':').at(-1), focus: '', role, backend, check: null, needs: [], ...more };
 }
 
 export const agent = (id, part, state, more = {}) => ({ ...queuedRecord('r1', id, spec(part)), state, ...more });

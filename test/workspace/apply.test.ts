@@ -136,8 +136,11 @@ test("a chain's steps apply in any order, and are undone from the last", async (
   const { root, ws, delegate } = await project();
   const first = await delegate(setLine(1, 'first'));
   const second = await delegate(setLine(1, 'second'), ws, { tree: first.to });
-  const chain = [first.dir, second.dir];
-  for (const dir of chain) await applyPatch(ws, dir, { lineage: chain });
+  const chain = [
+    { id: 1, chain: [], folder: first.dir },
+    { id: 2, chain: [1], folder: second.dir },
+  ];
+  for (const { dir } of [first, second]) await applyPatch(ws, dir, { lineage: chain });
   expect(read(root, 'a.txt')).toBe(lines({ 1: 'second' }));
   await expect(undoPatch(ws, first.dir, { lineage: chain })).rejects.toThrow('undo that step first');
   await undoPatch(ws, second.dir, { lineage: chain });

@@ -1,8 +1,10 @@
 import limits from '../../../config/limits.json' with { type: 'json' };
 import { isPartOfReview, loadRoles } from '../../config/roles/load.ts';
 import type { TaskInput } from '../../config/task-files.ts';
+import { resolveNeeds } from '../../config/task-graph.ts';
 import type { Ruling } from '../../judge/decisions.ts';
 import { createJudge } from '../../judge/judge.ts';
+import type { AgentSpec } from '../../store/agent.ts';
 import { type LedgerLine, ledgerLine } from '../../store/board.ts';
 import { home } from '../../store/paths.ts';
 import { MuError } from '../../util/errors.ts';
@@ -60,6 +62,30 @@ async function planTask(
   return { spec, instructions, lessons: context.lessonsFor(focus) };
 }
 
+/** For each task, the positions of those that it needs. */
+function needsOf(tasks: TaskInput[], chain = false): number[][] {
+  if (!chain)
+    return resolveNeeds(tasks, ([, task], problem) => new MuError('usage', `A need of task ${task + 1} ${problem}.`));
+  if (tasks.some(({ needs }) => needs?.length))
+    throw new MuError('usage', 'These tasks state their needs, and a chain would give them others; leave it out.');
+  return tasks.map((_, index) => (index > 0 ? [index - 1] : []));
+}
+
+/** A task in place would not see the files of one in a worktree, nor the other way round. */
+function alignIsolation(context: PlanContext, tasks: TaskInput[], specs: AgentSpec[], needs: number[][]): void {
+  const edges = needs.flatMap((some, task) => some.map((need) => [task, need] as const));
+  const mixed = edges.find(([task, need]) => specs[task]?.isolation !== specs[need]?.isolation);
+  if (!mixed) return;
+  const linked = new Set(edges.flat());
+  const operation = context.repository?.operation;
+  if (!operation || tasks.some((task, at) => linked.has(at) && withOptions(context, task).isolation === 'worktree')) {
+    const [task, need] = mixed.map((at) => specs[at]?.label);
+    throw new MuError('usage', `"${task}" starts from "${need}", so they must have one isolation.`);
+  }
+  for (const spec of specs.filter((_, at) => linked.has(at)))
+    Object.assign(spec, { isolation: 'shared', inPlaceBecause: `a ${operation} is in progress` });
+}
+
 export async function planDelegation(
   context: PlanContext,
   { tasks }: DelegationWork,
@@ -69,7 +95,9 @@ export async function planDelegation(
   if (tasks.length > limits.tasksPerRun) {
     throw new MuError('usage', `A run takes at most ${limits.tasksPerRun} tasks; split these ${tasks.length}.`);
   }
-  if (rivals && options.chain) throw new MuError('usage', 'A chain runs on one model; give --model once.');
+  const needs = needsOf(tasks, options.chain);
+  if (rivals && needs.flat().length > 0)
+    throw new MuError('usage', 'A chain or a graph runs on one model; give --model once.');
   const ledger: LedgerLine[] = [];
   const guessRole = roleGuesser(context, ledger);
   const planned = tasks.flatMap((task, index) => {
@@ -84,25 +112,18 @@ export async function planDelegation(
   const plan = {
     tasks: await Promise.all(planned),
     background,
-    chain: options.chain ?? false,
     jobs: options.jobs ?? config.features.swarm.max_parallel,
   };
-  const places = new Set(plan.tasks.map(({ spec }) => spec.isolation));
-  if (rivals && places.has('shared')) {
+  const specs = plan.tasks.map(({ spec }) => spec);
+  if (rivals && specs.some(({ isolation }) => isolation === 'shared')) {
     throw new MuError(
       'usage',
       'Models are compared in worktrees, and these agents would work in place; give --model once.',
     );
   }
-  if (plan.chain && places.size > 1) {
-    // A step in place would not see the files of a step in a worktree, nor the other way round.
-    const wantsWorktree = tasks.some((task) => withOptions(context, task).isolation === 'worktree');
-    if (!context.repository?.operation || wantsWorktree)
-      throw new MuError('usage', 'The steps of a chain must have one isolation.');
-    const inPlaceBecause = `a ${context.repository.operation} is in progress`;
-    for (const { spec } of plan.tasks) Object.assign(spec, { isolation: 'shared', inPlaceBecause });
-  }
-  const labels = [...new Set(plan.tasks.map(({ spec }) => spec.label))];
+  for (const [index, spec] of specs.entries()) spec.needs = needs[index]?.map((need) => `task:${need}`) ?? [];
+  alignIsolation(context, tasks, specs, needs);
+  const labels = [...new Set(specs.map(({ label }) => label))];
   const title = tasks.length > 1 ? `${tasks.length} tasks: ${listed(labels)}` : (tasks[0]?.instructions ?? '');
   return { plan, title, phase: 'delegating', ledger, snapshot: await snapshotFor(context) };
 }

@@ -1,53 +1,76 @@
-import { isActive, isFinished, isQueued } from '../../store/agent.ts';
+import { type AgentRecord, isActive, isFinished, isQueued } from '../../store/agent.ts';
 import { envelope } from '../../util/envelope.ts';
+import { ancestorsFirst } from '../../workspace/patch/ancestry.ts';
 import { composeBrief, paragraphs } from '../brief.ts';
-import { type Action, blocksBackend, endAll, type RunState, startEach } from '../step.ts';
+import { type Action, blocksBackend, endAll, type RunState } from '../step.ts';
+import { TaskGraph } from './graph.ts';
 import type { DelegationPlan } from './stored.ts';
 
 type State = RunState<DelegationPlan>;
 
-function stepChain({ agents, reportOf }: State): Action[] {
-  const position = agents.findIndex(({ state }) => state !== 'completed');
-  const next = agents[position];
-  if (!next || isActive(next) || blocksBackend(next)) return [];
-  if (isFinished(next)) {
-    const detail = `Step ${position + 1} of its chain did not complete.`;
-    return endAll(agents.filter(isQueued), { state: 'cancelled', reason: 'killed', detail });
-  }
-  const before = agents[position - 1];
-  const sequel =
-    before &&
-    paragraphs(
-      'You are the next step of a chain, and start from the files of the step before. This is its own, unverified report:',
-      envelope('previous_report', { label: before.label }, reportOf(before) ?? '(none)'),
-    );
-  return [{ type: 'start', agents: [next.id], chain: agents.slice(0, position).map(({ id }) => id), sequel }];
+/** Whether the tasks that need this agent may start. */
+const isDone = ({ state }: AgentRecord): boolean => state === 'completed';
+
+/** Why queued tasks cannot start before a retry. Failover does not help one that needs the failed agent's work. */
+function whyHeld(graph: TaskGraph, { canFailOver }: State): string | null {
+  const holdsUp = (agent: AgentRecord): boolean =>
+    (canFailOver ? graph.descendantsOf(agent) : graph.agents).some(isQueued);
+  const blocker = graph.agents.filter(blocksBackend).find(holdsUp);
+  if (!blocker) return null;
+  return `${blocker.backend} ${blocker.reason === 'auth' ? 'is not logged in' : 'is out of quota'}`;
 }
 
-/** An agent that waits for a person leaves its place to the next. */
-function stepQueue({ run, agents, plan, canFailOver }: State): Action[] {
+function cancelDependents(graph: TaskGraph): Action[] {
+  const isLost = (agent: AgentRecord): boolean =>
+    isFinished(agent) && agent.state !== 'completed' && !blocksBackend(agent);
+  const lost = graph.agents
+    .filter(isQueued)
+    .flatMap((agent) => graph.needsOf(agent))
+    .find(isLost);
+  if (!lost) return [];
+  const detail = `It needs agent ${lost.id}, ${lost.label}, which did not complete.`;
+  return endAll(graph.descendantsOf(lost).filter(isQueued), { state: 'cancelled', reason: 'killed', detail });
+}
+
+function start(graph: TaskGraph, agent: AgentRecord, { reportOf }: State): Action {
+  const reports = graph
+    .needsOf(agent)
+    .map((need) => envelope('previous_report', { label: need.label }, reportOf(need) ?? '(none)'));
+  if (reports.length === 0 && graph.heightOf(agent) === 0) return { type: 'start', agents: [agent.id] };
+  const sequel = paragraphs(
+    reports.length > 0 && 'You start from the files of the tasks that yours needs. Their own, unverified reports:',
+    ...reports,
+  );
+  const chain = ancestorsFirst(graph.ancestorsOf(agent)).map(({ id }) => id);
+  return { type: 'start', agents: [agent.id], chain, sequel };
+}
+
+/** An agent that waits for a person leaves its place to the next. The longest line of tasks goes first. */
+function startReady(graph: TaskGraph, state: State): Action[] {
+  const { agents, plan, run, canFailOver } = state;
   const blocked = new Set((canFailOver ? [] : agents.filter(blocksBackend)).map(({ backend }) => backend));
   const working = agents.filter((agent) => isActive(agent) && agent.state !== 'waiting').length;
   const room = Math.min(plan.jobs - working, run.settings.maxAgents);
-  const ready = agents.filter((agent) => isQueued(agent) && !blocked.has(agent.backend));
-  return startEach(ready.slice(0, Math.max(0, room)));
+  return graph.agents
+    .filter((agent) => isQueued(agent) && !blocked.has(agent.backend) && graph.needsOf(agent).every(isDone))
+    .sort((a, b) => graph.heightOf(b) - graph.heightOf(a))
+    .slice(0, Math.max(0, room))
+    .map((agent) => start(graph, agent, state));
 }
 
 export function step(state: State): Action[] {
-  const { run, plan } = state;
-  const byPart = new Map(state.agents.map((agent) => [agent.part, agent]));
-  const missing = plan.tasks.filter(({ spec }) => !byPart.has(spec.part));
+  const { run, plan, agents } = state;
+  const parts = new Set(agents.map(({ part }) => part));
+  const missing = plan.tasks.filter(({ spec }) => !parts.has(spec.part));
   if (missing.length > 0) {
     return missing.map(({ spec, lessons, instructions }) => {
       return { type: 'add', spec, brief: composeBrief(spec, plan.background, lessons, instructions) };
     });
   }
-  const agents = plan.tasks.flatMap(({ spec }) => byPart.get(spec.part) ?? []);
-  const blocker = agents.some(isQueued) && (plan.chain || !state.canFailOver) ? agents.find(blocksBackend) : undefined;
-  const cause = blocker?.reason === 'auth' ? 'is not logged in' : 'is out of quota';
-  const held = blocker ? `${blocker.backend} ${cause}` : null;
+  const graph = new TaskGraph(plan, agents);
+  const held = whyHeld(graph, state);
   if (held !== run.held) return [{ type: 'mark', changes: { held } }];
-  const actions = (plan.chain ? stepChain : stepQueue)({ ...state, agents });
+  const actions = [...cancelDependents(graph), ...startReady(graph, state)];
   if (actions.length > 0 || agents.some(isActive) || state.judging) return actions;
-  return [{ type: 'finish', spareLike: state.agents.findLast((agent) => agent.state === 'completed')?.id }];
+  return [{ type: 'finish', spareLike: agents.findLast((agent) => agent.state === 'completed')?.id }];
 }

@@ -1,18 +1,35 @@
 import { basename, join } from 'node:path';
 import { remove } from '../../util/files.ts';
 import { privateGit } from '../git.ts';
-import { changesBetween, newChangesFolder, readChanges, reversed, writeChanges } from '../patch/changes.ts';
-import { appliedFile, isApplied, readApplied, requirePatch } from '../patch/patch-files.ts';
+import { buildsOn, mergeMembers, type Relative } from '../patch/ancestry.ts';
+import {
+  type Change,
+  changesBetween,
+  newChangesFolder,
+  readChanges,
+  reversed,
+  writeChanges,
+} from '../patch/changes.ts';
+import {
+  appliedAmong,
+  appliedFile,
+  isApplied,
+  readApplied,
+  readPatch,
+  requirePatch,
+  type StoredPatch,
+  selfIn,
+} from '../patch/patch-files.ts';
 import { toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import { holdIfUnsafe, type Provenance } from '../result/holds.ts';
 import { withScratch } from '../store.ts';
-import { conflictError, mergeChanges } from './merge.ts';
+import { combineChanges, conflictError, mergeChanges } from './merge.ts';
 import { type ApplyResult, nothingToDo, type Rehearsal, transact, withCheckout } from './transaction.ts';
 
 export interface ApplyOptions {
-  /** The patch folders of the agent's ancestors, itself and its descendants, in order. */
-  lineage?: string[];
+  /** The agent and all whose patches share work with its own. */
+  lineage?: Relative[];
   dryRun?: boolean;
   rehearsal?: Rehearsal;
   markers?: boolean;
@@ -20,14 +37,40 @@ export interface ApplyOptions {
   unseen?: Provenance;
 }
 
-/** The changes that were applied last of these steps. */
-function lastApplied(steps: string[]): string | undefined {
-  return steps
-    .flatMap((step) => {
-      const applied = readApplied(step);
-      return applied ? join(step, applied.patch.changes) : [];
-    })
-    .at(-1);
+/** A relative, and the version of its patch that is in the user's files. */
+type Present = Relative & { patch: StoredPatch };
+
+/** What the user already has of a patch: an earlier version of it, or else those of its ancestors that any apply brought in. */
+async function alreadyThere(
+  ws: Workspace,
+  scratch: string,
+  self: Relative,
+  { lineage, applied }: { lineage: Relative[]; applied: Present[] },
+): Promise<{ changes: Change[]; folders: string[] }> {
+  const present = (one: Relative): Present[] => {
+    const inOther = applied.some((other) => buildsOn(other, one));
+    const patch = applied.find(({ id }) => id === one.id)?.patch ?? (inOther && readPatch(one.folder));
+    return patch ? [{ ...one, patch }] : [];
+  };
+  const own = applied.filter(({ id }) => id === self.id);
+  const folders: string[] = [];
+  const changes = await mergeMembers(
+    own.length > 0 ? own : lineage.filter((one) => buildsOn(self, one)).flatMap(present),
+    {
+      nothing: [] as Change[],
+      workOf({ folder, patch }) {
+        folders.push(join(folder, patch.changes));
+        return readChanges(join(folder, patch.changes));
+      },
+      async merge(...sides) {
+        const gitDir = join(scratch, String(folders.length));
+        const merged = await combineChanges(ws, { gitDir, folders }, sides);
+        folders.push(gitDir);
+        return merged;
+      },
+    },
+  );
+  return { changes, folders };
 }
 
 /** Whether the user has taken all of these changes out again by other means, such as `git stash` or another branch. */
@@ -49,26 +92,33 @@ export function applyPatch(
   dir: string,
   { lineage = [], dryRun, rehearsal, markers, unseen }: ApplyOptions = {},
 ): Promise<ApplyResult> {
-  return withCheckout(ws, async () => {
+  const apply = async (scratch: string): Promise<ApplyResult> => {
     const patch = requirePatch(dir);
-    const steps = lineage.includes(dir) ? lineage : [dir];
-    const held = lastApplied(steps);
-    const startsOver = held !== undefined && (await isTakenOut(ws, held));
-    if (!startsOver && isApplied(dir, lineage)) return nothingToDo();
-    // What the user already has of this agent, or else of the nearest step before it.
-    const earlier = startsOver ? undefined : lastApplied(steps.slice(0, steps.indexOf(dir) + 1));
+    const self = selfIn(dir, lineage);
+    const applied: Present[] = appliedAmong(lineage.includes(self) ? lineage : [self]);
+    const gone: string[] = [];
+    for (const one of applied.toReversed()) {
+      if (!(await isTakenOut(ws, join(one.folder, one.patch.changes)))) break;
+      gone.push(one.folder);
+      applied.pop();
+    }
+    const remaining = lineage.filter(({ folder }) => !gone.includes(folder));
+    if (!gone.includes(dir) && isApplied(dir, remaining)) return nothingToDo();
+    const rehearsed = lineage.filter(({ folder }) => rehearsal?.some((one) => one.dir === folder));
+    applied.unshift(...rehearsed.map((one) => ({ ...one, patch: requirePatch(one.folder) })));
+    if (applied.some((one) => rehearsed.length > 0 && buildsOn(one, self))) return nothingToDo();
+    const earlier = await alreadyThere(ws, scratch, self, { lineage, applied });
     const current = join(dir, patch.changes);
     const changes = readChanges(current);
-    const pending = changesBetween(earlier ? readChanges(earlier) : [], changes);
+    const pending = changesBetween(earlier.changes, changes);
     if (unseen) await holdIfUnsafe(ws, unseen, { head: patch.head, changes, pending });
-    if (startsOver && !dryRun) for (const step of steps) remove(appliedFile(step));
+    if (!dryRun) for (const folder of gone) remove(appliedFile(folder));
     return transact(ws, {
       dir,
       dryRun,
-      // A patch holds those of its ancestors.
-      rehearsal: lineage.length > 0 ? undefined : rehearsal,
+      rehearsal,
       steps: [pending],
-      folders: earlier ? [earlier, current] : [current],
+      folders: [...earlier.folders, current],
       check({ conflicts, blocked }) {
         if (conflicts.length === 0 || (markers && blocked.length === 0)) return;
         const next =
@@ -83,8 +133,9 @@ export function applyPatch(
         const folder = newChangesFolder(dir);
         await writeChanges(privateGit(gitDir, gitDir, ws.env), folder, reversed(changes));
         const marked = conflicts.length > 0 && { marked: { root: ws.repository.root, files: conflicts.map(toText) } };
-        return { patch, undo: [...(readApplied(dir)?.undo ?? []), basename(folder)], ...marked };
+        return { patch, undo: [...(readApplied(dir)?.undo ?? []), basename(folder)], at: Date.now(), ...marked };
       },
     });
-  });
+  };
+  return withCheckout(ws, () => withScratch(ws, apply));
 }

@@ -6,7 +6,7 @@ import { MuError } from '../../util/errors.ts';
 import { listed } from '../../util/plain.ts';
 import { type GitPlace, git, privateGit, withIndex } from '../git.ts';
 import { type Entries, readEntries, recordFiles, setEntries } from '../index-file.ts';
-import type { Change } from '../patch/changes.ts';
+import { type Change, changesBetween } from '../patch/changes.ts';
 import {
   type GitPath,
   inspector,
@@ -56,6 +56,19 @@ function withSide(entries: Entries, changes: Change[], side: 'before' | 'after')
   return result;
 }
 
+const changesOf = (paths: Set<GitPath>, from: Entries, to: Entries): Change[] =>
+  [...paths]
+    .map((path) => ({ path, before: from.get(path) ?? null, after: to.get(path) ?? null }))
+    .filter(({ before, after }) => before !== after);
+
+function scratchStore({ env }: Workspace, gitDir: string, root: string, folders: string[]): GitPlace {
+  createStore(
+    gitDir,
+    folders.map((folder) => join(folder, 'objects')),
+  );
+  return privateGit(gitDir, root, env);
+}
+
 async function mergeEntries(place: GitPlace, yours: Entries, changes: Change[]): Promise<[Entries, GitPath[]]> {
   const diverged = changes.filter(({ path, before, after }) => ![before, after].includes(yours.get(path) ?? null));
   const agent = withSide(yours, changes, 'after');
@@ -71,6 +84,19 @@ async function mergeEntries(place: GitPlace, yours: Entries, changes: Change[]):
   // Git would fill an empty file of the user's with the agent's new one.
   const taken = diverged.filter(({ before }) => before === null).map(({ path }) => path);
   return [await readEntries(place), [...conflicts, ...taken]];
+}
+
+/** Merges two lists of changes that each go on from `base`. New blobs go into a store at `gitDir`. */
+export async function combineChanges(
+  ws: Workspace,
+  { gitDir, folders }: { gitDir: string; folders: string[] },
+  [base, ours, theirs]: [Change[], Change[], Change[]],
+): Promise<Change[]> {
+  const all = [...base, ...theirs, ...ours];
+  const start = withSide(new Map(), all, 'before');
+  const place = scratchStore(ws, gitDir, gitDir, folders);
+  const [merged] = await mergeEntries(place, withSide(start, ours, 'after'), changesBetween(base, theirs));
+  return changesOf(new Set(all.map(({ path }) => path)), start, merged);
 }
 
 /** Whether something that stays is where the new file at `path`, or a folder above it, must go. */
@@ -101,11 +127,7 @@ export async function mergeChanges(
   { root, steps, folders }: { root: string; steps: Change[][]; folders: string[] },
 ): Promise<Merge> {
   const gitDir = join(scratch, 'git');
-  createStore(
-    gitDir,
-    folders.map((folder) => join(folder, 'objects')),
-  );
-  const place = privateGit(gitDir, root, ws.env);
+  const place = scratchStore(ws, gitDir, root, folders);
   const paths = new Set(steps.flat().map(({ path }) => path));
   requireSafePaths([...paths]);
   const [look, aliases] = [inspector(root), findAliases(root, paths)];
@@ -122,9 +144,7 @@ export async function mergeChanges(
     // Git sets one side of a clash between kinds aside under such a name.
     conflicts.push(...found.map((path) => (paths.has(path) ? path : path.replace(/~(yours|agent)(_\d+)?$/, ''))));
   }
-  const changes = [...paths]
-    .map((path) => ({ path, before: yours.get(path) ?? null, after: merged.get(path) ?? null }))
-    .filter(({ before, after }) => before !== after);
+  const changes = changesOf(paths, yours, merged);
   const agents = new Map(steps.flat().map(({ path, after }) => [path, after]));
   const unmarked = [...new Set(conflicts)].flatMap((path): Merge['unmarked'] => {
     const [mine, agent, now] = [yours, agents, merged].map((entries) => entries.get(path) ?? null);

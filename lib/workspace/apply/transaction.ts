@@ -27,7 +27,7 @@ export interface ApplyResult {
 export const nothingToDo = (): ApplyResult => ({ outcome: 'already', files: [], conflicts: [] });
 
 /** What the dry runs of one command would have done so far. Each merges on top of it, and adds its own. */
-export type Rehearsal = Pick<Transaction, 'steps' | 'folders'>[];
+export type Rehearsal = Pick<Transaction, 'dir' | 'steps' | 'folders'>[];
 
 interface Transaction {
   dir: string;
@@ -75,7 +75,7 @@ export function transact(
     if (merge.unmarked.length > 0)
       result.unmarked = Object.fromEntries(merge.unmarked.map(([path, what]) => [toText(path), what]));
     if (dryRun) {
-      rehearsal.push({ steps, folders });
+      rehearsal.push({ dir, steps, folders });
       return result;
     }
 

@@ -10,6 +10,7 @@ import * as z from 'zod/mini';
 import { MuError } from '../../util/errors.ts';
 import { listFolder, readRecord, remove, unlessDamaged, writeJson } from '../../util/files.ts';
 import { number, text, textOrNull, texts } from '../../util/stored-fields.ts';
+import { buildsOn, type Relative } from './ancestry.ts';
 import { type Change, readChanges } from './changes.ts';
 
 export interface PatchFile {
@@ -35,6 +36,7 @@ export const appliedSchema = z.object({
   patch: storedPatchSchema,
   /** The folders of changes that take each apply out again, oldest first. */
   undo: texts,
+  at: z.optional(number),
   /** The files of the checkout at `root` that were left with conflict markers. */
   marked: z.optional(z.object({ root: text, files: texts })),
 });
@@ -79,15 +81,25 @@ export function readDiff(dir: string): Readable {
   return patch ? createReadStream('', { fd: openSync(join(dir, patch.changes, 'diff'), 'r') }) : Readable.from([]);
 }
 
-export const descendantsIn = (dir: string, lineage: string[]): string[] =>
-  lineage.includes(dir) ? lineage.slice(lineage.indexOf(dir) + 1) : [];
+export const selfIn = (dir: string, lineage: Relative[]): Relative =>
+  lineage.find(({ folder }) => folder === dir) ?? { id: -1, chain: null, folder: dir };
+
+/** Those that have been applied, in the order in which that happened. */
+export function appliedAmong<R extends { folder: string }>(relatives: R[]): (R & Applied)[] {
+  const applied = relatives.flatMap((relative) => {
+    const record = readApplied(relative.folder);
+    return record ? { ...relative, ...record } : [];
+  });
+  return applied.sort((a, b) => (a.at ?? 0) - (b.at ?? 0));
+}
 
 /** Whether the current patch is in the user's files, by itself or within a later step that was built on it. */
-export function isApplied(dir: string, lineage: string[] = []): boolean {
+export function isApplied(dir: string, lineage: Relative[] = []): boolean {
   const patch = readPatch(dir);
   if (!patch) return false;
   if (readApplied(dir)?.patch.to === patch.to) return true;
-  return descendantsIn(dir, lineage).some((step) => (readApplied(step)?.patch.savedAt ?? 0) >= patch.savedAt);
+  const self = selfIn(dir, lineage);
+  return lineage.some((one) => buildsOn(one, self) && (readApplied(one.folder)?.patch.savedAt ?? 0) >= patch.savedAt);
 }
 
 /** Call it with the folder's lock held. */

@@ -1,11 +1,10 @@
 // An agent may start from the files of other agents. Its patch then holds theirs too.
 import type { AgentRecord } from '../../store/agent.ts';
 import { agentsOf, readAgent } from '../../store/agents.ts';
+import { ancestorsFirst, buildsOn, mergeMembers, tipsOf } from '../patch/ancestry.ts';
 import { mergeTrees } from '../patch/trees.ts';
 import { toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
-
-const buildsOn = ({ chain }: AgentRecord, { id }: AgentRecord): boolean => chain?.includes(id) ?? false;
 
 /** The agents that it started from, directly or not, oldest first. */
 export function ancestorsOf({ run, chain }: AgentRecord): AgentRecord[] {
@@ -16,30 +15,51 @@ export function descendantsOf(agent: AgentRecord): AgentRecord[] {
   return agent.chain === null ? [] : agentsOf(agent.run).filter((other) => buildsOn(other, agent));
 }
 
-/** The ids of its ancestors, itself and its descendants; none if it stands alone. */
-export function lineageOf(agent: AgentRecord): number[] {
-  return agent.chain === null ? [] : [...agent.chain, agent.id, ...descendantsOf(agent).map(({ id }) => id)];
+/** Itself and all whose patches share work with its own, ancestors first; none if it stands alone. */
+export function lineageOf(agent: AgentRecord): AgentRecord[] {
+  if (agent.chain === null) return [];
+  const own = new Set([...agent.chain, agent.id]);
+  return ancestorsFirst(
+    agentsOf(agent.run).filter(({ id, chain }) => own.has(id) || chain?.some((one) => own.has(one))),
+  );
 }
 
 /** Those of the agents whose files no other of them has built on. Their patches hold all the rest. */
-export function latestOf(agents: AgentRecord[]): AgentRecord[] {
-  const saved = agents.filter(({ to }) => to);
-  const builtOn = new Set(saved.flatMap(({ chain }) => chain ?? []));
-  return saved.filter(({ id }) => !builtOn.has(id));
+export const latestOf = (agents: AgentRecord[]): AgentRecord[] => tipsOf(agents.filter(({ to }) => to));
+
+/**
+ * The agents in an order in which their patches can be applied one by one. One that merged several others stands for all
+ * its ancestors, since they may conflict where it does not.
+ */
+export function inOrderToApply(agents: AgentRecord[]): AgentRecord[] {
+  const isMerge = (agent: AgentRecord): boolean => agent.to !== null && latestOf(ancestorsOf(agent)).length > 1;
+  const merged = new Set(agents.filter(isMerge).flatMap(({ chain }) => chain ?? []));
+  return ancestorsFirst(agents.filter(({ id }) => !merged.has(id)));
 }
 
-/** The merged files of the agents that this one starts from, and the tree from which their patches start. */
-export async function inheritedFiles(
-  ws: Workspace,
-  agent: AgentRecord,
-): Promise<{ from: string; tree: string; conflicts: string[] } | undefined> {
-  const parents = latestOf(ancestorsOf(agent).filter(({ worktree }) => worktree));
-  const from = parents[0]?.from;
-  if (!from) return undefined;
-  const { tree, conflicts } = await mergeTrees(
-    ws,
-    from,
-    parents.flatMap(({ to }) => to ?? []),
-  );
-  return { from, tree, conflicts: conflicts.map(toText) };
+export interface MergedFiles {
+  /** The tree from which their patches start. */
+  from: string;
+  tree: string;
+  conflicts: string[];
 }
+
+/** The files of these agents, merged. Their ancestors have to be among them. */
+export async function mergedFiles(ws: Workspace, agents: AgentRecord[]): Promise<MergedFiles | undefined> {
+  const saved = agents.filter(({ to, worktree }) => to && worktree);
+  const from = tipsOf(saved)[0]?.from;
+  if (!from) return undefined;
+  const merge = async (base: string, sides: string[], earlier: string[] = []): Promise<MergedFiles> => {
+    const { tree, conflicts } = await mergeTrees(ws, base, sides);
+    return { from, tree, conflicts: [...new Set([...earlier, ...conflicts.map(toText)])] };
+  };
+  return mergeMembers(saved, {
+    nothing: { from, tree: from, conflicts: [] } as MergedFiles,
+    // A setup command may have written something else for each of them, which is nobody's work.
+    workOf: (agent) => merge(agent.from ?? from, [...(agent.from === from ? [] : [from]), agent.to ?? from]),
+    merge: (base, ours, theirs) => merge(base.tree, [ours.tree, theirs.tree], [...ours.conflicts, ...theirs.conflicts]),
+  });
+}
+
+export const inheritedFiles = (ws: Workspace, agent: AgentRecord): Promise<MergedFiles | undefined> =>
+  mergedFiles(ws, ancestorsOf(agent));

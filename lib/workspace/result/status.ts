@@ -7,15 +7,15 @@ import { type AgentRecord, type CheckRecord, isActive, notYetRun } from '../../s
 import { agentPaths } from '../../store/paths.ts';
 import { MuError } from '../../util/errors.ts';
 import { readText, unlessDamaged } from '../../util/files.ts';
+import type { Relative } from '../patch/ancestry.ts';
 import { isApplied, readApplied } from '../patch/patch-files.ts';
 import { lineageOf } from './lineage.ts';
 
 /** With more kept files than this, their folder is named. */
 const filesNamed = 100;
 
-/** The patch folders of its lineage, in order. */
-export const lineageFolders = (agent: AgentRecord): string[] =>
-  lineageOf(agent).map((id) => agentPaths({ run: agent.run, id }).patch);
+export const lineageFolders = (agent: AgentRecord): Relative[] =>
+  lineageOf(agent).map((one) => ({ id: one.id, chain: one.chain, folder: agentPaths(one).patch }));
 
 /** The user's files that still have the conflict markers which applying this patch left. */
 export function unresolvedFiles(agent: AgentRecord): string[] {

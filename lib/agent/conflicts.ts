@@ -1,0 +1,40 @@
+// An agent that starts from merged files has to resolve their conflicts.
+
+import type { Role } from '../config/roles/role.ts';
+import type { AgentRecord } from '../store/agent.ts';
+import { readBrief, writeBrief } from '../store/agents.ts';
+import { envelope } from '../util/envelope.ts';
+import { listed } from '../util/plain.ts';
+import { git } from '../workspace/git.ts';
+import { splitRecords, toText } from '../workspace/paths.ts';
+import { collectTree } from '../workspace/pool/collect.ts';
+import { openStore } from '../workspace/store.ts';
+import type { Journal } from './journal.ts';
+import type { Workplace } from './place/workplace.ts';
+
+/** `mergeTrees` labels its markers with commit ids, which tells them from those in a project's docs or tests. */
+const markerPattern = '^(<{7,}|>{7,}) [0-9a-f]{40}';
+
+const fileList = (paths: string[]): string => envelope('conflicts', {}, paths.join('\n'));
+
+/** Records the conflicts in the files that an agent is given, and adds them to its brief. */
+export function noteConflicts(journal: Journal, conflicts: string[], { readOnly }: Role): void {
+  if (conflicts.length === 0 || journal.record.conflicts.length > 0) return;
+  const duty = readOnly
+    ? 'You cannot edit them, so read both sides.'
+    : 'Resolve them first, so that what each side meant to do still works, and leave no conflict markers. A file without markers is binary, or one side deleted it: decide what it should be.';
+  const note = `The work that you start from conflicts in these files. ${duty}\n\n${fileList(conflicts)}`;
+  writeBrief(journal.record, `${readBrief(journal.record)}\n${note}\n`);
+  journal.update({ conflicts });
+  journal.notice(`The agents that it starts from conflict in ${listed(conflicts)}.`);
+}
+
+/** The files that still have markers, wherever the agent has moved them. */
+export async function findMarkers({ workspace, worktree }: Workplace, agent: AgentRecord): Promise<string[]> {
+  if (agent.conflicts.length === 0 || !agent.from || !workspace || !worktree) return [];
+  const search = ['diff-tree', '-r', '-z', '--name-only', `-G${markerPattern}`, agent.from];
+  return splitRecords(await git(openStore(workspace), [...search, await collectTree(workspace, worktree)])).map(toText);
+}
+
+export const markersLeft = (paths: string[]): string =>
+  `These files still have conflict markers. Resolve them, then give your whole report again.\n\n${fileList(paths)}`;
