@@ -17,7 +17,7 @@ import { Observer } from './observer.ts';
 import { completed, failed, idleOutcome, outcomeOfTurn } from './outcomes.ts';
 import { markStart, prepareFiles } from './prepare-files.ts';
 import { checkFailure, nudge, recap, reportRequest, withSandboxLines } from './prompts.ts';
-import { policyFor, Questions } from './questions.ts';
+import { Questions } from './questions.ts';
 import { addToReport } from './report.ts';
 import type { Viewers } from './viewers.ts';
 import { Watchdog } from './watchdog.ts';
@@ -67,7 +67,7 @@ export class Agent {
     const nudgeBee = spec.bee ? () => void this.#session?.steer(nudge) : undefined;
     this.#observer = new Observer(journal, nudgeBee);
     this.#watchdog = new Watchdog({ ...run.settings, timeoutMs: spec.timeoutMs }, (outcome) => this.windDown(outcome));
-    this.questions = new Questions(policyFor(run, spec, backend.place), journal, this.#watchdog);
+    this.questions = new Questions(run, spec, backend.place, journal, this.#watchdog);
     this.#mailbox = new Mailbox(journal, this.#observer);
     this.done = this.#runStretch(() => this.#begin());
   }
@@ -299,7 +299,10 @@ export class Agent {
     const wasToEdit = proposed.state === 'completed' && !spec.role.readOnly && !this.#isPrimary;
     const { sawEdit, report } = this.#observer;
     const idle = wasToEdit && idleOutcome(record, { treeBefore, sawEdit, isSilent: !record.command && report.isEmpty });
-    journal.finish(failure ? failed('crashed', failure) : idle || proposed, retained);
+    const outcome = failure ? failed('crashed', failure) : idle || proposed;
+    const said = [record.check?.output, outcome.detail, record.recent].join('\n');
+    this.questions.explainSandbox(outcome.state === 'failed', said);
+    journal.finish(outcome, retained);
   }
 
   async #storeReport(): Promise<void> {

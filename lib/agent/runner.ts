@@ -124,8 +124,8 @@ export class Runner {
     const journal = new Journal(mustReadAgent(ref), env, (record) => this.#supervisor?.notify('changed', record));
     this.#backend = (this.#backend ?? this.#claim(recipe)).then((backend) => backend.takeUp(recipe));
     const begin = ([backend]: [BackendProcess, unknown]): Agent => {
-      const { cwd, worktree, confinement } = backend.place;
-      journal.update({ cwd, worktree, startedAt: Date.now(), confinement });
+      const { cwd, worktree, confinement, openBecause } = backend.place;
+      journal.update({ cwd, worktree, startedAt: Date.now(), confinement, openBecause });
       return new Agent({ run, spec, journal, backend, viewers: this.#viewers, advise: () => this.#advise() });
     };
     const fail = (error: unknown): undefined => {

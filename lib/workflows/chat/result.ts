@@ -5,12 +5,21 @@ import { agentPaths } from '../../store/paths.ts';
 import { transcriptReader } from '../../store/transcript.ts';
 import { formatDuration } from '../../util/duration.ts';
 import { element, envelope } from '../../util/envelope.ts';
+import { lackLines } from '../../util/lacks.ts';
 import { oneLine } from '../../util/plain.ts';
 import { readDiffUpTo } from '../../workspace/patch/patch-files.ts';
 import { checkNotes } from '../../workspace/result/check-notes.ts';
 import { findSharers } from '../../workspace/result/in-place.ts';
 import { currentCheck, isPatchApplied } from '../../workspace/result/status.ts';
 import { fileList, paragraphs } from '../brief.ts';
+
+function sandboxNotes(agent: AgentRecord): string[] {
+  const lacks = lackLines(agent).join('\n');
+  return [
+    agent.openBecause ? `It was not sealed, because ${agent.openBecause}.` : '',
+    lacks && `${lacks}\nOnly the user can grant these, by starting mu with the options shown.`,
+  ];
+}
 
 const callsListed = 40;
 const diffBytes = 24_000;
@@ -68,7 +77,7 @@ export async function describeSubagent(agent: AgentRecord, since: number): Promi
   const attributes = { id, label, agent: backend, model: model ?? 'default', outcome: state, elapsed, reason };
   const check = currentCheck(agent);
   const failedCheck = check?.exitCode ? `The check printed:\n${check.output}` : null;
-  const notes = [...(check ? checkNotes(check) : []), ...agent.workNotices];
+  const notes = [...(check ? checkNotes(check) : []), ...agent.workNotices, ...sandboxNotes(agent)];
   const parts = [
     envelope('report', {}, readReport(agent) ?? '(none)'),
     envelope('activity_summary', {}, paragraphs(activityBetween(agent, since), agent.detail, failedCheck, ...notes)),
