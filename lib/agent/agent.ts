@@ -1,16 +1,17 @@
 import limits from '../../config/limits.json' with { type: 'json' };
 import { BackendError, type BackendEvent, type Session, type TurnEnd } from '../backends/session.ts';
-import { type AgentSpec, beginning, isFinished, type Outcome } from '../store/agent.ts';
-import { readBrief, readReport } from '../store/agents.ts';
+import { type AgentSpec, beginning, isActive, newTask, type Outcome } from '../store/agent.ts';
+import { readBrief, readReport, writeNextPrompt } from '../store/agents.ts';
 import { passPostsOn, readOwnReport, removeOwnReport } from '../store/mail.ts';
 import type { RunRecord } from '../store/run.ts';
 import { messageOf } from '../util/errors.ts';
-import { clip, listed } from '../util/plain.ts';
+import { clip, listed, paragraphs } from '../util/plain.ts';
 import { Timer } from '../util/timer.ts';
 import { saveWork } from '../workspace/result/save.ts';
 import type { BackendProcess } from './backend-process.ts';
 import { Check } from './check.ts';
 import { findMarkers, markersLeft } from './conflicts.ts';
+import { aboutFiles, canReopen, firstTask, handOverText, hasBegun, nextTask } from './continuation.ts';
 import type { Journal } from './journal.ts';
 import { Mailbox } from './mailbox.ts';
 import { Observer } from './observer.ts';
@@ -59,6 +60,7 @@ export class Agent {
   #check: Check | undefined;
   /** What goes before a primary's first message. */
   #preface = '';
+  #sessionIsLost = false;
 
   constructor(at: AgentSetting) {
     const { run, spec, journal, backend } = at;
@@ -80,7 +82,9 @@ export class Agent {
   resume(prompt: string, { replacesReport = false } = {}): void {
     const journal = this.#journal;
     const earlierReport = replacesReport ? 0 : (readReport(journal.record)?.length ?? 0);
-    journal.enter('between', { ...beginning(), earlierReport });
+    const isResume = !replacesReport;
+    if (isResume) writeNextPrompt(journal.record, prompt);
+    journal.enter('between', { ...beginning(), earlierReport, next: isResume ? newTask : null });
     this.done = this.#runStretch(async () => {
       const session = this.#session as Session;
       if (this.#isPrimary) return this.#converse(session);
@@ -148,25 +152,58 @@ export class Agent {
 
   async #begin(): Promise<Outcome> {
     const { run, journal, backend } = this.#at;
+    const fromBefore = journal.record.from;
     if (!this.#isPrimary) await prepareFiles(backend.place, run, journal, this.#killed.signal);
-    const brief = readBrief(journal.record);
     const session = await this.#open();
-    if (!this.#isPrimary) return this.#work(session, withSandboxLines(brief, backend.place));
-    this.#preface = session.resumed ? '' : [brief, recap(journal.record)].filter(Boolean).join('\n\n');
+    if (journal.record.next && (session.resumed || hasBegun(journal.record)))
+      return this.#continue(session, fromBefore);
+    if (!this.#isPrimary) return this.#work(session, withSandboxLines(firstTask(journal.record), backend.place));
+    this.#preface = session.resumed
+      ? ''
+      : [readBrief(journal.record), recap(journal.record)].filter(Boolean).join('\n\n');
     return this.#converse(session);
+  }
+
+  /** Takes up its next task in a new process: in its own session or, failing that, in one that is told what went before. */
+  async #continue(session: Session, fromBefore: string | null): Promise<Outcome> {
+    const { journal, backend } = this.#at;
+    const { record } = journal;
+    const { seen, worktree } = backend.place;
+    if (!session.resumed)
+      journal.notice(
+        'Its conversation could not be reopened, so a new session was given its task, reports, diff and the end of its transcript.',
+      );
+    const task = nextTask(record);
+    const isRebased = worktree !== null && fromBefore !== null && record.from !== fromBefore;
+    const files = aboutFiles(record.sessionCwd === seen.cwd ? null : seen.cwd, isRebased);
+    const prompt = paragraphs(!session.resumed && (await handOverText(record)), files, task);
+    const outcome = await this.#work(session, withSandboxLines(prompt, backend.place), task);
+    // Some backends open a session that they have lost, and fail only now.
+    this.#sessionIsLost =
+      session.resumed && record.next !== null && (outcome.reason === 'exit' || outcome.reason === 'crashed');
+    return outcome;
+  }
+
+  /** A session is worth reopening, and a prompt has been heard, once the model has said or done something. */
+  #onAnswer(): void {
+    const { record } = this.#journal;
+    if (!this.#session || (record.next === null && record.session === this.#session.id)) return;
+    this.#journal.update({ next: null, session: this.#session.id, sessionCwd: this.#at.backend.place.seen.cwd });
   }
 
   async #open(): Promise<Session> {
     const { journal, backend, viewers } = this.#at;
     journal.enter('opening');
     const onEvent = (event: BackendEvent): void => {
-      if (isFinished(journal.record)) return;
+      if (!isActive(journal.record)) return;
+      if (event.type === 'text' || event.type === 'tool' || event.type === 'output') this.#onAnswer();
       this.#observer.observe(event);
       this.#watchdog.observe(event.type === 'usage' ? { ...event, ...journal.record.usage } : event);
       if (event.type === 'output') viewers.broadcast(event.text);
     };
     const listener = { onEvent, onPermission: this.questions.ask.bind(this.questions) };
-    const opening = (): Promise<Session> => backend.open(journal.record, listener, viewers.size);
+    const agent = canReopen(journal.record, backend.place) ? journal.record : { ...journal.record, session: null };
+    const opening = (): Promise<Session> => backend.open(agent, listener, viewers.size);
     const session = await this.#unlessKilled(() => this.#watchdog.during('start', opening)).catch((error: unknown) => {
       journal.record.unlaunchable = this.#ending?.state !== 'cancelled';
       throw error;
@@ -177,8 +214,9 @@ export class Agent {
       if (journal.phase === 'retained') journal.update({ retained: false });
     });
     viewers.show(session, (text) => journal.redact(text));
-    const { model, thinking, id } = session;
-    journal.enter('between', { model: model ?? journal.record.model, thinking, session: id, unlaunchable: false });
+    const { model, thinking } = session;
+    journal.enter('between', { model: model ?? journal.record.model, thinking, unlaunchable: false });
+    if (this.#isPrimary || journal.record.command) this.#onAnswer();
     return session;
   }
 
@@ -214,20 +252,20 @@ export class Agent {
     return outcomeOfTurn(await this.#turn(session, preface, { steers: false, isTask }));
   }
 
-  async #tell(session: Session, text: string, source: 'brief' | 'mu' | 'mail'): Promise<TurnEnd> {
+  async #tell(session: Session, text: string, source: 'brief' | 'mu' | 'mail', gist = text): Promise<TurnEnd> {
     await this.#endCheck();
     // A command's brief begins with its role, which would push its output off the screen.
-    const shown = this.#journal.record.command ? text.replace(this.#at.spec.role.prompt.trim(), '').trim() : text;
+    const shown = this.#journal.record.command ? text.replace(this.#at.spec.role.prompt.trim(), '').trim() : gist;
     if (source !== 'mail') this.#observer.log({ type: 'heard', source, text: clip(shown, limits.noteBytes) });
     this.#observer.report.nextTurn(source === 'mail');
     return this.#turn(session, text, { steers: true, isTask: source === 'brief' });
   }
 
   /** Takes turns until the agent has no mail left and its check passes. */
-  async #work(session: Session, brief: string): Promise<Outcome> {
+  async #work(session: Session, brief: string, gist?: string): Promise<Outcome> {
     const { check: command } = this.#at.spec;
     const isCommand = this.#journal.record.command;
-    let end = await this.#tell(session, brief, 'brief');
+    let end = await this.#tell(session, brief, 'brief', gist);
     let retries = isCommand ? 0 : checkRetries;
     let heardLateNotes = false;
     // Notes get one last turn, or two bees could keep each other going.
@@ -284,7 +322,8 @@ export class Agent {
     const { spec, journal, backend, advise } = this.#at;
     const { record } = journal;
     const canGoOn = (): boolean => this.#session !== undefined && !this.#killed.signal.aborted;
-    const keepsSession = canGoOn() && (this.#isPrimary || (spec.resumable && this.#lastTurn?.end === 'done'));
+    const keepsSession =
+      canGoOn() && !this.#sessionIsLost && (this.#isPrimary || (spec.resumable && this.#lastTurn?.end === 'done'));
     if (!keepsSession) await backend.endAll();
     else if (!this.#isPrimary) await backend.endLeftovers();
     await this.#storeReport();
@@ -296,6 +335,7 @@ export class Agent {
     const retained = keepsSession && canGoOn() && !record.unsaved && !record.checked;
     if (!this.#isPrimary && this.#mailbox.collect().some(({ note }) => !note))
       journal.notice(`A message came too late for it${retained ? '; it hears that if it is resumed' : ''}.`);
+    if (this.#sessionIsLost && !failure && !this.#ending) return journal.requeue({ needsNewSession: true });
     const wasToEdit = proposed.state === 'completed' && !spec.role.readOnly && !this.#isPrimary;
     const { sawEdit, report } = this.#observer;
     const idle = wasToEdit && idleOutcome(record, { treeBefore, sawEdit, isSilent: !record.command && report.isEmpty });

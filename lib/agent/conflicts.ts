@@ -2,13 +2,13 @@
 
 import type { Role } from '../config/roles/role.ts';
 import type { AgentRecord } from '../store/agent.ts';
-import { readBrief, writeBrief } from '../store/agents.ts';
+import { readBrief, writeBrief, writeNextPrompt } from '../store/agents.ts';
 import { envelope } from '../util/envelope.ts';
-import { listed } from '../util/plain.ts';
 import { git } from '../workspace/git.ts';
 import { splitRecords, toText } from '../workspace/paths.ts';
 import { collectTree } from '../workspace/pool/collect.ts';
 import { openStore } from '../workspace/store.ts';
+import { nextTask } from './continuation.ts';
 import type { Journal } from './journal.ts';
 import type { Workplace } from './place/workplace.ts';
 
@@ -17,16 +17,18 @@ const markerPattern = '^(<{7,}|>{7,}) [0-9a-f]{40}';
 
 const fileList = (paths: string[]): string => envelope('conflicts', {}, paths.join('\n'));
 
-/** Records the conflicts in the files that an agent is given, and adds them to its brief. */
+/** Records the conflicts in the files that an agent is given, and adds them to its brief or its next prompt. */
 export function noteConflicts(journal: Journal, conflicts: string[], { readOnly }: Role): void {
-  if (conflicts.length === 0 || journal.record.conflicts.length > 0) return;
+  const { record } = journal;
+  if (conflicts.length === 0) return;
   const duty = readOnly
     ? 'You cannot edit them, so read both sides.'
     : 'Resolve them first, so that what each side meant to do still works, and leave no conflict markers. A file without markers is binary, or one side deleted it: decide what it should be.';
   const note = `The work that you start from conflicts in these files. ${duty}\n\n${fileList(conflicts)}`;
-  writeBrief(journal.record, `${readBrief(journal.record)}\n${note}\n`);
+  const isResumed = record.next !== null && record.session !== null;
+  const told = isResumed ? nextTask(record) : readBrief(record);
+  if (!told.includes(note)) (isResumed ? writeNextPrompt : writeBrief)(record, `${told}\n${note}\n`);
   journal.update({ conflicts });
-  journal.notice(`The agents that it starts from conflict in ${listed(conflicts)}.`);
 }
 
 /** The files that still have markers, wherever the agent has moved them. */

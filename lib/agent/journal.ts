@@ -1,4 +1,4 @@
-import { type AgentRecord, finishing, isActive, type Outcome } from '../store/agent.ts';
+import { type AgentRecord, finishing, isActive, type NextTask, type Outcome, requeued } from '../store/agent.ts';
 import { writeAgent } from '../store/agents.ts';
 import { type TranscriptEvent, TranscriptWriter } from '../store/transcript.ts';
 import type { Environment } from '../util/environment.ts';
@@ -76,6 +76,13 @@ export class Journal {
     const detail = this.redact(outcome.detail);
     const ending = { ...finishing(this.record, outcome), detail, retained, pid: retained ? this.record.pid : null };
     this.enter(retained ? 'retained' : 'ended', ending);
+  }
+
+  /** Leaves the present task to another process. */
+  requeue(next: Partial<NextTask>): void {
+    const { record } = this;
+    const ending = finishing(record, { state: 'cancelled', reason: 'stopped', detail: null });
+    this.enter('ended', { ...ending, ...requeued(record, { ...record.next, ...next }) });
   }
 
   notice(said: string): void {

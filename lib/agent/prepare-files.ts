@@ -6,13 +6,13 @@ import { fillWorktree, restoreTree } from '../workspace/pool/fill.ts';
 import { withRepair } from '../workspace/pool/repair.ts';
 import { slotOf } from '../workspace/pool/slots.ts';
 import { installCommands } from '../workspace/result/installs.ts';
-import { inheritedFiles } from '../workspace/result/lineage.ts';
 import { listExtras, markHandOver } from '../workspace/result/outside-patch.ts';
 import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 import { noteConflicts } from './conflicts.ts';
 import type { Journal } from './journal.ts';
 import { runAsUser, runCommand } from './place/run-command.ts';
 import type { Workplace } from './place/workplace.ts';
+import { startingFiles, takeOver } from './starting-files.ts';
 
 /** In place, others may have edited since the agent last worked, so each stretch of work has a patch of its own. */
 export async function markStart({ workspace, worktree, recipe }: Workplace, journal: Journal): Promise<void> {
@@ -24,6 +24,7 @@ export async function markStart({ workspace, worktree, recipe }: Workplace, jour
 /**
  * Fills the place's worktree with the snapshot, or with a stored tree that is `rebuilt`, and runs the install and setup
  * commands. Gives the tree that it then holds. `onCommand` hears of each command, and gets null after it.
+ * With `setsUpFirst`, the setup command runs on the snapshot, with the user's rights, as it did before the agent began.
  */
 export async function readyFiles(
   place: Workplace,
@@ -33,31 +34,38 @@ export async function readyFiles(
   {
     rebuilt,
     hasConflicts,
+    setsUpFirst,
     onCommand,
-  }: { rebuilt?: string; hasConflicts?: boolean; onCommand?: (command: string | null) => void },
+  }: { rebuilt?: string; hasConflicts?: boolean; setsUpFirst?: boolean; onCommand?: (command: string | null) => void },
 ): Promise<string> {
   const { workspace, worktree, recipe } = place;
   if (!workspace || !worktree) throw new Error('An agent that works in place has no worktree to ready.');
-  const tree = rebuilt ?? snapshot.tree;
+  const isSetUpFirst = Boolean(rebuilt && setsUpFirst && recipe.setup);
+  const tree = (!isSetUpFirst && rebuilt) || snapshot.tree;
   await withRepair(workspace, worktree, () => fillWorktree(workspace, worktree, snapshot, { tree }), snapshot.head);
   mkdirSync(place.cwd, { recursive: true });
   /** Gives the end of a sentence on how the command failed. */
-  const failureOf = async (command: string): Promise<string | undefined> => {
+  const failureOf = async (command: string, isUsers = !rebuilt): Promise<string | undefined> => {
     killed.throwIfAborted();
     onCommand?.(command);
-    const { exitCode, output } = await (rebuilt ? runCommand : runAsUser)(place, command, killed);
+    const { exitCode, output } = await (isUsers ? runAsUser : runCommand)(place, command, killed);
     journal.log({ type: 'command', purpose: 'setup', command, exitCode, output });
     onCommand?.(null);
     const end = journal.redact(output).slice(-500);
     return exitCode === 0 ? undefined : `exited with ${exitCode}${end ? `: ${end}` : '.'}`;
   };
+  let failure: string | null | undefined;
+  if (isSetUpFirst && rebuilt && recipe.setup) {
+    failure = await failureOf(recipe.setup, true);
+    await restoreTree(workspace, worktree, rebuilt);
+  }
   const installs = rebuilt ? await installCommands(workspace, worktree, rebuilt) : [];
   for (const command of installs) {
     // The tree may not need what could not be installed, and an agent may be about to mend its manifest.
     const failure = await failureOf(command);
     if (failure) journal.notice(`Its manifests are not yours, and \`${command}\` ${failure}`);
   }
-  const failure = recipe.setup && (await failureOf(recipe.setup));
+  if (!isSetUpFirst) failure = recipe.setup && (await failureOf(recipe.setup));
   // The markers may be what the setup command stumbles over, and only the agent can take them out.
   if (failure && hasConflicts) journal.notice(`On the files that conflict, the setup command ${failure}`);
   else if (failure) throw new BackendError('exit', `The setup command ${failure}`);
@@ -80,15 +88,17 @@ export async function prepareFiles(
 ): Promise<void> {
   const { workspace, worktree, recipe } = place;
   if (!workspace || !worktree || !snapshot) return markStart(place, journal);
-  const earlier = await inheritedFiles(workspace, journal.record);
-  const conflicts = earlier?.conflicts ?? [];
+  const earlier = await startingFiles(workspace, journal, snapshot);
+  const { base = snapshot, conflicts = [] } = earlier ?? {};
   noteConflicts(journal, conflicts, recipe.role);
   const onCommand = (command: string | null): void =>
     journal.enter(command ? 'setup' : 'preparing', { activity: command && journal.redact(`setup: ${command}`) });
-  const held = await readyFiles(place, snapshot, journal, killed, {
-    rebuilt: earlier?.tree,
+  const isBase = !earlier || (earlier.tree === base.tree && earlier.from === base.tree);
+  const held = await readyFiles(place, base, journal, killed, {
+    rebuilt: isBase ? undefined : earlier.tree,
     hasConflicts: conflicts.length > 0,
+    setsUpFirst: journal.record.from !== null,
     onCommand,
   });
-  if (!recipe.role.readOnly) journal.update({ from: earlier?.from ?? held, head: snapshot.head });
+  takeOver(journal, worktree.path, base, recipe.role.readOnly ? null : isBase ? held : earlier.from);
 }

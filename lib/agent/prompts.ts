@@ -53,9 +53,10 @@ const recapLength = 60_000;
 
 /** For a backend that cannot reopen its session. */
 export function recap(agent: AgentRecord): string {
-  const entries = agent.taken > 0 ? [...transcriptReader(agent, 1 << 20).read()] : [];
+  const entries = agent.taken > 0 || agent.next ? [...transcriptReader(agent, 1 << 20).read()] : [];
   const parts = entries.map((entry) => {
-    if (entry.type === 'heard') return `\n\n[${entry.source === 'person' ? 'user' : 'mu'}]\n${entry.text}\n\n[you]\n`;
+    if (entry.type === 'heard')
+      return `\n\n[${entry.source === 'person' || entry.source === 'brief' ? 'user' : 'mu'}]\n${entry.text}\n\n[you]\n`;
     if (entry.type === 'tool' && entry.status !== 'running') return `\n(tool call: ${entry.title})\n`;
     return entry.type === 'text' ? entry.text : '';
   });

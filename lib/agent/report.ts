@@ -15,7 +15,10 @@ const paragraphAfter = (text: string, more: string): string => grown(text.trimEn
 
 /** Stores the report of the agent's latest stretch of work, after those of the stretches before it. */
 export function addToReport(agent: AgentRecord, text: string): void {
-  const earlier = readReport(agent)?.slice(0, agent.earlierReport);
+  const stored = readReport(agent);
+  // An attempt to go on that got nowhere leaves what was said before it.
+  if (stored && agent.next && !text) return;
+  const earlier = stored?.slice(0, agent.earlierReport);
   writeReport(agent, earlier ? paragraphAfter(earlier, text).slice(-limits.reportCharacters) : text);
 }
 

@@ -1,9 +1,9 @@
 import type { Size } from '../backends/pty/screen.ts';
 import type { PermissionAnswer, PermissionRequest } from '../permissions/request.ts';
-import { type AgentRecord, isFinished, type Outcome } from '../store/agent.ts';
+import { type AgentRecord, isActive, type Outcome } from '../store/agent.ts';
 import { mustReadAgent, readSpec } from '../store/agents.ts';
 import type { AgentRef } from '../store/paths.ts';
-import type { Secrets } from '../store/run.ts';
+import { runFor, type Secrets } from '../store/run.ts';
 import { mustReadRun } from '../store/runs.ts';
 import type { Channel } from '../util/channel.ts';
 import { takeUmask } from '../util/environment.ts';
@@ -62,12 +62,12 @@ export class Runner {
       const agent = await this.#assignment?.agent;
       return agent && use(agent);
     };
-    const resume = (prompt: string, replacesReport: boolean): Promise<unknown> =>
-      withAgent((agent) => {
-        if (!this.record?.retained || this.#cleared)
-          throw new MuError('failure', 'That agent is no longer retained; delegate anew.');
-        agent.resume(prompt, { replacesReport });
-      });
+    const resume = async (prompt: string, replacesReport: boolean): Promise<boolean> => {
+      const agent = await this.#assignment?.agent;
+      if (!agent || !this.record?.retained || this.#cleared) return false;
+      agent.resume(prompt, { replacesReport });
+      return true;
+    };
     return {
       /** Hands a new supervisor what no file holds. */
       adopt: (_: null): { record: AgentRecord; secrets: Secrets } | null => {
@@ -82,9 +82,12 @@ export class Runner {
       kill: (_: null): Promise<unknown> => withAgent((agent) => agent.kill(killed)),
       answer: ({ question, answer }: { question: string; answer: PermissionAnswer }): Promise<boolean | undefined> =>
         withAgent((agent) => agent.questions.answer(question, answer)),
-      resume: (prompt: string): Promise<unknown> => resume(prompt, false),
+      /** Gives false if its session has ended. */
+      resume: (prompt: string): Promise<boolean> => resume(prompt, false),
       /** Like `resume`, but the new report takes the place of the earlier one. */
-      nextTask: (prompt: string): Promise<unknown> => resume(prompt, true),
+      nextTask: async (prompt: string): Promise<void> => {
+        if (!(await resume(prompt, true))) throw new MuError('failure', 'That agent is no longer retained.');
+      },
       interrupt: (_: null): Promise<unknown> => withAgent((agent) => agent.interrupt()),
       ask: async (request: PermissionRequest): Promise<PermissionAnswer | undefined> =>
         withAgent((agent) => agent.questions.ask(request, new AbortController().signal)),
@@ -117,7 +120,8 @@ export class Runner {
   }
 
   #assign(ref: AgentRef, secrets: Secrets): void {
-    const [run, spec] = [mustReadRun(ref.run), readSpec(ref)];
+    const spec = readSpec(ref);
+    const run = runFor(mustReadRun(ref.run), spec);
     const recipe = recipeFor(run, spec, secrets);
     takeUmask(recipe.env);
     const env = { ...recipe.env, ...recipe.backend.env };
@@ -125,7 +129,7 @@ export class Runner {
     this.#backend = (this.#backend ?? this.#claim(recipe)).then((backend) => backend.takeUp(recipe));
     const begin = ([backend]: [BackendProcess, unknown]): Agent => {
       const { cwd, worktree, confinement, openBecause } = backend.place;
-      journal.update({ cwd, worktree, startedAt: Date.now(), confinement, openBecause });
+      journal.update({ cwd, worktree, startedAt: journal.record.startedAt ?? Date.now(), confinement, openBecause });
       return new Agent({ run, spec, journal, backend, viewers: this.#viewers, advise: () => this.#advise() });
     };
     const fail = (error: unknown): undefined => {
@@ -166,7 +170,7 @@ export class Runner {
 
   async #clear(): Promise<void> {
     const agent = await this.#assignment?.agent;
-    if (this.record && !isFinished(this.record)) agent?.kill(killed);
+    if (this.record && isActive(this.record)) agent?.kill(killed);
     await agent?.done;
     await agent?.release();
     await this.#files?.handOver();

@@ -5,14 +5,20 @@ import type { PermissionAnswer } from '../permissions/request.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import { newKey } from '../store/mail.ts';
 import type { AgentRef } from '../store/paths.ts';
+import { envelope } from '../util/envelope.ts';
 import { currentEnvironment } from '../util/environment.ts';
 import { MuError } from '../util/errors.ts';
+import { paragraphs } from '../util/plain.ts';
 import type { Work } from '../workflows/index.ts';
 import type { StartOptions } from '../workflows/request.ts';
+import type { ResumeOptions } from '../workflows/resume-options.ts';
 import { ask } from './supervisor.ts';
 import { findTarget, type Target } from './targets.ts';
 
 const refOf = ({ run, id }: AgentRef): AgentRef => ({ run, id });
+
+const bytesOf = (context: StartOptions['context'] = []): number =>
+  context.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
 
 export function checkBrief(text: string, name: string, extraBytes = 0): void {
   if (!text.trim()) throw new MuError('usage', `The ${name} is empty; say what is to be done.`);
@@ -24,7 +30,7 @@ export function checkBrief(text: string, name: string, extraBytes = 0): void {
 }
 
 export async function startWork(work: Work, options: StartOptions): Promise<Target> {
-  const contextBytes = (options.context ?? []).reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
+  const contextBytes = bytesOf(options.context);
   if (work.kind === 'hive') checkBrief(work.question, 'question', contextBytes);
   if (work.kind === 'delegation')
     for (const { instructions } of work.tasks) checkBrief(instructions, 'task', contextBytes);
@@ -41,9 +47,15 @@ export function sendMessage(agent: AgentRef, text: string): Promise<void> {
   return ask('send', { agent: refOf(agent), key: newKey(), text });
 }
 
-export async function resumeAgent(agent: AgentRef, prompt: string, attended: boolean): Promise<Target> {
-  checkBrief(prompt, 'prompt');
-  await ask('resume', { agent: refOf(agent), prompt, attended });
+export async function resumeAgent(agent: AgentRef, words: string, options: ResumeOptions): Promise<Target> {
+  const { context = [], check } = options;
+  checkBrief(words, 'prompt', bytesOf(context));
+  const prompt = paragraphs(
+    ...context.map(({ name, text }) => envelope('context', { name }, text)),
+    words,
+    check && `Your work is done when this command passes: ${check}`,
+  );
+  await ask('resume', { agent: refOf(agent), prompt, options: { ...options, context: [] }, env: currentEnvironment() });
   return findTarget(String(agent.id));
 }
 

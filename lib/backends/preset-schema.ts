@@ -141,6 +141,8 @@ const behaviour = optionalKeys({
   steering: z.enum(['second-prompt', 'at-permission']),
   /** Whether a refusal cancels the prompt, since only a new one gets the reason into the next model request. */
   cancelsToRefuse: flag,
+  /** Whether a reopened session runs its commands in the folder where it began, whichever it is given. */
+  sessionsStay: flag,
   /** What a cancel erases from the agent's memory. The default is steering text that the model has not read yet. */
   cancelErases: z.enum(['nothing', 'turn']),
   /** Whether the layers set the thinking level, for want of a session option. */

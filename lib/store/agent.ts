@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
+import { confinements } from '../permissions/confinements.ts';
 import { flag, number, numberOrNull, numbers, text, textOrNull, texts } from '../util/stored-fields.ts';
-import { repositorySchema, worktreeSchema } from '../workspace/shapes.ts';
+import { repositorySchema, snapshotSchema, worktreeSchema } from '../workspace/shapes.ts';
 import { backendSchema, roleSchema } from './shapes.ts';
 
 const states = ['queued', 'starting', 'running', 'waiting', 'completed', 'failed', 'cancelled'] as const;
@@ -20,6 +21,10 @@ export type BackendModel = z.infer<typeof backendModelSchema>;
 
 /** The agent that a person talks to is stored like the others, under an id that none of them has. */
 export const primaryId = 0;
+
+/** `tree` is what an agent gets, and its patch is against `from`: the user's files, `base`, after any setup command. */
+const startingFilesSchema = z.object({ base: snapshotSchema, from: text, tree: text, conflicts: texts });
+export type StartingFiles = z.infer<typeof startingFilesSchema>;
 
 /** The fields of an agent's spec that its record repeats. */
 const identity = {
@@ -62,9 +67,15 @@ const storedSpec = z.object({
   readsPacket: z.optional(flag),
   /** Set where the permission mode can be tightened later: a backend that was started in yolo may never ask. */
   neverYolo: z.optional(flag),
+  /** The files of other agents that it begins with. */
+  start: z.optional(startingFilesSchema),
+  /** What a resume has allowed it besides its run's patterns. */
+  allow: z.optional(texts),
+  /** What a resume has put in the place of its run's. */
+  confinement: z.optional(z.enum(confinements)),
 });
 
-/** What an agent is to be. Only a failover changes it, before it starts. Older specs told three fields by their part. */
+/** What an agent is to be. It changes only while the agent is queued. Older specs told three fields by their part. */
 export const specSchema = z.pipe(
   storedSpec,
   z.transform((spec) => ({
@@ -130,6 +141,18 @@ export type Usage = z.infer<typeof usageSchema>;
 const shareSchema = z.object({ backend: text, model: textOrNull, at: number, ...usageSchema.shape });
 export type UsageShare = z.infer<typeof shareSchema>;
 
+/** How an agent goes on. Its prompt, which may be long, is in a file of its own. */
+const nextTaskSchema = z.object({
+  /** Set where somebody has asked for it, so that it does not wait for its workflow. */
+  startsAtOnce: flag,
+  /** How its last stretch of work ended. */
+  cause: textOrNull,
+  files: z.nullable(z.union([z.literal('rebase'), startingFilesSchema])),
+  /** Set once its own session has failed at this prompt. */
+  needsNewSession: flag,
+});
+export type NextTask = z.infer<typeof nextTaskSchema>;
+
 /** An agent as it stands. Its runner writes it; before there is one, and after it has died, the supervisor does. */
 export const agentSchema = z.object({
   id: number,
@@ -148,6 +171,12 @@ export const agentSchema = z.object({
   retained: flag,
   /** The backend's own id for its session. */
   session: textOrNull,
+  /** The folder in which that session began. */
+  sessionCwd: z._default(textOrNull, null),
+  /** From a resume until the model has answered it. */
+  next: z._default(z.nullable(nextTaskSchema), null),
+  /** What it asked on a `QUESTION:` line of its latest report. */
+  needsAnswer: z._default(textOrNull, null),
   /** Whether its backend could not be started. */
   unlaunchable: flag,
   confinement: z._default(z.nullable(z.enum(['sealed', 'open', 'none'])), null),
@@ -194,7 +223,9 @@ export const agentSchema = z.object({
   to: textOrNull,
   /** The user's HEAD at `from`. */
   head: textOrNull,
-  /** Whether a check has had its files since `to` was saved, so that they are not the agent's own. */
+  /** The user's files under `from`, which after a rebase are not its run's. */
+  base: z._default(z.nullable(snapshotSchema), null),
+  /** Whether the files in its worktree are not its own: a check has had them since `to` was saved, or they are yet to be restored. */
   checked: flag,
   /** Whether its worktree is kept, since it may hold edits that are in no patch. */
   unsaved: flag,
@@ -221,10 +252,40 @@ export function beginning(): Partial<AgentRecord> {
     reason: null,
     detail: null,
     finishedAt: null,
+    needsAnswer: null,
     retained: false,
     denied: [],
     lacks: [],
     activeSince: Date.now(),
+  };
+}
+
+export const newTask: NextTask = { startsAtOnce: false, cause: null, files: null, needsNewSession: false };
+
+/** The fields that change when a finished agent goes back to the queue. */
+export function requeued(agent: AgentRecord, next: Partial<NextTask> = {}): Partial<AgentRecord> {
+  return {
+    ...beginning(),
+    state: 'queued',
+    activeSince: null,
+    pid: null,
+    checked: agent.from !== null,
+    sessionCwd: agent.sessionCwd ?? agent.cwd,
+    next: { ...newTask, cause: agent.detail, files: agent.next?.files ?? null, ...next },
+  };
+}
+
+/** The record for a spec whose model or check has changed. Another backend cannot open its session. */
+export function onModel(agent: AgentRecord, spec: AgentSpec): AgentRecord {
+  const { backend, command, model, check, notices } = queuedRecord(agent.run, agent.id, spec);
+  return {
+    ...agent,
+    backend,
+    command,
+    model,
+    check: check?.command === agent.check?.command ? agent.check : check,
+    notices: [...new Set([...agent.notices, ...notices])],
+    ...(backend !== agent.backend && { session: null, quota: null }),
   };
 }
 
@@ -264,6 +325,10 @@ export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRec
     pid: null,
     retained: false,
     session: null,
+    sessionCwd: null,
+    next: null,
+    needsAnswer: null,
+    base: null,
     unlaunchable: false,
     elapsedMs: null,
     activeSince: null,

@@ -71,6 +71,8 @@ export function readSpec(ref: AgentRef): AgentSpec {
 
 export const writeSpec = (ref: AgentRef, spec: AgentSpec): void => writeStored(agentPaths(ref).spec, spec);
 export const writeBrief = (ref: AgentRef, brief: string): void => replaceFile(agentPaths(ref).brief, brief);
+export const writeNextPrompt = (ref: AgentRef, prompt: string): void => replaceFile(agentPaths(ref).nextPrompt, prompt);
+export const readNextPrompt = (ref: AgentRef): string => readText(agentPaths(ref).nextPrompt) ?? '';
 export const writeReport = (ref: AgentRef, report: string): void => replaceFile(agentPaths(ref).report, report);
 export const readReport = (ref: AgentRef): string | null => readText(agentPaths(ref).report) || null;
 

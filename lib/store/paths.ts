@@ -69,6 +69,7 @@ const agentLayout = {
   /** A link to its runner's folder, for when its state cannot be read. */
   runner: 'runner',
   brief: 'brief.md',
+  nextPrompt: 'next.md',
   events: 'events.jsonl',
   report: 'report.md',
   patch: 'patch',

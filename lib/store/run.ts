@@ -4,7 +4,7 @@ import { permissionModes } from '../permissions/request.ts';
 import type { Environment } from '../util/environment.ts';
 import { flag, number, numberOrNull, numbers, text, textOrNull, texts } from '../util/stored-fields.ts';
 import { repositorySchema, snapshotSchema } from '../workspace/shapes.ts';
-import { type AgentRecord, backendModelSchema } from './agent.ts';
+import { type AgentRecord, type AgentSpec, backendModelSchema } from './agent.ts';
 
 /** What holds for every agent of a run: the options and the configuration at its start. */
 const settingsSchema = z.object({
@@ -56,6 +56,10 @@ const commonFields = z.object({
   phase: text,
   /** Set once a person has ended the whole run. */
   ending: z.nullable(z.enum(['stopped', 'killed'])),
+  /** Stands for `ending` once one of its agents has been resumed, so that a retry still takes up the others. */
+  interrupted: z.optional(flag),
+  /** Set when its workflow is over, and it is unfinished only for agents that were resumed. */
+  onlyResumes: z.optional(flag),
   /** Why queued agents are not started. */
   held: textOrNull,
   /** Names the damaged file that keeps it from starting any more agents. */
@@ -79,6 +83,12 @@ export const runSchema: z.ZodMiniType<RunRecord> = z.pipe(
     return { ...(common as unknown as RunRecord), own };
   }),
 );
+
+/** The run with the settings that hold for this one of its agents. */
+export function runFor(run: RunRecord, spec: AgentSpec): RunRecord {
+  const { allow = [], confinement = run.settings.confinement } = spec;
+  return { ...run, settings: { ...run.settings, confinement, allow: [...run.settings.allow, ...allow] } };
+}
 
 export interface RunWithAgents {
   run: RunRecord;

@@ -1,10 +1,10 @@
 // Hands queued agents to runners.
 
 import { recipeFor } from '../agent/recipe.ts';
-import { type AgentRecord, primaryId, queuedRecord } from '../store/agent.ts';
+import { type AgentRecord, onModel, primaryId } from '../store/agent.ts';
 import { linkRunner, readBrief, readSpec, writeBrief, writeSpec } from '../store/agents.ts';
 import { isAtItsCheckout, relocated } from '../store/checkouts.ts';
-import type { Secrets } from '../store/run.ts';
+import { runFor, type Secrets } from '../store/run.ts';
 import { ChannelClosed } from '../util/channel.ts';
 import { messageOf } from '../util/errors.ts';
 import { orIfDamaged } from '../util/files.ts';
@@ -24,6 +24,8 @@ function findCheckout({ record }: LiveRun): boolean {
 /** Gives false while there is no room for all of them. */
 export function launch(run: LiveRun, spares: Spares, start: Start): boolean {
   const { secrets, record, host } = run;
+  // A requeued agent's last runner may still be leaving.
+  if (start.agents.some((id) => run.runners.has(id) || run.agents.get(id)?.state !== 'queued')) return false;
   const needsRoom = secrets && !start.agents.includes(primaryId);
   if (needsRoom && !host.capacity.admit(start.agents.length, record.settings.maxAgents)) return false;
   for (const agent of start.agents.flatMap((id) => run.agents.get(id) ?? [])) {
@@ -51,16 +53,16 @@ function assign(run: LiveRun, spares: Spares, agent: AgentRecord, secrets: Secre
   const planned = readSpec(agent);
   const moved = agent.id === primaryId ? undefined : failOver(planned, record.settings.failover);
   if (moved) writeSpec(agent, moved);
-  const runner = spares.take(recipeFor(record, moved ?? planned, secrets));
+  const runner = spares.take(recipeFor(runFor(record, planned), moved ?? planned, secrets));
   try {
     linkRunner(agent, runner.name);
     run.write({
-      ...(moved ? queuedRecord(agent.run, agent.id, moved) : agent),
+      ...(moved ? onModel(agent, moved) : agent),
       state: 'starting',
       runner: runner.name,
       pid: runner.pid,
       activeSince: Date.now(),
-      chain: chain ?? null,
+      chain: chain ?? agent.chain,
     });
   } catch (error) {
     void runner.release();

@@ -34,8 +34,14 @@ import { orIfDamaged, unlessDamaged } from '../util/files.ts';
 import { Timer, within } from '../util/timer.ts';
 import { WorkQueue } from '../util/work-queue.ts';
 import type { StartRequest } from '../workflows/request.ts';
-import type { Action, Driver, Reporting, RunState } from '../workflows/step.ts';
-import { descendantsOf } from '../workspace/result/lineage.ts';
+import {
+  type Action,
+  type Continuation,
+  type Driver,
+  type Reporting,
+  type RunState,
+  startEach,
+} from '../workflows/step.ts';
 import { LiveBoard } from './board/live-board.ts';
 import { canFailOver, noteAvailability } from './failover.ts';
 import { nextActions } from './next-actions.ts';
@@ -62,6 +68,10 @@ export interface Host {
   start(request: StartRequest, repeated: boolean): Promise<string>;
   end(order: EndOrder): Promise<void>;
   launch(run: LiveRun, start: Extract<Action, { type: 'start' }>): boolean;
+  /** These three are in resume.ts. */
+  resume(run: LiveRun, id: number, how: Continuation): Promise<void>;
+  requeue(run: LiveRun, id: number, how: Continuation): void;
+  letGo(run: LiveRun, id: number): Promise<void>;
   leaveSpare(run: LiveRun, spec: AgentSpec): void;
   reportingOf(run: RunRecord): Reporting;
   /** Something has changed that this run or others may be waiting for. */
@@ -124,7 +134,10 @@ export class LiveRun<Plan = unknown, Own = unknown> {
   mark(changes: Partial<RunRecord>): void {
     if (changes.finishedAt === null && this.record.damage)
       throw new MuError('failure', `${this.record.damage} Delegate the task anew.`);
-    if (changes.finishedAt === null) markLive(this.record.id);
+    if (changes.finishedAt === null) {
+      markLive(this.record.id);
+      changes.onlyResumes ??= false;
+    }
     // If the write fails, the change has not happened, and is asked for again.
     writeRun({ ...this.record, ...changes });
     Object.assign(this.record, changes);
@@ -158,7 +171,7 @@ export class LiveRun<Plan = unknown, Own = unknown> {
     this.agents.set(agent.id, agent);
     this.standIns.delete(agent.id);
     // What writes comes last, since it can fail.
-    if (isFinished(agent) && !agent.retained) void this.runners.get(agent.id)?.release();
+    if (!isActive(agent) && !agent.retained) void this.runners.get(agent.id)?.release();
     else this.runners.get(agent.id)?.expectWork(state === 'starting' || state === 'running');
     if (state !== before?.state || agent.retained !== before.retained || agent.usage.costUsd !== before.usage.costUsd)
       this.host.stepSoon();
@@ -230,32 +243,12 @@ export class LiveRun<Plan = unknown, Own = unknown> {
     return agent;
   }
 
-  async resume(id: number, prompt: string, attended: boolean): Promise<void> {
-    const agent = this.agents.get(id);
-    const runner = this.runners.get(id);
-    const { kind, settings } = this.record;
-    const { keepsAgents } = this.driver;
-    if (keepsAgents === 'for itself')
-      throw new MuError('failure', `Agent ${id} belongs to a ${kind}; \`mu ${kind}\` starts another.`);
-    if (agent && !isFinished(agent))
-      throw new MuError('failure', `Agent ${id} is still ${agent.state}; \`mu send ${id}\` steers it.`);
-    if (!agent?.retained || !runner || runner.released) {
-      const cause = agent?.command
-        ? 'is a command, which has no session to resume'
-        : 'is no longer retained, so its session has ended';
-      const next =
-        agent?.patch && agent.isolation === 'worktree'
-          ? `to build on its patch, \`mu apply ${id} --branch NAME\` and delegate with --base NAME`
-          : 'delegate a new task';
-      throw new MuError('failure', `Agent ${id} ${cause}; ${next}.`);
-    }
-    // What it added now would be in no later step's patch.
-    const later = descendantsOf(agent).findLast((other) => !this.record.retried.includes(other.id));
-    if (later) throw new MuError('failure', `Agent ${later.id} has built on agent ${id}'s work; resume that one.`);
-    if (!keepsAgents) this.mark({ settings: { ...settings, attended } });
-    await runner.call('resume', prompt);
-    this.mark({ finishedAt: null, ending: null });
-    this.host.stepSoon();
+  /** The workflow's step, and the start of the agents that somebody has resumed. */
+  #step(state: RunState<Plan, Own>): Action<unknown>[] {
+    const starts = startEach(state.agents.filter((agent) => isQueued(agent) && agent.next?.startsAtOnce));
+    if (this.record.onlyResumes)
+      return state.agents.every(isFinished) ? [{ type: 'finish' }] : startEach(state.agents.filter(isQueued));
+    return [...starts, ...this.driver.step(state).filter(({ type }) => type !== 'finish' || starts.length === 0)];
   }
 
   #state(): RunState<Plan, Own> {
@@ -269,7 +262,7 @@ export class LiveRun<Plan = unknown, Own = unknown> {
   advance(): void {
     for (let changed = true; changed && this.record.finishedAt === null; ) {
       const state = this.#state();
-      const actions = nextActions(this.driver, state, [...this.agents.values()]);
+      const actions = nextActions({ step: (now) => this.#step(now as typeof state) }, state, [...this.agents.values()]);
       const times = actions.flatMap((action) => (action.type === 'wake' ? action.at : []));
       if (times.length > 0) this.#alarm.set(Math.min(...times) - state.now, () => this.host.stepSoon());
       changed = actions.map((action) => this.#perform(action)).includes(true);

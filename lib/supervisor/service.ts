@@ -3,16 +3,20 @@
 import { loadConfig } from '../config/config.ts';
 import type { PermissionAnswer } from '../permissions/request.ts';
 import { type AgentRecord, isActive, isFinished } from '../store/agent.ts';
-import { mustReadAgent } from '../store/agents.ts';
+import { mustReadAgent, readSpec } from '../store/agents.ts';
 import { setHostAllowed } from '../store/allowed-hosts.ts';
 import type { Note, Post } from '../store/board.ts';
+import { storeImages } from '../store/images.ts';
 import { inboxReader } from '../store/mail.ts';
 import { type AgentRef, home } from '../store/paths.ts';
 import { MuError } from '../util/errors.ts';
+import { requireSeal, secretsFor } from '../workflows/plan-context.ts';
 import type { StartRequest } from '../workflows/request.ts';
+import { changesFor, type ResumeRequest } from '../workflows/resume-options.ts';
 import { dropped, undropped } from '../workspace/result/drop.ts';
 import type { EndOrder, LiveRun } from './live-run.ts';
 import { repairClaims } from './repair-claims.ts';
+import { resume } from './resume.ts';
 import type { SpareView } from './spares.ts';
 import type { Supervisor } from './supervisor.ts';
 import { type SweepOptions, type Swept, sweep } from './sweep.ts';
@@ -48,14 +52,23 @@ export class Service {
     const agent = mustReadAgent(ref);
     if ([...inboxReader(agent).read()].some(({ id }) => id === key)) return;
     if (isFinished(agent)) {
-      const next = agent.retained ? `\`mu resume ${agent.id}\` continues it` : 'delegate a new task';
-      throw new MuError('failure', `Agent ${agent.id} has finished; ${next}.`);
+      throw new MuError('failure', `Agent ${agent.id} has finished; \`mu resume ${agent.id}\` continues it.`);
     }
     run.send(agent.id, { id: key, text });
   }
 
-  resume({ agent, prompt, attended }: { agent: AgentRef; prompt: string; attended: boolean }): Promise<void> {
-    return this.#supervisor.open(agent.run).resume(agent.id, prompt, attended);
+  async resume({ agent, prompt, options, env }: ResumeRequest): Promise<void> {
+    if (options.confinement === 'sealed') await requireSeal(env);
+    const run = this.#supervisor.open(agent.run);
+    const config = loadConfig(home(), run.record.project);
+    const spec = changesFor(run.record, readSpec(agent), options, { home: home(), env, configured: config.backends });
+    const { finishedAt, settings, parent } = run.record;
+    // The tasks that a working run has yet to start keep the environment that they were given.
+    if (finishedAt !== null || !run.secrets) run.secrets = secretsFor(config, env);
+    if (finishedAt !== null || (!run.driver.keepsAgents && !parent))
+      run.mark({ settings: { ...settings, attended: options.attended } });
+    storeImages(agent.run, options.images);
+    await resume(run, agent.id, { prompt, spec, files: options.rebase ? 'rebase' : null });
   }
 
   /** Without `question`, it answers the one that is shown. Gives what was asked. */

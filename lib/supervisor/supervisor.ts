@@ -20,6 +20,7 @@ import { Capacity } from './capacity.ts';
 import { launch, type Start } from './launch.ts';
 import { type EndOrder, type Host, LiveRun, retryMs } from './live-run.ts';
 import { newRecord } from './new-run.ts';
+import { letGo, requeue, resume } from './resume.ts';
 import { Runners } from './runners.ts';
 import { Spares } from './spares.ts';
 
@@ -45,6 +46,9 @@ export class Supervisor implements Host {
   readonly runners = new Runners(this.runs, () => this.stepSoon());
   readonly spares = new Spares(() => this.runners.spawn());
   readonly capacity = new Capacity(this.runs, this.spares);
+  readonly resume = resume;
+  readonly requeue = requeue;
+  readonly letGo = letGo;
   /** Set by `mu shutdown`. */
   closing = false;
   readonly #onQuiet: () => void;

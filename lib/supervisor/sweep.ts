@@ -10,7 +10,7 @@ import { allRunIds, compactRunList, liveRunIds, readRun, removeRun } from '../st
 import { currentEnvironment } from '../util/environment.ts';
 import { sweepPools } from '../workspace/pool/sweep.ts';
 import { deleteDropped } from '../workspace/result/drop.ts';
-import { hasUnappliedPatch, mayDelete } from '../workspace/result/status.ts';
+import { mayDelete } from '../workspace/result/status.ts';
 import { sweepRemote } from './sweep-remote.ts';
 
 export interface SweepOptions {
@@ -64,12 +64,12 @@ export async function sweep(gc: Config['gc'], options: SweepOptions, isHeld: (ru
       continue;
     }
     if (due) swept.kept.push(id);
-    // A retry starts from these trees, and a review reads them.
-    if (agents.some((agent) => agent.state !== 'completed' || hasUnappliedPatch(agent))) {
-      liveTrees.push(
-        ...[run?.snapshot?.tree, ...agents.flatMap(({ from, to }) => [from, to])].flatMap((tree) => tree ?? []),
-      );
-    }
+    // A resume starts from these trees, and a review reads them.
+    const trees = agents.flatMap(({ base, from, to, next }) => {
+      const given = next?.files === 'rebase' ? null : next?.files;
+      return [base?.tree, from, to, given?.from, given?.tree];
+    });
+    liveTrees.push(...[run?.snapshot?.tree, ...trees].flatMap((tree) => tree ?? []));
   }
   for (const project of projects) compactRunList(project);
   if (!dryRun) await sweepRemote(olderThanMs);

@@ -1,17 +1,15 @@
 import type { AgentSpec } from '../store/agent.ts';
 import { envelope } from '../util/envelope.ts';
-import { oneLine } from '../util/plain.ts';
+import { oneLine, paragraphs } from '../util/plain.ts';
 import type { PatchFile } from '../workspace/patch/patch-files.ts';
 import type { Background } from './request.ts';
+
+export { paragraphs };
 
 const filesListed = 100;
 
 function list(heading: string, items: string[]): string {
   return items.length === 0 ? '' : `${heading}\n${items.map((item) => `- ${item}`).join('\n')}`;
-}
-
-export function paragraphs(...parts: (string | false | null | undefined)[]): string {
-  return parts.filter(Boolean).join('\n\n');
 }
 
 export const debriefRequest =

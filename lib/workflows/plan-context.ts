@@ -83,7 +83,7 @@ async function isIgnored({ subdirectory }: Repository, cwd: string, env: Environ
   return subdirectory !== '' && (await git(userGit(cwd, env), ['check-ignore', '.'], { answers: [1] })) !== '';
 }
 
-async function requireSeal(env: Environment): Promise<void> {
+export async function requireSeal(env: Environment): Promise<void> {
   const { problem } = await findMethod('sealed', env, homePaths().supervisor);
   if (problem === null) return;
   throw new MuError('usage', `Nothing can be sealed here (${problem}); see \`mu doctor\`, or use --confinement open.`);

@@ -1,5 +1,5 @@
 // The terms between a workflow and the supervisor that carries it out.
-import type { AgentRecord, AgentSpec, Outcome } from '../store/agent.ts';
+import type { AgentRecord, AgentSpec, NextTask, Outcome } from '../store/agent.ts';
 import type { Board } from '../store/board.ts';
 import type { RunRecord } from '../store/run.ts';
 
@@ -36,6 +36,16 @@ export type Action<Own = never> =
   /** `spareLike` is an agent whose like may soon be wanted again. */
   | { type: 'finish'; result?: object; spareLike?: number };
 
+/** How a finished agent goes on. */
+export interface Continuation {
+  /** Without one, it goes on with the task at which it was cut off. */
+  prompt?: string;
+  /** What is different from now on, such as its model or its check. */
+  spec?: Partial<AgentSpec>;
+  /** What it gets in place of its own files. */
+  files?: NextTask['files'];
+}
+
 /** A workflow at work on one run. It lasts for as long as the supervisor holds that run. */
 export interface Driver<Plan = unknown, Own = unknown, Requests = object> {
   /**
@@ -55,6 +65,8 @@ export interface Driver<Plan = unknown, Own = unknown, Requests = object> {
    * so that nobody else can resume them, or `for its user`, together with those of the runs that it has started.
    */
   keepsAgents?: 'for itself' | 'for its user';
+  /** Whether `step` can deal with a finished agent that goes back to work. If not, that waits until the run is over. */
+  stepsAfterResume?: boolean;
   /** Whether an agent may be sent the board's notes. By default, every one that is at work. */
   hearsNotes?(agent: AgentRecord): boolean;
   /** Only a run whose driver has this can be a `parent`. */

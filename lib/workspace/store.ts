@@ -66,6 +66,8 @@ export function pinTree(ws: Workspace, tree: string): string {
   return tree;
 }
 
+export const isPinned = (ws: Workspace, tree: string): boolean => existsSync(join(storeFolder(ws), 'refs/trees', tree));
+
 /** A folder for one job. The sweep removes those of killed processes. */
 export async function withScratch<T>(ws: Workspace, work: (folder: string) => Promise<T>): Promise<T> {
   const folder = join(repositoryFolder(ws), 'scratch', randomUUID());

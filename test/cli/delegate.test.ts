@@ -322,16 +322,13 @@ describe('resume', () => {
     expect(box.read('a.txt')).toBe('one\n');
   });
 
-  test('keeps the tool limits, and is refused once the agent has been reaped', async () => {
+  test('keeps the tool limits, also once its process has gone', async () => {
     const box = sandbox({ config: { spares: { idle: '10m' }, subagents: { max_parallel: 1 } } });
     await box.json(['delegate', doing({ say: 'hello' }), '--role', 'scout', '--permissions', 'yolo']);
     const [resumed] = await box.json(['resume', 1, doing({ write: 'x', content: '' })]);
     expect(resumed.report).toContain('denied');
     await box.json(['delegate', doing({ say: 'newer' })]);
     await box.whenAgent(1, ({ pid }) => pid === null);
-    expect(await box.mu(['resume', 1, 'go on'])).toMatchObject({
-      exitCode: 1,
-      stderr: expect.stringContaining('no longer retained'),
-    });
+    expect((await box.json(['resume', 1, doing({ write: 'y', content: '' })]))[0].report).toContain('denied: Write y');
   });
 });

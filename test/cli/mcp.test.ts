@@ -59,7 +59,7 @@ describe('mu mcp', () => {
     expect(await call('create_subagent', { prompt: 'hi', model: 'other' })).toMatch(/^error/);
   });
 
-  test('a full pool fails at once, and a running, unknown or reaped id cannot be resumed', async () => {
+  test('a full pool fails at once, and a running or unknown id cannot be resumed, but a reaped one can', async () => {
     const box = sandbox({ config: { subagents: { max_parallel: 1 } } });
     const { call, start } = await connect(box);
     await start({ prompt: doing({ waitFor: box.signalPath('go') }) });
@@ -72,7 +72,8 @@ describe('mu mcp', () => {
     await start({ prompt: 'the next one' });
     await call('subagent_wait');
     await box.whenAgent(1, ({ pid }) => pid === null);
-    expect(await call('create_subagent', { prompt: 'more', resume: 1 })).toMatch(/^error.*reaped/);
+    await start({ prompt: doing({ say: 'Back again.' }), resume: 1 });
+    expect(await call('subagent_wait')).toContain('Back again.');
   });
 
   test("cwd must be absolute and, with links resolved, inside the session's folders", async () => {

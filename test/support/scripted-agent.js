@@ -26,7 +26,8 @@
 //
 // Flags: --steering (offers _session/steering), --banner (prints one on stdout), --logged-out (session/new fails),
 // --mute (answers nothing), --no-http (no MCP over HTTP), --models=a,b (offers these, and thinking levels),
-// --hello=JSON (more fields for its answer to `initialize`).
+// --hello=JSON (more fields for its answer to `initialize`), --reopens (offers session/resume; with `=broken`, the
+// prompts of a reopened session fail).
 //
 // SCRIPTED_LOG names a JSONL file that gets {type, pid, at, ...} for each `session` (cwd, mcpServers), `prompt` (text, images),
 // `steer` (text), `option` (id, value) and `cancel`.
@@ -205,7 +206,10 @@ async function perform(steps) {
 const methods = {
   initialize: () => ({
     protocolVersion: 1,
-    agentCapabilities: { mcpCapabilities: { http: !flag('no-http') } },
+    agentCapabilities: {
+      mcpCapabilities: { http: !flag('no-http') },
+      ...((flag('reopens') || setting('reopens')) && { sessionCapabilities: { resume: {} } }),
+    },
     _meta: { steering: { supported: flag('steering') } },
     ...JSON.parse(setting('hello') ?? '{}'),
   }),
@@ -214,6 +218,11 @@ const methods = {
     session = params;
     log('session', params);
     return { sessionId, configOptions };
+  },
+  'session/resume'(params) {
+    session = params;
+    log('session', params);
+    return { configOptions };
   },
   'session/set_config_option'({ configId, value }) {
     const option = configOptions.find(({ id }) => id === configId);
@@ -225,6 +234,7 @@ const methods = {
   async 'session/prompt'({ prompt }) {
     const text = textOf(prompt);
     log('prompt', { text, images: prompt.filter(({ type }) => type === 'image') });
+    if (session.sessionId && setting('reopens') === 'broken') throw { message: 'thread not found' };
     const controller = new AbortController();
     const current = { text, controller, signal: controller.signal, steers: [], tokens: 0, used: 0 };
     turn = current;

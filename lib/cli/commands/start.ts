@@ -11,6 +11,7 @@ import { oneLine } from '../../util/plain.ts';
 import { defaultBees } from '../../workflows/hive/stored.ts';
 import type { Work } from '../../workflows/index.ts';
 import type { StartOptions } from '../../workflows/request.ts';
+import type { ResumeOptions } from '../../workflows/resume-options.ts';
 import { readContext, readInput, realFolder, warnOfUnreadPipe, wordsOrStdin } from '../input.ts';
 import { interrupted, printResults, seeThrough } from '../outcome.ts';
 import { type CommonOptions, emit, remark } from '../output.ts';
@@ -152,11 +153,15 @@ export async function hive(words: string[], flags: StartFlags & { bees?: number;
   return launchWork({ kind: 'hive', question, bees: named.length > 0 ? named : (count ?? defaultBees) }, flags);
 }
 
-export async function resume([id = '', ...words]: string[], flags: WaitFlags): Promise<number> {
+type ResumeFlags = WaitFlags & Omit<ResumeOptions, 'attended' | 'context'> & { context?: string[] };
+
+export async function resume([id = '', ...words]: string[], flags: ResumeFlags): Promise<number> {
   const prompt = await wordsOrStdin(words);
+  const options = { ...flags, attended: isAttended(flags), ...(await readContext(flags.context)) };
   await ensureRecovered();
-  const agent = findOneAgent(id, ({ retained }) => retained);
-  return launch(() => resumeAgent(agent, prompt, isAttended(flags)), flags);
+  const hasQuestion = findTarget(id).agents.some(({ needsAnswer }) => needsAnswer);
+  const agent = findOneAgent(id, ({ needsAnswer }) => !hasQuestion || needsAnswer !== null);
+  return launch(() => resumeAgent(agent, prompt, options), flags);
 }
 
 export function retry([id]: string[], flags: WaitFlags): Promise<number> {

@@ -58,11 +58,8 @@ async function end(ids: string[], reason: 'stopped' | 'killed', options: CommonO
   );
   for (const group of [queued, others]) await Promise.all((group ?? []).map((target) => endWork(target, reason)));
   for (const agent of targets.flatMap(({ agents }) => agents)) {
-    const released = agent.retained ? '; it can no longer be resumed' : '';
     tell(options, agent, (now) =>
-      isFinished(now)
-        ? stateText(now) + (now.retained ? '' : released)
-        : `stopping; \`mu wait ${showId(now.id)}\` prints its report`,
+      isFinished(now) ? stateText(now) : `stopping; \`mu wait ${showId(now.id)}\` prints its report`,
     );
   }
 }

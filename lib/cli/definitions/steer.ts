@@ -1,7 +1,9 @@
-import { type Definition, flag } from '../define.ts';
-import { waitFlags } from './start.ts';
+import { type Definition, flag, once } from '../define.ts';
+import { startFlags, waitFlags } from './start.ts';
 
 const steer = () => import('../commands/steer.ts');
+
+const modelFlag = () => flag('--model <backend[:model]>', 'go on with this model', once);
 
 export const steerCommands: Definition[] = [
   {
@@ -12,9 +14,14 @@ export const steerCommands: Definition[] = [
   },
   {
     usage: 'resume <id> <prompt...>',
-    summary: 'continue a finished agent in its session',
+    summary: 'continue a finished agent, with its files and its conversation',
     example: 'mu resume 7 "add a test for the empty input"',
-    options: waitFlags,
+    options: () => [
+      flag('--rebase', 'first merge its patch with your files as they are now'),
+      modelFlag(),
+      ...startFlags().filter((option) => ['context', 'allow', 'confinement', 'check'].includes(option.name())),
+      ...waitFlags(),
+    ],
     load: async () => (await import('../commands/start.ts')).resume,
   },
   {

@@ -45,7 +45,7 @@ export const actions: Record<string, Action> = {
     asks: { label: (agent) => `${isFinished(agent) ? 'Resume' : 'Send to'} #${agent.id}:`, forText: true },
     async perform(agent, text) {
       if (!isFinished(agent)) return sendMessage(agent, text).then(() => `Sent to #${agent.id}.`);
-      await resumeAgent(agent, text, true);
+      await resumeAgent(agent, text, { attended: true });
       void openPanes(agent.run);
       return `Resumed #${agent.id}.`;
     },

@@ -119,6 +119,6 @@ export class Conversation {
   async #submit(text: string): Promise<unknown> {
     const agent = this.#shown;
     const answered = agent.question && answerByLine(agent, text);
-    return answered ?? (isFinished(agent) ? resumeAgent(agent, text, true) : sendMessage(agent, text));
+    return answered ?? (isFinished(agent) ? resumeAgent(agent, text, { attended: true }) : sendMessage(agent, text));
   }
 }

@@ -67,8 +67,6 @@ async function resumeSubagent(chat: Chat, id: string, prompt: string): Promise<S
     throw new MuError('not-found', `This session has no subagent ${id}; leave out resume to start a new one.`);
   if (!isFinished(agent))
     throw new MuError('failure', `Subagent ${id} is still running; its report will come by itself.`);
-  if (!agent.retained)
-    throw new MuError('failure', `Subagent ${id} has been reaped; start a new one, with a brief that stands alone.`);
   const { run } = chat;
   requireRoom(run);
   // Its last result would otherwise be lost, since the next takes its place.
@@ -76,7 +74,10 @@ async function resumeSubagent(chat: Chat, id: string, prompt: string): Promise<S
   if (undelivered.length > 0 && chat.primary) chat.deliver(await chat.compose(() => undelivered));
   else if (undelivered.length > 0)
     throw new MuError('failure', `Subagent ${id} has a result that you have not read; call subagent_wait first.`);
-  await run.host.open(agent.run).resume(agent.id, paragraphs(prompt, debriefRequest), run.record.settings.attended);
+  const owner = run.host.open(agent.run);
+  owner.secrets ??= run.secrets;
+  if (owner !== run) owner.mark({ settings: { ...owner.record.settings, attended: run.record.settings.attended } });
+  await run.host.resume(owner, agent.id, { prompt: paragraphs(prompt, debriefRequest) });
   return started(agent);
 }
 

@@ -18,6 +18,6 @@ function describeHeld({ id, held }: RunRecord): string {
 export const delegation: Workflow<DelegationWork, DelegationPlan, unknown, Requests> = {
   planSchema,
   plan: planDelegation,
-  drive: (run) => ({ step, requests: { retry: (params) => retry(run, params) } }),
+  drive: (run) => ({ step, stepsAfterResume: true, requests: { retry: (params) => retry(run, params) } }),
   reporting: { perAgent: true, hasResult: ({ held }) => held !== null, describe: describeHeld },
 };

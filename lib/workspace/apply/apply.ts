@@ -95,7 +95,10 @@ export function applyPatch(
   const apply = async (scratch: string): Promise<ApplyResult> => {
     const patch = requirePatch(dir);
     const self = selfIn(dir, lineage);
-    const applied: Present[] = appliedAmong(lineage.includes(self) ? lineage : [self]);
+    // What was applied before a rebase is part of the files that the patch now starts from.
+    const applied: Present[] = appliedAmong(lineage.includes(self) ? lineage : [self]).filter(
+      (one) => one.patch.from === patch.from || !patch.isRebased,
+    );
     const gone: string[] = [];
     for (const one of applied.toReversed()) {
       if (!(await isTakenOut(ws, join(one.folder, one.patch.changes)))) break;

@@ -29,6 +29,8 @@ const storedPatchSchema = z.object({
   /** The user's HEAD when the agent started. */
   head: textOrNull,
   savedAt: number,
+  /** Whether `from` has newer files of the user's than its run began with. */
+  isRebased: z.optional(z.boolean()),
 });
 export type StoredPatch = z.infer<typeof storedPatchSchema>;
 

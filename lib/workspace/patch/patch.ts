@@ -71,7 +71,8 @@ export async function savePatch(
     from,
     to,
     isDescendant,
-  }: { snapshot: Pick<Snapshot, 'head'>; from: string; to: string; isDescendant?: boolean },
+    isRebased,
+  }: { snapshot: Pick<Snapshot, 'head'>; from: string; to: string; isDescendant?: boolean; isRebased?: boolean },
 ): Promise<PatchFile[]> {
   const earlier = unlessDamaged(() => readPatch(dir));
   if (earlier ? earlier.from === from && earlier.to === to : from === to && !isDescendant)
@@ -86,6 +87,7 @@ export async function savePatch(
       to,
       head: snapshot.head,
       savedAt: Date.now(),
+      ...(isRebased && { isRebased }),
     };
     await withLock(applyLock(ws.home, ws.repository.root), async () => {
       mkdirSync(dir, { recursive: true });

@@ -9,6 +9,7 @@ import { readApplied } from '../patch/patch-files.ts';
 import { releaseWorktree } from '../pool/pool.ts';
 import type { Workspace } from '../repository.ts';
 import { descendantsOf } from './lineage.ts';
+import { bundlesOf } from './status.ts';
 
 export const undoDays = 7;
 
@@ -31,8 +32,8 @@ export function undropped(agent: AgentRecord): AgentRecord {
 export async function deleteDropped(ws: Workspace | null, agent: AgentRecord): Promise<void> {
   // The record comes first, so that nothing is brought back in part.
   writeAgent({ ...agent, undoDrop: null });
-  const { patch, commits, ignored, output } = agentPaths(agent);
+  const { patch, ignored, output } = agentPaths(agent);
   const isNeeded = descendantsOf(agent).length > 0 || readApplied(patch) !== undefined;
-  for (const path of [commits, ignored, output, ...(isNeeded ? [] : [patch])]) remove(path);
+  for (const path of [...bundlesOf(agent), ignored, output, ...(isNeeded ? [] : [patch])]) remove(path);
   if (ws && agent.worktree && agent.undoDrop?.unsaved) await releaseWorktree(ws, agent.worktree, { discard: true });
 }

@@ -53,12 +53,15 @@ export async function keepIgnoredFiles(ws: Workspace, slot: Slot, agent: AgentRe
     .map((path) => toGitPath(relative(agent.worktree?.shownAt ?? slot.files, path)))
     .filter((path) => isWithin(outside, path) && look(path)?.isFile());
   const written = extras.filter(({ kind, path }) => kind === 'file' && isTouched(slot, path));
-  const meant = new Set([...edited, ...written.flatMap(({ path, origin }) => (origin === 'copy' ? path : []))]);
+  const folders = agentPaths(agent);
+  const meant = new Set([
+    ...edited,
+    ...written.flatMap(({ path, origin }) => (origin === 'copy' || statOf(folders.ignored, path) ? path : [])),
+  ]);
   const [output, tooLarge] = bySize(
     slot,
     written.flatMap(({ path }) => (meant.has(path) ? [] : path)),
   );
-  const folders = agentPaths(agent);
   await copyInto(folders.ignored, slot, [...meant]);
   await copyInto(folders.output, slot, output);
   const tell = (paths: GitPath[], sentence: (names: string) => string): string[] =>

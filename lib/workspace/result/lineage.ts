@@ -60,6 +60,3 @@ export async function mergedFiles(ws: Workspace, agents: AgentRecord[]): Promise
     merge: (base, ours, theirs) => merge(base.tree, [ours.tree, theirs.tree], [...ours.conflicts, ...theirs.conflicts]),
   });
 }
-
-export const inheritedFiles = (ws: Workspace, agent: AgentRecord): Promise<MergedFiles | undefined> =>
-  mergedFiles(ws, ancestorsOf(agent));

@@ -7,7 +7,7 @@ import { remove, unlessDamaged } from '../../util/files.ts';
 import { listed, shellQuote } from '../../util/plain.ts';
 import { together } from '../git.ts';
 import { changedFiles, savePatch } from '../patch/patch.ts';
-import { readApplied, readPatchChanges } from '../patch/patch-files.ts';
+import { readApplied, readPatch, readPatchChanges } from '../patch/patch-files.ts';
 import { bundleLeftCommits } from '../pool/agent-history.ts';
 import { collectTree } from '../pool/collect.ts';
 import { withRepair } from '../pool/repair.ts';
@@ -35,9 +35,12 @@ export async function currentTree(ws: Workspace, agent: AgentRecord): Promise<st
 async function storePatch(ws: Workspace, agent: AgentRecord, from: string): Promise<Pick<AgentRecord, 'to' | 'patch'>> {
   const to = await currentTree(ws, agent);
   const isDescendant = ancestorsOf(agent).length > 0;
-  if (to === agent.to || (to === from && agent.to === null && !isDescendant)) return { to, patch: agent.patch };
   const folder = agentPaths(agent).patch;
-  const files = await savePatch(ws, folder, { snapshot: agent, from, to, isDescendant });
+  const hasNewStart = agent.worktree !== null && (unlessDamaged(() => readPatch(folder))?.from ?? from) !== from;
+  const isSame = to === agent.to || (to === from && agent.to === null && !isDescendant);
+  if (isSame && !hasNewStart) return { to, patch: agent.patch };
+  const isRebased = agent.base !== null && agent.base.tree !== readRun(agent.run)?.snapshot?.tree;
+  const files = await savePatch(ws, folder, { snapshot: agent, from, to, isDescendant, isRebased });
   if (files.length === 0) return { to, patch: null };
   // This only informs, and the user's repository may have moved. An unseen apply looks again.
   const discards = agent.worktree ? await findDiscards(ws, agent.head, readPatchChanges(folder)).catch(() => []) : [];
@@ -55,13 +58,13 @@ async function keepCommits(ws: Workspace, worktree: Worktree, agent: AgentRecord
 
 function noteTakenBack(agent: AgentRecord): string[] {
   const applied = !agent.patch && unlessDamaged(() => readApplied(agentPaths(agent).patch));
-  if (!applied || applied.patch.to === agent.to) return [];
+  if (!applied || applied.patch.to === agent.to || applied.patch.from !== agent.from) return [];
   return [`It has taken back all that you applied; \`mu apply ${agent.id}\` takes that out of your files.`];
 }
 
 async function noteEditsAfterSetup(ws: Workspace, agent: AgentRecord): Promise<string[]> {
   const { run, from, patch } = agent;
-  const start = patch && ancestorsOf(agent).length === 0 && readRun(run)?.snapshot?.tree;
+  const start = patch && ancestorsOf(agent).length === 0 && (agent.base ?? readRun(run)?.snapshot)?.tree;
   if (!start || !from) return [];
   const bySetup = new Set((await changedFiles(ws, start, from)).map(({ path }) => path));
   const both = patch.files.map(({ path }) => path).filter((path) => bySetup.has(path));

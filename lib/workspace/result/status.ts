@@ -6,7 +6,7 @@ import { matchesWildcard } from '../../permissions/wildcard.ts';
 import { type AgentRecord, type CheckRecord, isActive, notYetRun } from '../../store/agent.ts';
 import { agentPaths } from '../../store/paths.ts';
 import { MuError } from '../../util/errors.ts';
-import { readText, unlessDamaged } from '../../util/files.ts';
+import { listFolder, readText, unlessDamaged } from '../../util/files.ts';
 import type { Relative } from '../patch/ancestry.ts';
 import { isApplied, readApplied } from '../patch/patch-files.ts';
 import { lineageOf } from './lineage.ts';
@@ -55,12 +55,18 @@ function filesIn(folder: string): string[] {
   return files.length > filesNamed ? [folder] : files.map(({ parentPath, name }) => join(parentPath, name)).sort();
 }
 
+/** One for each of its worktrees in which it left commits. */
+export function bundlesOf(agent: AgentRecord): string[] {
+  const { folder } = agentPaths(agent);
+  return listFolder(folder).flatMap((name) => (name.endsWith('.bundle') ? join(folder, name) : []));
+}
+
 /** The paths of its work that is in no patch. */
 export function keptPaths(agent: AgentRecord): string[] {
   if (agent.dropped || !agent.worktree) return [];
-  const { commits, ignored, output } = agentPaths(agent);
+  const { ignored, output } = agentPaths(agent);
   const worktree = agent.unsaved ? [agent.worktree.path] : [];
-  return [...[commits].filter(existsSync), ...filesIn(ignored), ...filesIn(output), ...worktree];
+  return [...bundlesOf(agent), ...filesIn(ignored), ...filesIn(output), ...worktree];
 }
 
 /** Whether a sweep may remove the agent's files. `evenUnapplied` is the user's word that unapplied work may go. */
@@ -68,6 +74,5 @@ export function mayDelete(agent: AgentRecord, evenUnapplied = false): boolean {
   if (agent.unsaved) return false;
   if (evenUnapplied) return true;
   if (agent.dropped) return (agent.undoDrop?.until ?? 0) <= Date.now();
-  const { commits, ignored } = agentPaths(agent);
-  return !hasUnappliedPatch(agent) && !existsSync(commits) && !existsSync(ignored);
+  return !hasUnappliedPatch(agent) && bundlesOf(agent).length === 0 && !existsSync(agentPaths(agent).ignored);
 }
