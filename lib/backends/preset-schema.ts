@@ -55,6 +55,8 @@ const signal = z.strictObject({
   means: z.enum(['retry', 'error', 'failed', 'spent']),
   /** A message with dotted paths as `{placeholders}`. */
   text: text.optional(),
+  /** For `retry`: the dotted path to the time of the next attempt, in milliseconds. */
+  retryAt: text.optional(),
   /** For `spent`: dotted paths to what one model request took. */
   tokens: text.optional(),
   cost: text.optional(),
@@ -134,6 +136,8 @@ const behaviour = optionalKeys({
   refresh,
   /** A regular expression on the error of a start that collided with another, and is worth repeating. */
   startCollision: text,
+  /** Regular expressions on an error, for its own words on limits. The last two capture a number and a local time. */
+  limits: optionalKeys({ rate: text, usage: text, retryInSeconds: text, resetsAtTime: text }),
   reportsCost: flag,
   /** Whether the agent's total of tokens leaves out those spent on thinking. */
   omitsThoughtTokens: flag,

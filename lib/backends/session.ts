@@ -26,15 +26,23 @@ export type BackendEvent =
   | { type: 'output'; text: string }
   /** Totals for the whole session; null where the backend does not say. */
   | { type: 'usage'; tokens: number | null; costUsd: number | null }
-  | { type: 'retry'; text: string }
+  /** `limit` is set where the backend is waiting one out by itself. */
+  | { type: 'retry'; text: string; limit?: Limit }
   | { type: 'quota'; percentLeft: number; resetsAt: string | null }
   /** Something that the user should know, such as a model that the backend does not offer. */
   | { type: 'notice'; text: string };
+
+/** `rate` is also an overload. `until` is when it ends, if the backend has said. */
+export interface Limit {
+  kind: 'rate' | 'usage';
+  until: number | null;
+}
 
 /** `exit`: it said that it failed. `crashed`: its process ended without saying. `stalled`: it never got started. */
 export interface Failure {
   reason: 'auth' | 'quota' | 'exit' | 'crashed' | 'stalled';
   detail: string;
+  limit?: Limit;
 }
 
 /** `isEmpty`: the model neither said nor did anything, which is a fair reply to a note, but not to a task. */

@@ -73,7 +73,7 @@ export async function connect(started: Started, listener: SessionListener, patie
     turn?.observe(event);
     listener.onEvent(event);
   };
-  const updates = new UpdateReader(behaviour, tools, emit);
+  const updates = new UpdateReader(name, behaviour, tools, emit);
   const ask: Connection['ask'] = async (request, signal) =>
     started.launch.mcpServers.some((server) => server.name === request.mcp?.server)
       ? { allow: true }

@@ -2,13 +2,13 @@ import { RequestError } from '@agentclientprotocol/sdk';
 import { messageOf } from '../../util/errors.ts';
 import { presetOf } from '../preset.ts';
 import { BackendError, type Failure } from '../session.ts';
+import { limitFailure, limitIn } from './limits.ts';
 import type { StdioProcess } from './stdio-process.ts';
+import type { UpdateReader } from './update-reader.ts';
 
-// -32000 and -32003 are ACP's codes for a missing login and a spent quota. Some agents pass on the HTTP status.
+// -32000 is ACP's code for a missing login. Some agents pass on the HTTP status.
 const authSigns =
   /(?<![\w.:/-])(?:-32000|401)\b|unauthori[sz]ed|authenticat|(?:invalid|incorrect)\W+(?:x-)?api.key|api.key (?:is )?(?:missing|not valid)/i;
-const quotaSigns =
-  /(?<![\w.:/-])(?:-32003|429)\b|rate.?limit|usage.?limit|quota|too many requests|resource.exhausted|credit balance/i;
 /** An adapter outlives the agent's own process, and reports its end as an error. */
 const crashSigns = /process exited unexpectedly|app-server (was killed|exited|crashed)/i;
 const overflowSigns = /prompt is too long|context.(?:window|length|limit)|input token count.{0,20}exceeds/i;
@@ -29,7 +29,12 @@ export function loginFailure(name: string, cause: string): Failure {
 }
 
 /** `message` may be a stop reason. `evidence` is what else the backend said about it. */
-export function reportedFailure(name: string, message: string, evidence = ''): Failure {
+export function reportedFailure(
+  name: string,
+  message: string,
+  evidence = '',
+  spentUntil: number | null = null,
+): Failure {
   const cause = earlyStops.get(message) ?? message.trim().slice(0, maxDetail);
   const all = `${cause} ${evidence}`;
   if (crashSigns.test(cause)) return { reason: 'crashed', detail: `${name} crashed: ${cause}` };
@@ -37,18 +42,21 @@ export function reportedFailure(name: string, message: string, evidence = ''): F
     return { reason: 'exit', detail: `${name} ran out of context (${cause}); split the task, or start anew.` };
   }
   if (authSigns.test(all)) return loginFailure(name, cause);
-  if (quotaSigns.test(all)) {
-    return { reason: 'quota', detail: `${name} is out of quota (${cause}); wait, or choose another model.` };
-  }
-  return { reason: 'exit', detail: `${name} failed: ${cause}` };
+  const limit = limitIn(name, all, spentUntil);
+  return limit ? limitFailure(name, cause, limit) : { reason: 'exit', detail: `${name} failed: ${cause}` };
 }
 
 /** A request is rejected either with the agent's answer or because the connection ended. */
-export async function failureOf(name: string, error: unknown, child: StdioProcess, lastError = ''): Promise<Failure> {
+export async function failureOf(
+  name: string,
+  error: unknown,
+  child: StdioProcess,
+  { lastError = '', spentUntil }: Partial<Pick<UpdateReader, 'lastError' | 'spentUntil'>> = {},
+): Promise<Failure> {
   if (error instanceof BackendError) return { reason: error.reason, detail: error.message };
   if (!(error instanceof RequestError)) return { reason: 'crashed', detail: `${name} ${await child.describeExit()}` };
   const data = error.data ? JSON.stringify(error.data) : '';
   const isBare = data && /^(Internal error|Invalid params)$/.test(error.message);
   const message = isBare ? `${error.message} ${data}` : messageOf(error);
-  return reportedFailure(name, message, `${error.code} ${data} ${lastError}`);
+  return reportedFailure(name, message, `${error.code} ${data} ${lastError}`, spentUntil);
 }

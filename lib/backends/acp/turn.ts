@@ -8,8 +8,9 @@ import type {
 import type { PermissionRequest } from '../../permissions/request.ts';
 import { type Image, mimeTypeOf } from '../../store/images.ts';
 import type { Behaviour } from '../preset-schema.ts';
-import type { BackendEvent, SessionListener, TurnEnd } from '../session.ts';
+import type { BackendEvent, Failure, SessionListener, TurnEnd } from '../session.ts';
 import { failureOf, reportedFailure } from './failures.ts';
+import { isFarOff, limitFailure } from './limits.ts';
 import type { Reminders } from './reminders.ts';
 import type { StdioProcess } from './stdio-process.ts';
 import { asPrompt, inject, markTaken, type Note, postponedText, refusalText, unlessAborted } from './steering.ts';
@@ -51,6 +52,8 @@ export class Turn {
   readonly #notes: Note[] = [];
   #round = new Round();
   #refusals = 0;
+  /** Set when the turn is ended because the agent would wait out a limit in silence. */
+  #longWait: Failure | undefined;
   #isCancelled = false;
   #isOver = false;
   #isEmpty = true;
@@ -90,6 +93,10 @@ export class Turn {
   }
 
   observe(event: BackendEvent): void {
+    if (event.type === 'retry' && event.limit && isFarOff(event.limit.until)) {
+      this.#longWait = limitFailure(this.#connection.name, event.text, event.limit);
+      this.#stopAgent();
+    }
     if (event.type === 'tool' || (event.type === 'text' && event.text.trim())) this.#isEmpty = false;
     if (event.type === 'text' || (event.type === 'tool' && event.status === 'completed')) this.#round.isStuck = false;
   }
@@ -187,12 +194,16 @@ export class Turn {
     const replies = await Promise.all(round.requests);
     updates.endRound(replies);
 
+    if (this.#longWait && !this.#isCancelled) return { end: 'failed', ...this.#longWait };
     const rejection = replies.find((each) => isRecord(each) && 'error' in each);
     if (rejection) {
-      const failure = await failureOf(name, valueAt(rejection, 'error'), child, updates.lastError);
+      const failure = await failureOf(name, valueAt(rejection, 'error'), child, updates);
       return this.#isCancelled && failure.reason === 'exit' ? { end: 'cancelled' } : { end: 'failed', ...failure };
     }
-    const fail = (cause: string): TurnEnd => ({ end: 'failed', ...reportedFailure(name, cause) });
+    const fail = (cause: string): TurnEnd => ({
+      end: 'failed',
+      ...reportedFailure(name, cause, '', updates.spentUntil),
+    });
     if (this.#isCancelled) return { end: 'cancelled' };
     if (updates.causeOfFailure) return fail(updates.causeOfFailure);
     const { stopReason } = outcome as PromptResponse;

@@ -1,22 +1,28 @@
 import type { ContentBlock, ContentChunk, SessionUpdate } from '@agentclientprotocol/sdk';
 import { oneLine } from '../../util/plain.ts';
 import type { Behaviour, Signal } from '../preset-schema.ts';
-import type { BackendEvent } from '../session.ts';
+import type { BackendEvent, Limit } from '../session.ts';
+import { isFarOff, limitIn } from './limits.ts';
 import { fillText, valueAt } from './template.ts';
 import type { ToolCalls } from './tool-calls.ts';
 import { Usage } from './usage.ts';
 
 interface Meter {
   usedPercent?: number;
+  status?: string;
   resetsAt?: string;
 }
 
-function quotaEvent(params: unknown): BackendEvent | undefined {
+function quotaEvent(params: unknown): Extract<BackendEvent, { type: 'quota' }> | undefined {
   const pools = valueAt(params, 'pools');
   const meters: Meter[] = Array.isArray(pools) ? pools.flatMap((pool) => pool?.meters ?? []) : [];
-  const [fullest] = meters.sort((a, b) => (b.usedPercent ?? -1) - (a.usedPercent ?? -1));
-  if (typeof fullest?.usedPercent !== 'number') return undefined;
-  return { type: 'quota', percentLeft: Math.max(0, 100 - fullest.usedPercent), resetsAt: fullest.resetsAt ?? null };
+  const used = ({ status, usedPercent }: Meter): number => (status === 'exceeded' ? 100 : (usedPercent ?? -1));
+  // Of two that are spent, the later reset is the one to wait for.
+  const [fullest] = meters.sort(
+    (a, b) => used(b) - used(a) || Date.parse(b.resetsAt ?? '') - Date.parse(a.resetsAt ?? ''),
+  );
+  if (!fullest || !(used(fullest) >= 0)) return undefined;
+  return { type: 'quota', percentLeft: Math.max(0, 100 - used(fullest)), resetsAt: fullest.resetsAt ?? null };
 }
 
 /** A terminal shows no media, so those are only named. */
@@ -30,6 +36,8 @@ function textOf(block: ContentBlock): string {
 /** Turns what an agent sends into events, and notes the errors that its reply to a prompt may leave out. */
 export class UpdateReader {
   lastError = '';
+  /** The reset of a quota that the agent has reported as spent. */
+  spentUntil: number | null = null;
   /** The state of the agent's login, as last reported. */
   login: unknown;
   /** Whether the model has given nothing since a retry. */
@@ -37,12 +45,14 @@ export class UpdateReader {
   #failure: Signal | undefined;
   /** The latest piece of text, until a tool call ends the passage. */
   #last: { text: string; messageId?: string | null } | undefined;
+  readonly #name: string;
   readonly #behaviour: Behaviour;
   readonly #tools: ToolCalls;
   readonly #emit: (event: BackendEvent) => void;
   readonly #usage = new Usage();
 
-  constructor(behaviour: Behaviour, tools: ToolCalls, emit: (event: BackendEvent) => void) {
+  constructor(name: string, behaviour: Behaviour, tools: ToolCalls, emit: (event: BackendEvent) => void) {
+    this.#name = name;
     this.#behaviour = behaviour;
     this.#tools = tools;
     this.#emit = emit;
@@ -58,7 +68,10 @@ export class UpdateReader {
   intercept(message: object): boolean {
     if (valueAt(message, 'method') === 'auth/status_update') this.login = valueAt(message, 'params.state');
     const quota = valueAt(message, 'method') === 'quota/status_update' && quotaEvent(valueAt(message, 'params'));
-    if (quota) this.#emit(quota);
+    if (quota) {
+      this.spentUntil = (quota.percentLeft === 0 && Date.parse(quota.resetsAt ?? '')) || null;
+      this.#emit(quota);
+    }
     const signals = (this.#behaviour.signals ?? []).filter(({ match }) =>
       Object.entries(match).every(([path, pattern]) => new RegExp(pattern).test(String(valueAt(message, path) ?? ''))),
     );
@@ -76,7 +89,11 @@ export class UpdateReader {
     if (signal.means === 'failed') this.#failure = signal;
     if (signal.means !== 'retry') return;
     this.isRetrying = true;
-    this.#emit({ type: 'retry', text: this.lastError });
+    const limit = limitIn(this.#name, this.lastError);
+    const until = Number(valueAt(message, signal.retryAt ?? ''));
+    // Only a server's `retry-after` makes a wait long, whatever the words with it.
+    const timed: Limit | undefined = isFarOff(until) ? { kind: limit?.kind ?? 'rate', until } : limit;
+    this.#emit({ type: 'retry', text: this.lastError, ...(timed && { limit: timed }) });
   }
 
   update(update: SessionUpdate): void {
