@@ -1,7 +1,7 @@
 import type { BackendEvent } from '../backends/session.ts';
 import type { Outcome } from '../store/agent.ts';
 import { formatDuration } from '../util/duration.ts';
-import { Timer } from '../util/timer.ts';
+import { AwakeClock, Timer } from '../util/timer.ts';
 
 export interface Limits {
   timeoutMs: number;
@@ -20,6 +20,7 @@ export class Watchdog {
   readonly #limits: Limits;
   readonly #bark: (outcome: Outcome) => void;
   readonly #timer = new Timer();
+  readonly #clock = new AwakeClock();
   readonly #tools = new Map<string, string>();
   #deadline = 0;
   #heardAt = 0;
@@ -33,12 +34,11 @@ export class Watchdog {
     this.#bark = bark;
   }
 
-  // `performance.now` stands still while the machine sleeps, so a closed laptop is no stall.
   start(tokensBefore: number): void {
     this.#watching = true;
     this.#tokensBefore = tokensBefore;
     this.#pausedAt = undefined;
-    this.#deadline = performance.now() + (this.#limits.timeoutMs || Number.POSITIVE_INFINITY);
+    this.#deadline = this.#clock.now() + (this.#limits.timeoutMs || Number.POSITIVE_INFINITY);
     this.#look();
   }
 
@@ -62,7 +62,7 @@ export class Watchdog {
   }
 
   hear(): void {
-    this.#heardAt = performance.now();
+    this.#heardAt = this.#clock.now();
   }
 
   observe(event: BackendEvent): void {
@@ -81,12 +81,12 @@ export class Watchdog {
 
   /** Time spent waiting for a person counts toward nothing. */
   pause(): void {
-    this.#pausedAt ??= performance.now();
+    this.#pausedAt ??= this.#clock.now();
     this.#timer.clear();
   }
 
   resume(): void {
-    this.#deadline += performance.now() - (this.#pausedAt ?? performance.now());
+    this.#deadline += this.#clock.now() - (this.#pausedAt ?? this.#clock.now());
     this.#pausedAt = undefined;
     this.hear();
     this.#look();
@@ -99,13 +99,13 @@ export class Watchdog {
     const starting = this.#owing === 'start';
     const stallMs = tool ? toolStallMs : starting ? Math.max(modelStallMs, shortestStartMs) : modelStallMs;
     const stallsAt = this.#owing && stallMs ? this.#heardAt + stallMs : Number.POSITIVE_INFINITY;
-    const now = performance.now();
+    const now = this.#clock.now();
     if (now >= this.#deadline) {
       const detail = `Its ${formatDuration(this.#limits.timeoutMs)} were up.`;
       this.#bark({ state: 'failed', reason: 'timeout', detail });
     } else if (now >= stallsAt) {
       const detail = `${tool ?? (starting ? 'The backend' : 'The model')} was silent for ${formatDuration(stallMs)}.`;
       this.#bark({ state: 'failed', reason: 'stalled', detail });
-    } else this.#timer.set(Math.min(this.#deadline, stallsAt) - now, () => this.#look());
+    } else this.#timer.set(Math.min(this.#deadline - now, stallsAt - now, AwakeClock.tickMs), () => this.#look());
   }
 }

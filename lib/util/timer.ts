@@ -25,6 +25,23 @@ export class Timer {
   }
 }
 
+/**
+ * Milliseconds without those that the machine slept, during which `performance.now` goes on under macOS. It has to be
+ * read every `tickMs`, and takes a longer gap for sleep.
+ */
+export class AwakeClock {
+  static readonly tickMs = 1000;
+  #readAt = performance.now();
+  #awakeMs = 0;
+
+  now(): number {
+    const before = this.#readAt;
+    this.#readAt = performance.now();
+    this.#awakeMs += Math.min(this.#readAt - before, 2 * AwakeClock.tickMs);
+    return this.#awakeMs;
+  }
+}
+
 /** The promise's value, or `undefined` once the time is up. */
 export async function within<T>(delayMs: number, promise: Promise<T>): Promise<T | undefined> {
   const timer = new Timer();
