@@ -116,6 +116,17 @@ describe('a sealed agent', { tags: ['system'] }, () => {
       { kind: 'missed', what: 'the variable SHOP_TOKEN', options: ['--allow', 'env SHOP_TOKEN'] },
     ]);
   });
+
+  test("has its lacks in the result that a chat's primary gets", async () => {
+    const box = await sealedBox();
+    box.env.SCRIPTED_RULES = box.write(
+      '../rules.json',
+      JSON.stringify([{ match: '<subagent_result', steps: [{ sayPrompt: true }] }]),
+    );
+    const tasks = [{ title: 'look it up', instructions: doing(visit) }];
+    const [{ result }] = await box.json(['-p', doing({ mcp: 'delegate', arguments: { tasks } })]);
+    expect(result).toContain("the host docs.test  →  --allow 'fetch docs.test'");
+  });
 });
 
 test('a result says why an agent was not sealed', async () => {
