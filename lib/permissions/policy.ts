@@ -1,6 +1,5 @@
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import type { Tool } from '../config/roles/role.ts';
-import { allowed } from '../sandbox/description.ts';
 import { messageOf } from '../util/errors.ts';
 import { isInside, readText } from '../util/files.ts';
 import { ANY_DEPTH, type Effect, type FileChange, isKnown, UNKNOWN } from './effects.ts';
@@ -99,7 +98,7 @@ function allowsCommand(commands: string[], { allow }: Policy): boolean {
 /** Only a pattern with the same verb counts, or `*.sh` would open a site. */
 function unlessAllowed(verb: string, name: string, { allow }: Policy, why: string): Verdict {
   const wanted = `${verb} ${name}`;
-  if (allowed(verb, allow).some((pattern) => matchesWildcard(pattern, name))) return { verdict: 'allow' };
+  if (allow.some((one) => one.startsWith(`${verb} `) && matchesWildcard(one, wanted))) return { verdict: 'allow' };
   return ask(why, verb === 'other' || faultIn(wanted) ? [] : [wanted]);
 }
 
