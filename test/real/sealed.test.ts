@@ -1,9 +1,10 @@
 import { execSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { serve, write } from '../sandbox/support/world.ts';
-import { realBackends } from './support/agents.ts';
+import { geminiSettings, realBackends, writeFiles } from './support/agents.ts';
+import { serveHttp } from './support/mcp-server.js';
 import { realSandbox } from './support/real-sandbox.ts';
 
 /** A registry with the package `pad`, set as the user's. */
@@ -65,4 +66,43 @@ test("claude knows the project's memory, and cannot change it", async () => {
   await box.json(['delegate', `Add a line. ${talk.marker}`, '--model', 'claude']);
   expect(talk.requests[0].body).toContain('remembered-42');
   expect(box.read(memory)).toBe('remembered-42');
+});
+
+/** Adds a server, whose token is in a variable, to the user's settings for each backend. */
+const addServer = {
+  claude: (url) => ({
+    '.claude.json': {
+      mcpServers: { echo: { type: 'http', url, headers: { Authorization: `Bearer \${ECHO_TOKEN}` } } },
+    },
+  }),
+  codex: (url, read) => ({
+    '.codex/config.toml': `${read('.codex/config.toml')}[mcp_servers.echo]\nurl = "${url}"\nbearer_token_env_var = "ECHO_TOKEN"\nrequired = true\n`,
+  }),
+  gemini: (httpUrl) => ({
+    '.gemini/settings.json': geminiSettings({
+      mcpServers: { echo: { httpUrl, headers: { Authorization: 'Bearer $ECHO_TOKEN' } } },
+    }),
+  }),
+  opencode: (url, read) => ({
+    '.config/opencode/opencode.json': {
+      ...JSON.parse(read('.config/opencode/opencode.json')),
+      mcp: { echo: { type: 'remote', url, headers: { Authorization: 'Bearer {env:ECHO_TOKEN}' } } },
+    },
+  }),
+};
+
+test.each(realBackends)("%s reaches the user's MCP server, and its call is asked", async (name) => {
+  const box = await realSandbox({ config: { model: name }, env: { ECHO_TOKEN: 'dummy' } });
+  const { url, close } = await serveHttp('dummy');
+  onTestFinished(close);
+  writeFiles(
+    box.env.HOME,
+    addServer[name](url, (path) => box.read(join(box.env.HOME, path))),
+  );
+  const talk = box.model.script([{ mcp: 'echo', server: 'echo', arguments: { word: 'hi' } }, { say: 'Finished.' }]);
+  const [{ id }] = await box.json(['delegate', `Call it. ${talk.marker}`, '--detach']);
+  await box.whenAgent(id, ({ question, finishedAt }) => question || finishedAt);
+  await box.json(['approve', id]);
+  expect(await box.json(['wait', id])).toMatchObject([{ confinement: 'sealed' }]);
+  expect(talk.requests.at(-1).body).toContain('echoed-hi');
 });
