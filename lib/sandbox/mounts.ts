@@ -119,6 +119,12 @@ function optionOf({ kind, source, view, path }: Mount): string[] {
   return [holds('/dev', path) ? '--dev-bind' : '--bind', view ?? source, path];
 }
 
+/** A layer's own mount point is covered, but still listed. Codex's nested sandbox follows that list, and fails on a dead end. */
+function viewLinks(mounts: Mount[]): string[] {
+  const overlays = mounts.filter(({ kind, view, upper }) => kind === 'layer' && view !== upper);
+  return overlays.flatMap(({ view = '', path }) => ['--symlink', relative(dirname(view), path), view]);
+}
+
 /** bubblewrap's options for one command. */
 export function mountOptions(planned: Mount[], { readable, writable, moved, masks = [] }: CommandOptions): string[] {
   const mounts: Mount[] = [
@@ -137,6 +143,7 @@ export function mountOptions(planned: Mount[], { readable, writable, moved, mask
     // Root owns the kernel's settings, and needs no capability to change them.
     ...(process.getuid?.() === 0 ? ['--ro-bind', '/proc/sys', '/proc/sys'] : []),
     ...rest.flatMap(optionOf),
+    ...viewLinks(planned),
     ...locked.flatMap(({ path }) => ['--remount-ro', path]),
   ];
 }

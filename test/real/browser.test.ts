@@ -12,7 +12,15 @@ describe.each(realBackends)('%s', (name) => {
   test('works a page, and is asked for each action in `ask` mode', async () => {
     const [box, site] = [await realSandbox({ config: { model: name } }), await serveSite()];
     const talk = box.model.script([...shopping(site.url), use('press_key', { key: 'a' }), { say: 'It adds up.' }]);
-    const options = ['--role', 'browser', '--permissions', 'ask', '--detach'];
+    const options = [
+      '--role',
+      'browser',
+      '--permissions',
+      'ask',
+      '--allow',
+      `connect ${new URL(site.url).host}`,
+      '--detach',
+    ];
     const [{ id }] = await box.json(['delegate', `Try the shop. ${talk.marker}`, ...options]);
     for (const [answer, about] of [
       ['approve', site.url],

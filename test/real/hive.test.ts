@@ -36,7 +36,8 @@ async function hiveOf(bees: Record<string, [model: string, focus: string]>, conf
       const file = bees[name][0] === 'gemini' ? 'inbox/messages.jsonl' : 'events.jsonl';
       await logged(join(box.home, 'agents', String(names.indexOf(name) + 1), file), text);
     },
-    run: async () => (await box.json(['hive', '--file', box.write('../hive.yaml', JSON.stringify(plan))]))[0],
+    run: async (...flags) =>
+      (await box.json(['hive', '--file', box.write('../hive.yaml', JSON.stringify(plan)), ...flags]))[0],
   };
 }
 
@@ -131,7 +132,7 @@ describe.each(realBackends)('a %s bee', (name) => {
     talks.db.steps.push({ shell: 'sed s/^/still-/ a.txt' }, { say: 'Tried.' });
 
     // These bees are silent, so they are asked what they have found, and a late reply adds to a report.
-    expect((await run()).bees).toMatchObject([
+    expect((await run('--allow', `connect ${new URL(site.url).host}`)).bees).toMatchObject([
       { state: 'completed', report: expect.stringMatching(/^Seen\./), patch: null },
       { state: 'completed', report: expect.stringMatching(/^Tried\./), patch: null },
     ]);
@@ -147,6 +148,7 @@ describe.each(realBackends)('a %s bee', (name) => {
 test('an opencode that loses the race to set up its database is started again', async () => {
   const loseOnce = 'mkdir "$SIGNALS/lost" && echo Failed query: CREATE TABLE >&2 && exit 1; exec opencode acp "$@"';
   const box = await realSandbox({ config: { backends: { opencode: { acp: ['sh', '-c', loseOnce, 'sh'] } } } });
-  expect(await box.json(['delegate', 'Say ok.', '--model', 'opencode'])).toMatchObject([{ report: 'ok' }]);
+  const flags = ['--model', 'opencode', '--allow', `write ${box.signals}`];
+  expect(await box.json(['delegate', 'Say ok.', ...flags])).toMatchObject([{ report: 'ok' }]);
   expect(readdirSync(box.signals)).toEqual(['lost']);
 });

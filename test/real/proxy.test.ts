@@ -37,12 +37,12 @@ test("claude reaches mu's tools with a proxy in its own settings", async () => {
   await expectToolsToWork(box);
 });
 
-test("the user's own exceptions to the proxy stay", async () => {
+test("the user's own exceptions to the proxy stay, for an open agent", async () => {
   const box = await realSandbox({
     config: { model: 'claude' },
     env: { HTTP_PROXY: await refusingProxy(), NO_PROXY: '.test' },
   });
   const talk = box.model.script([{ shell: 'echo "bypassed: $NO_PROXY $no_proxy"' }]);
-  await box.json(['delegate', `Fix it. ${talk.marker}`, '--permissions', 'yolo']);
+  await box.json(['delegate', `Fix it. ${talk.marker}`, '--permissions', 'yolo', '--confinement', 'open']);
   expect(talk.requests[1]?.body).toContain('bypassed: .test,127.0.0.1 .test,127.0.0.1');
 });

@@ -7,6 +7,8 @@ import { geminiSettings, realBackends, writeFiles } from './support/agents.ts';
 import { serveHttp } from './support/mcp-server.js';
 import { realSandbox } from './support/real-sandbox.ts';
 
+const manifest = '{"name": "read-42"}';
+
 /** A registry with the package `pad`, set as the user's. */
 async function serveRegistry({ root, env }) {
   write(root, {
@@ -23,12 +25,13 @@ async function serveRegistry({ root, env }) {
 
 describe.each(realBackends)('%s, sealed by default', (name) => {
   test('runs a script in /tmp, installs a package and serves on a port that is taken, with nothing denied', async () => {
-    const box = await realSandbox({ files: { 'package.json': '{}', '.gitignore': 'node_modules\n' } });
+    const box = await realSandbox({ files: { 'package.json': manifest, '.gitignore': 'node_modules\n' } });
     await serveRegistry(box);
     const { port } = await serve();
     const script = `${box.root}.js`;
     const server = `node -e "http.createServer((q,r)=>r.end('served-'+42)).listen(${port},'127.0.0.1')" >/dev/null 2>&1 &`;
     const talk = box.model.script([
+      { read: 'package.json' },
       { shell: `echo 'console.log("script-"+7*6, process.cwd())' > ${script} && node ${script}` },
       { shell: 'npm install --offline=false pad && node -r pad -e 0' },
       { shell: `${server} curl -s --retry 20 --retry-connrefused --retry-delay 1 http://127.0.0.1:${port}/` },
@@ -37,9 +40,9 @@ describe.each(realBackends)('%s, sealed by default', (name) => {
     const [agent] = await box.json(['delegate', `Add pad. ${talk.marker}`, '--model', name]);
     expect(agent).toMatchObject({ state: 'completed', confinement: 'sealed', denied: [] });
     const { body } = talk.requests.at(-1);
-    expect(body).toMatch(/You are in a sandbox.*script-42.*pad-42.*served-42/s);
+    expect(body).toMatch(/You are in a sandbox.*read-42.*script-42.*pad-42.*served-42/s);
     expect(body).toContain(`script-42 ${box.repo}`);
-    expect([existsSync(script), box.read('package.json')]).toEqual([false, '{}']);
+    expect([existsSync(script), box.read('package.json')]).toEqual([false, manifest]);
   });
 
   test('keeps its session with the agent, and leaves the home as it was', async () => {

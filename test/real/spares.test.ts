@@ -65,7 +65,7 @@ const roleFile = (prompt: string, tools: string) =>
 function comparable({ url, key, body }: ModelRequest) {
   const text = body
     .replace(
-      /\(talk \d+\)|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|ses_\w+|cc_version=[\w.]+|\b\d{13,15}\b|\b\d{10}\.\d+/g,
+      /\(talk \d+\)|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|ses_\w+|[0-9a-f]{64}|cc_version=[\w.]+|\b\d{13,15}\b|\b\d{10}\.\d+/g,
       'ID',
     )
     .replace(/pool[/-]\d+|(?<=\.gemini\/tmp\/)[\w-]+/g, 'WORKTREE');

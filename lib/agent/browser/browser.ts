@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { refusalText } from '../../backends/acp/steering.ts';
 import type { SessionListener } from '../../backends/session.ts';
-import type { PermissionRequest } from '../../permissions/request.ts';
+import { browserServer, type PermissionRequest } from '../../permissions/request.ts';
 import type { Sandbox } from '../../sandbox/description.ts';
 import { makeFolders, runnerPaths } from '../../store/paths.ts';
 import { Channel } from '../../util/channel.ts';
@@ -15,7 +15,6 @@ import { oneLine } from '../../util/plain.ts';
 import type { Workplace } from '../place/workplace.ts';
 import { browserTools } from './tools.ts';
 
-export const serverName = 'mu-browser';
 /** A call may wait for a person. The agent's own limits end one that is stuck. */
 export const callTimeoutMs = dayMs;
 
@@ -58,7 +57,7 @@ export class Browser {
     else if (tool.access !== 'look') {
       const kind = tool.access === 'act' ? 'browse' : 'mcp';
       const title = oneLine(`${name} ${JSON.stringify(input)}`, 500);
-      await this.#permit({ kind, title, paths: [], mcp: { server: serverName, tool: name } }, signal);
+      await this.#permit({ kind, title, paths: [], mcp: { server: browserServer, tool: name } }, signal);
     }
     // What an agent left running is ended with each report, so a resumed agent starts the driver again.
     const sandbox = await this.#place.sandbox();

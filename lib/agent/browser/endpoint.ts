@@ -4,10 +4,11 @@ import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprot
 import * as z from 'zod/mini';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { McpServer } from '../../backends/session.ts';
+import { browserServer } from '../../permissions/request.ts';
 import { messageOf } from '../../util/errors.ts';
 import { serveHttp } from '../../util/mcp-http.ts';
 import { bridgeCommand } from '../tool-server.ts';
-import { Browser, serverName } from './browser.ts';
+import { Browser } from './browser.ts';
 import { browserTools } from './tools.ts';
 
 const tools = [...browserTools].map(([name, { description, input }]) => {
@@ -17,7 +18,7 @@ const tools = [...browserTools].map(([name, { description, input }]) => {
 export async function serveBrowser(...args: ConstructorParameters<typeof Browser>): Promise<McpServer> {
   const browser = new Browser(...args);
   const address = await serveHttp(() => {
-    const server = new Server({ name: serverName, version: manifest.version }, { capabilities: { tools: {} } });
+    const server = new Server({ name: browserServer, version: manifest.version }, { capabilities: { tools: {} } });
     server.setRequestHandler(ListToolsRequestSchema, () => ({ tools }));
     server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) =>
       browser
@@ -26,5 +27,5 @@ export async function serveBrowser(...args: ConstructorParameters<typeof Browser
     );
     return server;
   });
-  return { name: serverName, ...address, stdio: bridgeCommand };
+  return { name: browserServer, ...address, stdio: bridgeCommand };
 }
