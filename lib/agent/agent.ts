@@ -5,6 +5,7 @@ import { readBrief, readReport, writeNextPrompt } from '../store/agents.ts';
 import { passPostsOn, readOwnReport, removeOwnReport } from '../store/mail.ts';
 import type { RunRecord } from '../store/run.ts';
 import { messageOf } from '../util/errors.ts';
+import { parseQuestion } from '../util/marked-lines.ts';
 import { clip, listed, paragraphs } from '../util/plain.ts';
 import { Timer } from '../util/timer.ts';
 import { saveWork } from '../workspace/result/save.ts';
@@ -277,6 +278,7 @@ export class Agent {
       }
       if (end.end === 'cancelled') return failed('exit', 'The backend gave up its turn.');
       if (end.end === 'failed') return outcomeOfTurn(end);
+      if (!hasMail() && parseQuestion(await this.#latestReport())) return completed;
       const marked = hasMail() ? [] : await findMarkers(this.#at.backend.place, this.#journal.record);
       if (marked.length > 0) {
         if (retries-- === 0) return failed('exit', `It left conflict markers in ${listed(marked)}.`);
@@ -326,7 +328,7 @@ export class Agent {
       canGoOn() && !this.#sessionIsLost && (this.#isPrimary || (spec.resumable && this.#lastTurn?.end === 'done'));
     if (!keepsSession) await backend.endAll();
     else if (!this.#isPrimary) await backend.endLeftovers();
-    await this.#storeReport();
+    const reported = await this.#storeReport();
     const { changes, failure } = await saveWork(backend.place.workspace, record);
     Object.assign(record, changes);
     if (record.patch && !record.check?.weakened.length) record.patch.advice ??= await advise();
@@ -336,7 +338,10 @@ export class Agent {
     if (!this.#isPrimary && this.#mailbox.collect().some(({ note }) => !note))
       journal.notice(`A message came too late for it${retained ? '; it hears that if it is resumed' : ''}.`);
     if (this.#sessionIsLost && !failure && !this.#ending) return journal.requeue({ needsNewSession: true });
-    const wasToEdit = proposed.state === 'completed' && !spec.role.readOnly && !this.#isPrimary;
+    const hasReported = proposed.state === 'completed' && !this.#isPrimary && !failure;
+    const question = hasReported && parseQuestion(reported);
+    record.needsAnswer = question ? clip(question, limits.noteBytes) : null;
+    const wasToEdit = hasReported && !question && !spec.role.readOnly;
     const { sawEdit, report } = this.#observer;
     const idle = wasToEdit && idleOutcome(record, { treeBefore, sawEdit, isSilent: !record.command && report.isEmpty });
     const outcome = failure ? failed('crashed', failure) : idle || proposed;
@@ -345,17 +350,26 @@ export class Agent {
     journal.finish(outcome, retained);
   }
 
-  async #storeReport(): Promise<void> {
+  /** That of the present stretch of work. */
+  async #latestReport(): Promise<string> {
     const { record } = this.#journal;
-    const { report, speech } = this.#observer;
+    const { report } = this.#observer;
+    const said = this.#lastTurn?.end === 'done' ? report.answer : report.soFar;
+    return (record.command && readOwnReport(record)) || ((await this.#at.viewers.lastOutput()) ?? said);
+  }
+
+  async #storeReport(): Promise<string> {
+    const { record } = this.#journal;
+    const { speech } = this.#observer;
     this.#observer.flush();
     const written = record.command ? readOwnReport(record) : undefined;
     if (written) speech?.observe({ type: 'text', text: `\n${written}` });
     speech?.flush();
     // A tool call that was cut off may have left posts in the runner's outbox.
     if (record.runner) passPostsOn(record.runner, record);
-    const said = this.#lastTurn?.end === 'done' ? report.answer : report.soFar;
-    addToReport(record, this.#journal.redact(written ?? (await this.#at.viewers.lastOutput()) ?? said));
+    const said = this.#journal.redact(await this.#latestReport());
+    addToReport(record, said);
     if (record.command) removeOwnReport(record);
+    return said;
   }
 }

@@ -68,8 +68,8 @@ export function denial(why?: string): PermissionAnswer {
   return { allow: false, why: why?.trim() ? `The user refused: ${why}` : 'The user refused.' };
 }
 
-export async function retryRun(run: string, attended: boolean): Promise<Target> {
-  await ask('retry', { run, env: currentEnvironment(), attended });
+export async function retryRun(run: string, attended: boolean, model?: string): Promise<Target> {
+  await ask('retry', { run, env: currentEnvironment(), attended, model });
   return findTarget(run);
 }
 

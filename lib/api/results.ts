@@ -13,7 +13,7 @@ import { currentCheck, isPatchApplied, keptPaths, unresolvedFiles } from '../wor
 
 type Shown = 'id' | 'run' | 'label' | 'role' | 'backend' | 'model' | 'thinking' | 'difficulty' | 'state' | 'reason';
 type AlsoShown = 'detail' | 'isolation' | 'inPlaceBecause' | 'cwd' | 'pid' | 'elapsedMs' | 'usage' | 'confinement';
-type LastShown = 'activity' | 'denied' | 'lacks' | 'openBecause' | 'notices' | 'retained' | 'dropped';
+type LastShown = 'activity' | 'denied' | 'lacks' | 'openBecause' | 'notices' | 'retained' | 'needsAnswer' | 'dropped';
 
 export interface AgentView extends Pick<AgentRecord, Shown | AlsoShown | LastShown> {
   report?: string | null;
@@ -75,6 +75,7 @@ export function viewAgent(agent: AgentRecord): AgentView {
     lacks,
     notices: dropped ? notices : [...notices, ...workNotices],
     retained,
+    needsAnswer: agent.needsAnswer,
     dropped,
   };
 }

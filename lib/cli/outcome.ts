@@ -13,6 +13,7 @@ import { describeHive } from '../tui/widgets/board-text.ts';
 import { describeReview } from '../tui/widgets/review-text.ts';
 import { totalText } from '../tui/widgets/usage-text.ts';
 import { cwdOrRoot, isInside } from '../util/files.ts';
+import { showId } from '../util/ids.ts';
 import { counted } from '../util/plain.ts';
 import { hiveSucceeded } from '../workflows/hive/stored.ts';
 import { isSerious } from '../workflows/review/findings.ts';
@@ -54,8 +55,10 @@ export function printResults(targets: Target[], options: CommonOptions): number 
     if (whole && agents.length > 1 && !run.comparison && !options.json)
       remark(`\n${[totalText(totalOf(agents.map(sharesOf))), batchSummary(run, views)].filter(Boolean).join('\n')}`);
     const held = agents.filter(({ state }) => state === 'queued').length;
+    const asker = agents.find(({ needsAnswer }) => needsAnswer);
+    const next = asker ? `mu resume ${showId(asker.id)} ANSWER` : `mu retry ${run.id}`;
     if (run.held && held > 0)
-      remark(`${counted(held, 'task is', 'tasks are')} held, since ${run.held}; \`mu retry ${run.id}\` goes on.`);
+      remark(`${counted(held, 'task is', 'tasks are')} held, since ${run.held}; \`${next}\` goes on.`);
     if (agents.some(({ state }) => state !== 'completed')) exitCode ||= 1;
   }
   return exitCode;

@@ -40,6 +40,7 @@ const offerSchema = z.object({
         z.object({ head: z.nullable(commit), branch: z.nullable(z.string()), operation: z.nullable(z.string()) }),
       ),
       weakened: z.array(z.string()),
+      needsAnswer: z.optional(z.boolean()),
     }),
   ),
   patch: z.nullable(
@@ -106,7 +107,7 @@ export async function takeOffer(
   if (patch && !request.undo) await fetchInto(link, ws, folder, patch);
   // With --base, the host's checkout stood on that commit, and says nothing of this one.
   const startedOn = position ?? (sent?.startedOn?.branch ? sent.startedOn : null);
-  const provenance = { id: `${host}:${id}`, startedOn, weakened: sent?.weakened ?? [] };
+  const provenance = { id: `${host}:${id}`, startedOn, weakened: sent?.weakened ?? [], needsAnswer: sent?.needsAnswer };
   const lineage = chain.map((id, at) => ({ id, chain: ancestors?.[at] ?? chain.slice(0, at), folder: folderOf(id) }));
   const taken = await takePatch(ws, { folder, lineage, focus, provenance }, request);
   return { taken, applied: readApplied(folder)?.patch ?? null };

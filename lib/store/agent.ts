@@ -26,6 +26,9 @@ export const primaryId = 0;
 const startingFilesSchema = z.object({ base: snapshotSchema, from: text, tree: text, conflicts: texts });
 export type StartingFiles = z.infer<typeof startingFilesSchema>;
 
+/** Agents of other runs, and the trees that they had. */
+const sourcesSchema = z._default(z.array(z.object({ run: text, id: number, to: textOrNull })), []);
+
 /** The fields of an agent's spec that its record repeats. */
 const identity = {
   /** Its place in the workflow, such as `task:0` or `bee:db`. A workflow adds each part once. */
@@ -68,7 +71,7 @@ const storedSpec = z.object({
   /** Set where the permission mode can be tightened later: a backend that was started in yolo may never ask. */
   neverYolo: z.optional(flag),
   /** The files of other agents that it begins with. */
-  start: z.optional(startingFilesSchema),
+  start: z.optional(z.extend(startingFilesSchema, { sources: z.optional(sourcesSchema) })),
   /** What a resume has allowed it besides its run's patterns. */
   allow: z.optional(texts),
   /** What a resume has put in the place of its run's. */
@@ -213,6 +216,8 @@ export const agentSchema = z.object({
   chain: z.nullable(numbers),
   /** The files that had conflicts when it was given them. */
   conflicts: laterTexts,
+  /** Those of `--from`, whose work its patch holds as it does its ancestors'. */
+  sources: sourcesSchema,
   /** Whether `mu drop` has discarded its result. */
   dropped: flag,
   /** What `mu drop --undo` brings back, and until when. */
@@ -346,6 +351,7 @@ export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRec
     touched: [],
     taken: 0,
     chain: null,
+    sources: spec.start?.sources ?? [],
     conflicts: [],
     dropped: false,
     undoDrop: null,

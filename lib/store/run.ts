@@ -60,13 +60,15 @@ const commonFields = z.object({
   interrupted: z.optional(flag),
   /** Set when its workflow is over, and it is unfinished only for agents that were resumed. */
   onlyResumes: z.optional(flag),
+  /** Set by `--apply` or `--land`. */
+  delivery: z.optional(z.enum(['apply', 'land'])),
   /** Why queued agents are not started. */
   held: textOrNull,
   /** Names the damaged file that keeps it from starting any more agents. */
   damage: z.optional(text),
   /** The keys of questions answered with `--always`. */
   allowed: texts,
-  /** Agents whose tasks were started again. */
+  /** Agents whose tasks were given to new ones. */
   retried: numbers,
 });
 

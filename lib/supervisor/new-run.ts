@@ -33,6 +33,7 @@ export async function newRecord(
     finishedAt: null,
     ending: null,
     held: null,
+    delivery: options.delivery,
     allowed: [],
     retried: [],
     own,

@@ -3,6 +3,7 @@
 import { type AgentRecord, isFinished, onModel, requeued } from '../store/agent.ts';
 import { readBrief, readReport, readSpec, writeBrief, writeNextPrompt, writeSpec } from '../store/agents.ts';
 import { home } from '../store/paths.ts';
+import { isMirror } from '../store/remote-paths.ts';
 import { ChannelClosed } from '../util/channel.ts';
 import { MuError } from '../util/errors.ts';
 import type { Continuation } from '../workflows/step.ts';
@@ -57,6 +58,8 @@ function whyNot(run: LiveRun, agent: AgentRecord, { files }: Continuation): stri
   if (agent.runner === null) return `never started; \`mu retry ${run.record.id}\` starts it`;
   if (files && agent.isolation === 'shared')
     return 'works in your own files, so there is nothing to merge; leave out --rebase';
+  if (files === 'rebase' && isMirror(run.record.project))
+    return 'came over ssh, and your files as they are now are not here; leave out --rebase';
   return undefined;
 }
 

@@ -1,13 +1,14 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Config } from '../config/config.ts';
 import type { AgentRecord } from '../store/agent.ts';
-import { agentsOf } from '../store/agents.ts';
+import { agentsOf, readSpec } from '../store/agents.ts';
 import { rotateEvents } from '../store/events.ts';
 import { doubtfulRunIds } from '../store/folders.ts';
 import { home } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { allRunIds, compactRunList, liveRunIds, readRun, removeRun } from '../store/runs.ts';
 import { currentEnvironment } from '../util/environment.ts';
+import { unlessDamaged } from '../util/files.ts';
 import { sweepPools } from '../workspace/pool/sweep.ts';
 import { deleteDropped } from '../workspace/result/drop.ts';
 import { mayDelete } from '../workspace/result/status.ts';
@@ -65,8 +66,10 @@ export async function sweep(gc: Config['gc'], options: SweepOptions, isHeld: (ru
     }
     if (due) swept.kept.push(id);
     // A resume starts from these trees, and a review reads them.
-    const trees = agents.flatMap(({ base, from, to, next }) => {
-      const given = next?.files === 'rebase' ? null : next?.files;
+    const trees = agents.flatMap((agent) => {
+      const { base, from, to, next } = agent;
+      const asked = next?.files === 'rebase' ? null : next?.files;
+      const given = asked ?? (to ? null : unlessDamaged(() => readSpec(agent))?.start);
       return [base?.tree, from, to, given?.from, given?.tree];
     });
     liveTrees.push(...[run?.snapshot?.tree, ...trees].flatMap((tree) => tree ?? []));

@@ -33,3 +33,23 @@ export function parseAngle(line: string): { name: string; focus: string } | unde
   const [, name, focus] = /^angle:? ([^:]{1,60}):[*_` ]*(\S.*)$/i.exec(undecorate(line)) ?? [];
   return name && focus ? { name: name.replace(/[*`]/g, '').trim(), focus: focus.trim() } : undefined;
 }
+
+/** What a report asks, outside its code blocks. Prose has `Question:` too, so that counts only on the last line. */
+export function parseQuestion(report: string): string | undefined {
+  const lines = report
+    .replace(/^ *```.*?^ *```/gms, '')
+    .trim()
+    .split('\n')
+    .map(undecorate);
+  const at = lines.findIndex((line, index) =>
+    (index === lines.length - 1 ? /^question ?:/i : /^QUESTION ?:/).test(line),
+  );
+  if (at === -1) return undefined;
+  const [paragraph = ''] = lines
+    .slice(at)
+    .join('\n')
+    .replace(/^question ?:/i, '')
+    .trim()
+    .split('\n\n');
+  return paragraph || undefined;
+}

@@ -26,6 +26,9 @@ export const startOptionsSchema = z.lazy(() => {
     images: z.array(z.object({ file: text, base64: text })),
     additionalDirectories: texts,
     base: text,
+    from: texts,
+    /** What the caller will do with the patches, which a retry then does too. */
+    delivery: z.enum(['apply', 'land']),
     isolation: agentSchema.shape.isolation,
     permissions: z.enum(permissionModes),
     confinement: z.enum(confinements),

@@ -9,8 +9,9 @@ import { type AcpBackend, resolveBackend } from '../../lib/backends/resolve.ts';
 import { shellQuote } from '../../lib/util/plain.ts';
 import { realBackends } from '../real/support/agents.ts';
 import { installAcpx } from '../real/support/install.ts';
+import type { Conversation } from '../real/support/model-server.ts';
 import { realSandbox } from '../real/support/real-sandbox.ts';
-import { carryOver, faster, fillRepository, inTurns, median, ms, quiet, row, userEdits } from './measure.ts';
+import { atMost, carryOver, faster, fillRepository, inTurns, median, ms, quiet, row, userEdits } from './measure.ts';
 
 /** The judge gives these different roles and thinking levels, as it would a user's. */
 const tasks = [
@@ -30,6 +31,7 @@ test.each(realBackends)('to the first model request of %s', async (name) => {
   const { argv } = resolveBackend(name, { home: box.home, env: box.env, configured: {} }) as AcpBackend;
   const acpx = [...(await installAcpx()), '--agent', argv.map(shellQuote).join(' '), '--approve-all', 'exec'];
   let edits = 0;
+  let latest: Conversation;
   const leads: number[] = [];
 
   async function untilRequest(task: string, run: (prompt: string) => Promise<unknown>): Promise<number> {
@@ -39,6 +41,7 @@ test.each(realBackends)('to the first model request of %s', async (name) => {
     await pause(700);
     await quiet(box);
     const talk = box.model.script([{ say: 'Done.' }]);
+    latest = talk;
     const began = performance.timeOrigin + performance.now();
     await run(`${task} ${talk.marker}`);
     // Under acpx, an agent may first ask for a title, which mu turns off. Only the task's own request offers tools.
@@ -65,6 +68,16 @@ test.each(realBackends)('to the first model request of %s', async (name) => {
     if (!keepsPool) rmSync(join(box.home, 'repos'), { recursive: true });
     return delegate(tasks[round]);
   }
+  /** Resumes the agent that has just worked. Its conversation is the one with the earlier marker. */
+  async function coldResume(): Promise<number> {
+    const { id } = (await box.json(['ls'])).at(-1);
+    await box.json(['shutdown']);
+    await quiet(box);
+    const asked = latest.requests.length;
+    const began = performance.timeOrigin + performance.now();
+    expect(await box.json(['resume', id, 'Go on.'])).toMatchObject([{ notices: [] }]);
+    return latest.requests[asked].at - began;
+  }
 
   // Each backend does more the first time that it runs in a HOME, for either side.
   await delegate(opening);
@@ -76,9 +89,10 @@ test.each(realBackends)('to the first model request of %s', async (name) => {
   );
   const roles = (await box.json(['ls'])).slice(1).map(({ role, thinking }) => `${role}/${thinking}`);
   box.configure({ model: name });
-  const [pooled, first, coldBaseline] = await inTurns(
+  const [pooled, resumed, first, coldBaseline] = await inTurns(
     coldRounds,
     (round) => cold(round, true),
+    coldResume,
     (round) => cold(round, false),
     byHand,
   );
@@ -86,6 +100,7 @@ test.each(realBackends)('to the first model request of %s', async (name) => {
   row(`${name}, each round`, warm.map((took, round) => `${roles[round]} ${ms(took)}`).join(', '));
   faster(`${name}, nothing warm, a pooled worktree on disk`, pooled, coldBaseline, 1.5);
   faster(`${name}, nothing warm, the first ever in that repository`, first, coldBaseline, 1.5);
+  atMost(`${name}, a cold resume against a cold start`, resumed, pooled, 1.5);
   if (leads.length > 0) row(`${name}, another request came first in ${leads.length} rounds, by`, ms(median(leads)));
   row(`${name}, load average`, loadavg()[0].toFixed(1));
   gains.spare.push(baseline / spare);

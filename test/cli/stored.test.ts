@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { format } from '../../lib/store/format.ts';
 import { shortHash } from '../../lib/util/short-hash.ts';
-import { checkout, sandbox } from '../support/sandbox.ts';
+import { checkout, doing, sandbox } from '../support/sandbox.ts';
 
 const fixtures = join(checkout, 'test/fixtures');
 const stored = readdirSync(fixtures).filter((name) => name.endsWith('.tar.gz'));
@@ -34,6 +34,12 @@ test.each(stored)('the runs in %s open whole', async (name) => {
   expect(review).toMatchObject([{ findings: [{ path: 'a.txt', priority: 'P2' }] }]);
   expect(lessons).toEqual([{ id: 1, text: 'Run make first' }]);
 
+  const [resumed] = await box.json(['resume', 2, doing({ write: 'd.txt', content: 'd\n' })]);
+  expect(resumed.patch.files.map(({ path }) => path)).toEqual(['b.txt', 'c.bin', 'd.txt']);
+  expect(resumed.notices).toEqual([
+    expect.stringContaining('no longer stored'),
+    expect.stringContaining('new session'),
+  ]);
   await box.json(['apply', 2]);
   await box.json(['apply', 1, '--undo']);
   expect(['a.txt', 'b.txt', 'c.bin'].map(box.read)).toEqual(['one\n', 'b\n', '\0']);

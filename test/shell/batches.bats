@@ -31,7 +31,7 @@ load helpers
   step='grep -q "step two" "$MU_BRIEF" && test -z "$FIXED" && exit 1; echo $MU_AGENT >> steps.txt'
   run -1 mu delegate "step one" "step two" "step three" --chain --exec "$step"
   FIXED=1 mu retry r1 --apply
-  [ "$(xargs <steps.txt)" = "1 4 5" ]
+  [ "$(xargs <steps.txt)" = "1 2 3" ]
 }
 
 @test "several models get one snapshot, and are shown side by side" {

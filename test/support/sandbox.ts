@@ -176,6 +176,12 @@ export function sandbox({
 
     // Another test's sandbox may name this one's root, but not its home.
     processes: () => processesWith(`${root}/`),
+    /** As a power cut would. They are stopped first, so that none can start another. */
+    async killAll() {
+      for (let found = box.processes(); found.length > 0; found = box.processes())
+        for (const signal of ['-STOP', '-KILL'])
+          await execa('kill', [signal, ...found.map(({ pid }) => String(pid))], { reject: false });
+    },
     supervisorPid: () => box.processes().find(({ command }) => command.includes('supervisor.cjs'))?.pid as number,
   };
 

@@ -62,7 +62,7 @@ const sources: Record<string, () => Candidates | Promise<Candidates>> = {
   'send id': idsOf(isAtWork),
   'stop id': idsOf(isAtWork),
   'kill id': idsOf((agent) => isAtWork(agent) || agent.retained),
-  'resume id': idsOf(({ retained }) => retained),
+  'resume id': idsOf((agent) => !isAtWork(agent) && !agent.dropped),
   'approve id': idsOf(asks),
   'deny id': idsOf(asks),
   'diff id': idsOf(hasPatch),

@@ -4,6 +4,7 @@ import { viewWithReport } from '../../api/results.ts';
 import { ensureRecovered } from '../../api/supervisor.ts';
 import { findOneAgent, findRunId, findTarget, type Target } from '../../api/targets.ts';
 import type { BeeInput, TaskInput } from '../../config/task-files.ts';
+import { isFinished } from '../../store/agent.ts';
 import { readSpec } from '../../store/agents.ts';
 import { MuError } from '../../util/errors.ts';
 import { showId } from '../../util/ids.ts';
@@ -36,6 +37,9 @@ export interface StartFlags extends Omit<StartOptions, Renamed>, WaitFlags {
 
 const isAttended = ({ detach }: WaitFlags): boolean => detach === true || hasTerminal();
 
+const deliveryOf = (flags: WaitFlags): StartOptions['delivery'] =>
+  (['apply', 'land'] as const).find((name) => name in flags);
+
 export async function startOptions(flags: StartFlags): Promise<StartOptions> {
   const { cwd = '.', model, context, additionalDirectory = [], constraint, ...same } = flags;
   if (flags.apply && (model?.length ?? 0) > 1) {
@@ -45,6 +49,7 @@ export async function startOptions(flags: StartFlags): Promise<StartOptions> {
     ...same,
     cwd: realFolder(cwd),
     attended: isAttended(flags),
+    delivery: deliveryOf(flags),
     models: model,
     ...(await readContext(context)),
     additionalDirectories: additionalDirectory.map(realFolder),
@@ -161,12 +166,17 @@ export async function resume([id = '', ...words]: string[], flags: ResumeFlags):
   await ensureRecovered();
   const hasQuestion = findTarget(id).agents.some(({ needsAnswer }) => needsAnswer);
   const agent = findOneAgent(id, ({ needsAnswer }) => !hasQuestion || needsAnswer !== null);
-  return launch(() => resumeAgent(agent, prompt, options), flags);
+  const exitCode = await launch(() => resumeAgent(agent, prompt, options), flags);
+  if (agent.needsAnswer && !flags.detach && findTarget(agent.run).agents.some((other) => !isFinished(other)))
+    remark(`\`mu wait ${agent.run}\` waits for the rest of its run.`);
+  return exitCode;
 }
 
-export function retry([id]: string[], flags: WaitFlags): Promise<number> {
-  const run = findRunId(id);
-  if (flags.apply && findTarget(run).run.comparison)
-    throw new MuError('usage', `${run} compares models; leave out --apply.`);
-  return launch(() => retryRun(run, isAttended(flags)), flags);
+export function retry([id]: string[], flags: WaitFlags & { model?: string }): Promise<number> {
+  const { run } = findTarget(findRunId(id));
+  if (run.comparison && (flags.apply || flags.model))
+    throw new MuError('usage', `${run.id} compares models; leave out ${flags.apply ? '--apply' : '--model'}.`);
+  const kept = run.delivery && !deliveryOf(flags) && { [run.delivery]: true };
+  if (kept && flags.detach) remark(`Its --${run.delivery} needs a command that waits; \`mu retry ${run.id}\` is one.`);
+  return launch(() => retryRun(run.id, isAttended(flags), flags.model), { ...flags, ...kept });
 }

@@ -59,6 +59,7 @@ export const startCommands: Definition[] = [
     example: 'mu delegate "make the parser tests pass" --check "npm test"',
     options: () => [
       flag('--file <tasks.yaml>', 'read the tasks from a file', once),
+      repeatable('--from <id>', "start from this agent's files and report").conflicts('base'),
       ...startFlags('such as claude:haiku; given twice or more, the models are compared'),
     ],
     load: async () => (await import('../commands/start.ts')).delegate,

@@ -51,9 +51,9 @@ export const steerCommands: Definition[] = [
   },
   {
     usage: 'retry [run]',
-    summary: "start a run's failed, held and interrupted tasks again",
-    example: 'mu retry r3',
-    options: waitFlags,
+    summary: "have a run's failed, held and interrupted tasks go on",
+    example: 'mu retry r3 --model codex',
+    options: () => [modelFlag(), ...waitFlags()],
     load: async () => (await import('../commands/start.ts')).retry,
   },
 ];

@@ -119,7 +119,7 @@ export async function forward(command: Command): Promise<number> {
     const scope = remote.words.length === 0 ? ['--mirror', mirror] : [];
     return runOnTerminal(remote.host, [remote.name, ...remote.words, ...flags, ...scope]);
   }
-  if (!command.options.some((option) => option.name() === 'cwd')) return runRemotely(remote);
+  if (!command.options.some((option) => ['cwd', 'context'].includes(option.name()))) return runRemotely(remote);
   // Work on an agent's patch needs none of this machine's files.
   const namesAgent = command.args.some((_, index) => holdsIds(argumentAt(command, index)));
   return runRemotely(namesAgent ? { ...remote, inputs: await readInputs(remote) } : await withSnapshot(remote));

@@ -41,7 +41,7 @@ export const actions: Record<string, Action> = {
     perform: async (agent, why) => `Denied ${oneLine(await answerQuestion(agent, denial(why)))}`,
   },
   s: {
-    refusal: (agent) => !agent.retained && ifFinished(agent),
+    refusal: () => false,
     asks: { label: (agent) => `${isFinished(agent) ? 'Resume' : 'Send to'} #${agent.id}:`, forText: true },
     async perform(agent, text) {
       if (!isFinished(agent)) return sendMessage(agent, text).then(() => `Sent to #${agent.id}.`);

@@ -35,7 +35,7 @@ export function keyHints(agent: AgentRecord | undefined, width: number, paint: P
     ...(agent?.question && { a: 'approve', A: 'always', d: 'deny' }),
     ...(agent?.patch && !isUnfinished && { p: 'apply' }),
     ...(agent && { '↑↓': 'select', Enter: 'pane' }),
-    ...(isUnfinished ? { s: 'send', x: 'stop', X: 'kill' } : agent?.retained && { s: 'resume' }),
+    ...(isUnfinished ? { s: 'send', x: 'stop', X: 'kill' } : agent && { s: 'resume' }),
     '?': 'keys',
     q: 'quit',
   }).map(([key, meaning]) => `${paint('cyan', key)} ${paint('dim', meaning)}`);

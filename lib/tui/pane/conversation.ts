@@ -30,7 +30,7 @@ function statusRow(agent: AgentRecord, width: number, now: number): string {
 function hint(agent: AgentRecord): string {
   if (agent.question) return 'type y, a or n, then Enter';
   if (!isFinished(agent)) return 'type to steer it';
-  return agent.retained ? 'type to resume it; Ctrl-D closes' : 'Ctrl-D closes';
+  return 'type to resume it; Ctrl-D closes';
 }
 
 /** An agent's transcript in the scrollback, above an input that steers it and answers its questions. */

@@ -52,7 +52,7 @@ export function batchSummary({ id }: RunRecord, agents: AgentView[]): string {
   return dotted(
     `${id}: ${stateCounts(agents, unpainted)}`,
     hasPatches && `\`mu apply ${id}\` takes the completed ones' patches`,
-    failed.length > 0 && `\`mu retry ${id}\` starts ${listed(failed)} again`,
+    failed.length > 0 && `\`mu retry ${id}\` goes on with ${listed(failed)}`,
   );
 }
 

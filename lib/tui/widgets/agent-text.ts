@@ -22,7 +22,12 @@ export const stateTones: Record<State, Tone> = {
   cancelled: 'yellow',
 };
 
-export function stateText({ state, reason }: Pick<AgentView, 'state' | 'reason'>): string {
+export function stateText({
+  state,
+  reason,
+  needsAnswer,
+}: Pick<AgentView, 'state' | 'reason'> & Partial<Pick<AgentView, 'needsAnswer'>>): string {
+  if (needsAnswer) return `${state} (needs an answer)`;
   return reason ? `${state} (${reason})` : state;
 }
 
@@ -111,11 +116,11 @@ function patchStatus({ applied, branch, unresolved }: NonNullable<AgentView['pat
   return branch ? `Patch, on ${oneLine(branch)}` : 'Patch';
 }
 
-function patchLines({ id, patch, isolation, dropped, state, cwd }: AgentView, paint: Paint): string[] {
+function patchLines({ id, patch, isolation, dropped, state, cwd, needsAnswer }: AgentView, paint: Paint): string[] {
   if (dropped) return ['Its result was dropped.'];
   if (!patch) return isolation === 'worktree' && cwd && state === 'completed' ? [paint('dim', 'No patch.')] : [];
   const status = isolation === 'shared' ? 'Changed in place' : patchStatus(patch);
-  const next = state === 'completed' ? `, then mu apply ${showId(id)}` : ', to see what it had done';
+  const next = state === 'completed' && !needsAnswer ? `, then mu apply ${showId(id)}` : ', to see what it had done';
   return [
     `${paint('bold', `${status}:`)} ${counted(patch.files.length, 'file')}, ${lineCounts(patch.files)}`,
     ...fileLines(patch.files, filesListed).map((line) => `  ${line}`),
@@ -173,6 +178,9 @@ export function describeAgent(agent: AgentView, paint: Paint): string {
     ...lackLines(agent, (heading) => paint('yellow', heading)),
     ...checkLines(agent, paint),
     ...patchLines(agent, paint),
+    ...(agent.needsAnswer
+      ? [paint('yellow', `It needs an answer; give it with \`mu resume ${showId(id)} ANSWER\`.`)]
+      : []),
   ];
   // A backend may give its error as its last words too.
   const isNews = report && !(report.length > 20 && detail?.includes(report.trim()));

@@ -4,6 +4,11 @@ import { type Paint, spinner } from './style.ts';
 
 const signs = { queued: '·', waiting: '?', completed: '✓', failed: '✗', cancelled: '✗' } as const;
 
-export function stateSign({ state }: { state: State }, now: number, paint: Paint): string {
+export function stateSign(
+  { state, needsAnswer }: { state: State; needsAnswer?: string | null },
+  now: number,
+  paint: Paint,
+): string {
+  if (needsAnswer) return paint(stateTones.waiting, signs.waiting);
   return paint(stateTones[state], state === 'starting' || state === 'running' ? spinner(now) : signs[state]);
 }

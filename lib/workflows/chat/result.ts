@@ -77,7 +77,12 @@ export async function describeSubagent(agent: AgentRecord, since: number): Promi
   const attributes = { id, label, agent: backend, model: model ?? 'default', outcome: state, elapsed, reason };
   const check = currentCheck(agent);
   const failedCheck = check?.exitCode ? `The check printed:\n${check.output}` : null;
-  const notes = [...(check ? checkNotes(check) : []), ...agent.workNotices, ...sandboxNotes(agent)];
+  const notes = [
+    ...(check ? checkNotes(check) : []),
+    ...agent.workNotices,
+    agent.needsAnswer && 'It needs an answer to its question: resume it with one, or ask the user.',
+    ...sandboxNotes(agent),
+  ];
   const parts = [
     envelope('report', {}, readReport(agent) ?? '(none)'),
     envelope('activity_summary', {}, paragraphs(activityBetween(agent, since), agent.detail, failedCheck, ...notes)),

@@ -4,14 +4,17 @@ import type { RunRecord } from '../../store/run.ts';
 import { counted } from '../../util/plain.ts';
 import type { Workflow } from '../workflow.ts';
 import { type DelegationWork, planDelegation } from './plan.ts';
-import { retry } from './retry.ts';
+import { type RetryRequest, retry } from './retry.ts';
 import { step } from './step.ts';
 import { type DelegationPlan, planSchema } from './stored.ts';
 
-type Requests = { retry(params: Parameters<typeof retry>[1]): void };
+type Requests = { retry(params: RetryRequest): Promise<void> };
 
 function describeHeld({ id, held }: RunRecord): string {
-  const tasks = counted(agentsOf(id).filter(isQueued).length, 'task');
+  const agents = agentsOf(id);
+  const tasks = counted(agents.filter(isQueued).length, 'task');
+  if (agents.some(({ needsAnswer }) => needsAnswer))
+    return `${tasks} of run ${id} did not start, since ${held}. Resume it with one.`;
   return `${tasks} of run ${id} did not start, since ${held}. Tell the user: \`mu retry ${id}\` starts them.`;
 }
 

@@ -13,6 +13,7 @@ import { focusOf, labelFrom, roleNamed, specFor, withOptions } from '../agent-sp
 import { debriefRequest, paragraphs } from '../brief.ts';
 import { type PlanContext, snapshotFor } from '../plan-context.ts';
 import type { Planned } from '../workflow.ts';
+import { startFrom } from './from.ts';
 import type { DelegationPlan } from './stored.ts';
 
 export interface DelegationWork {
@@ -125,5 +126,6 @@ export async function planDelegation(
   alignIsolation(context, tasks, specs, needs);
   const labels = [...new Set(specs.map(({ label }) => label))];
   const title = tasks.length > 1 ? `${tasks.length} tasks: ${listed(labels)}` : (tasks[0]?.instructions ?? '');
-  return { plan, title, phase: 'delegating', ledger, snapshot: await snapshotFor(context) };
+  const snapshot = (await startFrom(context, plan.tasks)) ?? (await snapshotFor(context));
+  return { plan, title, phase: 'delegating', ledger, snapshot };
 }

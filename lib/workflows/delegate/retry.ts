@@ -1,15 +1,19 @@
 import { loadConfig } from '../../config/config.ts';
-import { type AgentRecord, isFinished } from '../../store/agent.ts';
+import { type AgentRecord, type AgentSpec, isFinished, isQueued } from '../../store/agent.ts';
+import { readBrief, readSpec } from '../../store/agents.ts';
 import { home } from '../../store/paths.ts';
 import type { LiveRun } from '../../supervisor/live-run.ts';
 import type { Environment } from '../../util/environment.ts';
 import { MuError } from '../../util/errors.ts';
+import { unlessDamaged } from '../../util/files.ts';
+import { composeBrief } from '../brief.ts';
 import { secretsFor } from '../plan-context.ts';
+import { changesFor } from '../resume-options.ts';
 import type { RunState } from '../step.ts';
 import { TaskGraph } from './graph.ts';
 import type { DelegationPlan } from './stored.ts';
 
-/** The agents whose tasks get new ones. A task that a person cancelled by itself stays cancelled. */
+/** The agents that a retry takes up. A task that a person cancelled by itself stays cancelled. */
 export function agentsToRetry({
   run,
   plan,
@@ -23,19 +27,60 @@ export function agentsToRetry({
       need.stretches.some(([, end]) => end <= Number(agent.finishedAt) && end < Number(need.finishedAt)) ||
       (isFinished(need) && need.state !== 'completed' && Number(need.finishedAt) <= Number(agent.finishedAt));
     return (
-      (agent.runner === null && graph.ancestorsOf(agent).some(fellWith)) || (run.ending !== null && !agent.dropped)
+      (agent.runner === null && graph.ancestorsOf(agent).some(fellWith)) ||
+      ((run.ending !== null || run.interrupted === true) && !agent.dropped)
     );
   };
   return agents.filter(isAgain);
 }
 
-/** Starts the failed and held tasks again, in the caller's present environment. */
-export function retry(run: LiveRun<DelegationPlan>, { env, attended }: { env: Environment; attended: boolean }): void {
-  const { id, held, retried, project, settings } = run.record;
-  const again = agentsToRetry({ run: run.record, plan: run.plan, agents: run.subagents });
-  if (again.length === 0 && held === null) throw new MuError('failure', `${id} has no failed or held task.`);
-  run.secrets = secretsFor(loadConfig(home(), project), env);
-  const superseded = [...retried, ...again.map((agent) => agent.id)];
-  run.mark({ finishedAt: null, ending: null, retried: superseded, settings: { ...settings, attended } });
+/** Without its records, or with its result dropped, an agent has nothing to go on from. */
+function canGoOn(agent: AgentRecord): boolean {
+  const isWhole = unlessDamaged(() => readSpec(agent) && readBrief(agent));
+  return Boolean(isWhole) && !agent.dropped && !(agent.unsaved && agent.from === null);
+}
+
+export interface RetryRequest {
+  env: Environment;
+  attended: boolean;
+  model?: string;
+}
+
+/** Has the failed, held and interrupted tasks go on, in the caller's present environment. */
+export async function retry(opened: LiveRun<DelegationPlan>, { env, attended, model }: RetryRequest): Promise<void> {
+  const { record, plan, host } = opened;
+  const { id, held, project, delivery } = record;
+  const again = agentsToRetry({ run: record, plan, agents: opened.subagents });
+  const awaitsEnvironment = record.finishedAt === null && !opened.secrets;
+  if (again.length === 0 && held === null && !awaitsEnvironment && !delivery)
+    throw new MuError('failure', `${id} has no failed or held task.`);
+  const config = loadConfig(home(), project);
+  const backends = { home: home(), env, configured: config.backends };
+  const commands = plan.tasks.filter(({ spec }) => spec.backend.kind === 'exec').length;
+  // Among other tasks, a command stays what it is.
+  const changesIn = (spec: AgentSpec): Partial<AgentSpec> | undefined =>
+    spec.backend.kind === 'exec' && commands < plan.tasks.length
+      ? undefined
+      : changesFor(record, spec, { attended, model }, backends);
+  const changes = new Map(plan.tasks.map(({ spec }) => [spec.part, changesIn(spec)]));
+  await Promise.all(again.filter(canGoOn).map((agent) => host.letGo(opened, agent.id)));
+
+  // With its last runner gone, the supervisor may have let the run go.
+  const run = host.open(id);
+  const stillDue = run.subagents.filter((agent) => isFinished(agent) && again.some(({ id }) => id === agent.id));
+  const replaced = stillDue.filter((agent) => !canGoOn(agent));
+  const retried = [...run.record.retried, ...replaced.map((agent) => agent.id)];
+  run.secrets = secretsFor(config, env);
+  run.mark({ finishedAt: null, retried, settings: { ...run.record.settings, attended } });
+  for (const agent of run.subagents) {
+    const spec = changes.get(agent.part);
+    if (stillDue.includes(agent) || (spec && isQueued(agent))) host.requeue(run, agent.id, { spec });
+  }
+  run.mark({ ending: null, interrupted: false });
+  for (const { spec: planned, lessons, instructions } of plan.tasks) {
+    if (!replaced.some(({ part }) => part === planned.part)) continue;
+    const spec = { ...planned, ...changes.get(planned.part) };
+    run.add(spec, composeBrief(spec, plan.background, lessons, instructions));
+  }
   run.advance();
 }

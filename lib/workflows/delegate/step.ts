@@ -9,14 +9,15 @@ import type { DelegationPlan } from './stored.ts';
 type State = RunState<DelegationPlan>;
 
 /** Whether the tasks that need this agent may start. */
-const isDone = ({ state }: AgentRecord): boolean => state === 'completed';
+const isDone = ({ state, needsAnswer }: AgentRecord): boolean => state === 'completed' && !needsAnswer;
 
 /** Why queued tasks cannot start before a retry. Failover does not help one that needs the failed agent's work. */
 function whyHeld(graph: TaskGraph, { canFailOver }: State): string | null {
   const holdsUp = (agent: AgentRecord): boolean =>
     (canFailOver ? graph.descendantsOf(agent) : graph.agents).some(isQueued);
   const blocker = graph.agents.filter(blocksBackend).find(holdsUp);
-  if (!blocker) return null;
+  const asker = graph.agents.find((agent) => agent.needsAnswer && graph.descendantsOf(agent).some(isQueued));
+  if (!blocker) return asker ? `agent ${asker.id} needs an answer` : null;
   return `${blocker.backend} ${blocker.reason === 'auth' ? 'is not logged in' : 'is out of quota'}`;
 }
 

@@ -26,12 +26,15 @@ export interface Provenance {
   /** Null where that is not known. */
   startedOn: Position | null;
   weakened: string[];
+  needsAnswer?: boolean;
 }
 
 export function provenanceOf(run: RunRecord, agent: AgentRecord, id: string): Provenance {
-  const start = run.startedOn ?? (run.snapshot?.branch ? run.snapshot : null);
+  const isRebased = agent.base && (agent.base.head !== run.snapshot?.head || agent.base.branch !== run.snapshot.branch);
+  const start = (isRebased && agent.base) || (run.startedOn ?? (run.snapshot?.branch ? run.snapshot : null));
   return {
     id,
+    needsAnswer: agent.needsAnswer !== null,
     startedOn: start && { head: start.head, branch: start.branch, operation: run.repository?.operation ?? null },
     weakened: [...new Set([agent, ...ancestorsOf(agent)].flatMap(({ check }) => check?.weakened ?? []))],
   };
@@ -55,12 +58,13 @@ async function describeMove(ws: Workspace, start: Position): Promise<string | un
 /** Throws, with exit 5, if the patch has to wait for a person. `pending` is the part of it that the user lacks. */
 export async function holdIfUnsafe(
   ws: Workspace,
-  { id, startedOn, weakened }: Provenance,
+  { id, startedOn, weakened, needsAnswer }: Provenance,
   patch: { head: string | null; changes: Change[]; pending: Change[] },
 ): Promise<void> {
   const hold = (why: string, paths: string[] = []): never => {
     throw new MuError('conflict', `${why}, so nothing was changed; if you want it, run \`mu apply ${id}\`.`, paths);
   };
+  if (needsAnswer) hold(`Agent ${id} needs an answer, which \`mu resume ${id}\` gives`);
   if (weakened.length > 0) hold(`The check passes only with the patch's changes to ${listed(weakened)}`, weakened);
   const move = startedOn && (await describeMove(ws, startedOn));
   if (move) hold(move);

@@ -24,6 +24,30 @@ export function lineageOf(agent: AgentRecord): AgentRecord[] {
   );
 }
 
+/** The agents of other runs that it began with, directly or not. One that has gone on since is left out. */
+function sourcesOf(agent: AgentRecord): AgentRecord[] {
+  const sources = [agent, ...ancestorsOf(agent)].find(({ sources }) => sources.length > 0)?.sources ?? [];
+  return sources.flatMap((source) => {
+    const now = readAgent(source);
+    return now?.to === source.to ? now : [];
+  });
+}
+
+/** The agent with a `chain` that names its sources too. */
+function withSources(agent: AgentRecord): AgentRecord {
+  return { ...agent, chain: [...sourcesOf(agent).map(({ id }) => id), ...(agent.chain ?? [])] };
+}
+
+/** The agent, and all whose work its patch holds. */
+export const withForebears = (agent: AgentRecord): AgentRecord[] =>
+  [...sourcesOf(agent), ...ancestorsOf(agent), agent].map(withSources);
+
+/** Its lineage, after the agents of other runs that it began with. */
+export function lineageWithSources(agent: AgentRecord): AgentRecord[] {
+  const [sources, lineage] = [sourcesOf(agent), lineageOf(agent)];
+  return sources.length === 0 ? lineage : [...sources, ...(lineage.length > 0 ? lineage : [agent])].map(withSources);
+}
+
 /** Those of the agents whose files no other of them has built on. Their patches hold all the rest. */
 export const latestOf = (agents: AgentRecord[]): AgentRecord[] => tipsOf(agents.filter(({ to }) => to));
 

@@ -12,7 +12,7 @@ import { toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import type { Snapshot } from '../shapes.ts';
 import { isPinned, openStore } from '../store.ts';
-import { ancestorsOf } from './lineage.ts';
+import { withForebears } from './lineage.ts';
 
 /** A stored patch has the contents of its files, which the store may have let go. */
 function loadChanges(ws: Workspace, dir: string, name: string): Change[] {
@@ -42,7 +42,7 @@ async function unappliedChanges(ws: Workspace, agent: AgentRecord, tree: string)
   const patch = readPatch(dir);
   if (!patch) return [];
   const changes = loadChanges(ws, dir, patch.changes);
-  const own = [agent, ...ancestorsOf(agent)].map((one) => ({ folder: agentPaths(one).patch }));
+  const own = withForebears(agent).map((one) => ({ folder: agentPaths(one).patch }));
   const applied = appliedAmong(own).findLast((one) => one.patch.from === patch.from);
   if (!applied) return changes;
   const held = loadChanges(ws, applied.folder, applied.patch.changes);

@@ -17,7 +17,7 @@ import { takeSnapshot } from '../snapshot/snapshot.ts';
 import { findDiscards } from './discards.ts';
 import { keepIgnoredFiles } from './ignored-files.ts';
 import { ownShare } from './in-place.ts';
-import { ancestorsOf } from './lineage.ts';
+import { ancestorsOf, withForebears } from './lineage.ts';
 
 /** What a save changes in the agent's record. With `failure`, some of its work is only in its worktree. */
 export interface Saved {
@@ -34,7 +34,7 @@ export async function currentTree(ws: Workspace, agent: AgentRecord): Promise<st
 
 async function storePatch(ws: Workspace, agent: AgentRecord, from: string): Promise<Pick<AgentRecord, 'to' | 'patch'>> {
   const to = await currentTree(ws, agent);
-  const isDescendant = ancestorsOf(agent).length > 0;
+  const isDescendant = withForebears(agent).length > 1;
   const folder = agentPaths(agent).patch;
   const hasNewStart = agent.worktree !== null && (unlessDamaged(() => readPatch(folder))?.from ?? from) !== from;
   const isSame = to === agent.to || (to === from && agent.to === null && !isDescendant);

@@ -9,13 +9,13 @@ import { MuError } from '../../util/errors.ts';
 import { listFolder, readText, unlessDamaged } from '../../util/files.ts';
 import type { Relative } from '../patch/ancestry.ts';
 import { isApplied, readApplied } from '../patch/patch-files.ts';
-import { lineageOf } from './lineage.ts';
+import { lineageWithSources } from './lineage.ts';
 
 /** With more kept files than this, their folder is named. */
 const filesNamed = 100;
 
 export const lineageFolders = (agent: AgentRecord): Relative[] =>
-  lineageOf(agent).map((one) => ({ id: one.id, chain: one.chain, folder: agentPaths(one).patch }));
+  lineageWithSources(agent).map((one) => ({ id: one.id, chain: one.chain, folder: agentPaths(one).patch }));
 
 /** The user's files that still have the conflict markers which applying this patch left. */
 export function unresolvedFiles(agent: AgentRecord): string[] {

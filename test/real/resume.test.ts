@@ -1,0 +1,78 @@
+import { expect, test } from 'vitest';
+import { realBackends } from './support/agents.ts';
+import { gate } from './support/model-server.ts';
+import { realSandbox } from './support/real-sandbox.ts';
+
+const first = [{ write: 'b.txt', content: 'bee\n' }, { say: 'The word is plugh.' }];
+const second = [{ read: 'b.txt' }, { write: 'c.txt', content: 'sea\n' }, { say: 'Added.' }];
+const both = { files: [{ path: 'b.txt' }, { path: 'c.txt' }] };
+const setting = (name, more = {}) => realSandbox({ config: { model: name, permissions: { mode: 'yolo' }, ...more } });
+
+test.each(realBackends)(
+  '%s has its own conversation after every process was killed and its worktree reused',
+  async (name) => {
+    const box = await setting(name, { spares: { idle: '10m' } });
+    const talk = box.model.script([...first]);
+    const [before] = await box.json(['delegate', `Add a file. ${talk.marker}`]);
+    await box.killAll();
+    await box.json(['shutdown']);
+    // Another agent takes each worktree of the pool, and keeps it.
+    const others = await box.json([
+      'delegate',
+      'one task',
+      'another task',
+      '--exec',
+      'rm -f b.txt; sleep 600',
+      '--detach',
+    ]);
+    const records = await Promise.all(others.map(({ id }) => box.whenAgent(id, 'running')));
+    expect(records.map(({ cwd }) => cwd)).toContain(before.cwd);
+
+    const asked = talk.requests.length;
+    talk.steps.push(...second);
+    const [after] = await box.json(['resume', 1, 'Add another.']);
+    expect(after).toMatchObject({
+      report: 'The word is plugh.\n\nAdded.',
+      patch: both,
+      notices: [],
+      confinement: 'sealed',
+    });
+    expect(talk.requests[asked].body).toMatch(/Add a file.*bee.*plugh.*Add another/s);
+    expect(talk.requests[asked].body).not.toContain('another session');
+    expect(after.usage.tokens).toBe((before.usage.tokens / first.length) * (first.length + second.length));
+    expect(after.usage.costUsd ?? 0).toBeCloseTo(
+      (before.usage.costUsd / first.length) * (first.length + second.length),
+      6,
+    );
+  },
+);
+
+test.each(realBackends)('%s goes on by `mu retry` after a kill in the middle of a turn', async (name) => {
+  const box = await setting(name);
+  const talk = box.model.script([first[0], { hold: gate().opened }]);
+  await box.json(['delegate', `Add a file. ${talk.marker}`, '--detach']);
+  await talk.request(1);
+  await box.killAll();
+  talk.steps.push(...second);
+  expect(await box.json(['retry'])).toMatchObject([{ id: 1, report: 'Added.', patch: both }]);
+  expect(talk.requests[2].body).toMatch(/Add a file.*bee.*cut short/s);
+});
+
+test.each(realBackends)(
+  '%s, when open, works in its own files although another agent has its worktree',
+  async (name) => {
+    const box = await setting(name, { confinement: 'open' });
+    const talk = box.model.script([...first]);
+    await box.json(['delegate', `Add a file. ${talk.marker}`]);
+    await box.json(['shutdown']);
+    await box.json(['delegate', 'a task', '--exec', 'sleep 600', '--detach']);
+    await box.whenAgent(2, 'running');
+    talk.steps.push({ shell: 'cp b.txt c.txt' }, { say: 'Added.' });
+    const [after] = await box.json(['resume', 1, 'Add another.']);
+    expect(after.patch).toMatchObject(both);
+    expect(after.notices).toEqual(
+      ['gemini', 'opencode'].includes(name) ? [expect.stringContaining('a new session')] : [],
+    );
+    expect(talk.requests.at(-1).body).toMatch(/plugh.*Add another/s);
+  },
+);
