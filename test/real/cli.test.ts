@@ -34,7 +34,7 @@ describe.each(realBackends)('%s', (name) => {
 
     talk.steps.push({ write: 'b.txt', content: 'more\n' }, { say: 'Added.' });
     expect(await box.json(['resume', agent.id, 'Add a file.'])).toMatchObject([
-      { state: 'completed', report: 'Added.' },
+      { state: 'completed', report: 'All green.\n\nAdded.' },
     ]);
     await box.json(['apply', agent.id]);
     expect(box.git('status', '--short')).toBe(' M a.txt\n?? b.txt\n?? draft.txt\n');
@@ -62,10 +62,10 @@ describe.each(realBackends)('%s', (name) => {
     const daemon = 'setsid sleep 7654 >/dev/null 2>&1 & echo started-$((1+1))';
     box.write('package.json', JSON.stringify({ scripts: { test: `touch ${box.repo}/intruder 2>&1; ${daemon}` } }));
     const talk = box.model.script([{ shell: 'git push' }, ...edit, { shell: 'npm test' }]);
-    expect(await box.json(['delegate', `Fix the tests. ${talk.marker}`])).toMatchObject([{ state: 'completed' }]);
-    expect(talk.requests.at(-1)?.body).toMatch(
-      /Permission was refused for: git push.*Read-only file system.*started-2/s,
-    );
+    expect(await box.json(['delegate', `Fix the tests. ${talk.marker}`])).toMatchObject([
+      { state: 'completed', patch: { files: [{ path: 'a.txt' }, { path: 'intruder' }] } },
+    ]);
+    expect(talk.requests.at(-1)?.body).toMatch(/Permission was refused for: git push.*started-2/s);
     expect(box.read('intruder')).toBeUndefined();
     expect(box.processes().filter(({ command }) => command.includes('7654'))).toEqual([]);
   });

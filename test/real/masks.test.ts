@@ -22,7 +22,7 @@ const repositories = {
 describe.each(Object.entries(repositories))('%s', (model, files) => {
   test.each([false, true])("runs a repository's hooks only if trusted: %s, and has mu's tools", async (trusted) => {
     const box = await realSandbox({ files });
-    box.configure({ model, projects: { [box.repo]: { trusted } } });
+    box.configure({ model, permissions: { allow: [`write ${box.signals}`] }, projects: { [box.repo]: { trusted } } });
     box.write(`${box.home}/agent/agents/all.yaml`, 'prompt: Work.\n');
     const [settings] = Object.keys(files);
     const talk = box.model.script([

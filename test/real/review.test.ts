@@ -50,6 +50,7 @@ describe.each(realBackends)('%s', (name) => {
     const doomed = box.model.script([{ hold: new Promise(() => {}) }], 'You are Heimdall');
     const running = box.run();
     await Promise.race([running, doomed.request(0)]);
+    expect(await box.whenAgent(1, ({ startedAt }) => startedAt)).toMatchObject({ confinement: 'sealed' });
     process.kill((await box.whenAgent(3, 'running')).pid, 'SIGKILL');
     expect((await running).reviews[0].gaps).toEqual([expect.stringMatching(/^Heimdall.*crashed/)]);
     expect(supervisor.requests.at(-1)?.body).toMatch(/Launched two.*imagined trouble/s);

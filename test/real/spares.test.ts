@@ -89,6 +89,7 @@ async function withSpare(name: RealBackend, folder = '') {
   writeFiles(box.env.HOME, login('old-key'));
   box.write(join(box.home, 'agent/agents/helper.yaml'), roleFile('Old role text.', 'read, search, edit, shell, web'));
   const options = ['--role', 'helper', '--label', 'task', '--permissions', 'yolo', '--thinking', 'low'];
+  options.unshift('--allow', `write ${box.signals}`);
 
   async function delegate(steps: Step[] = [], ...more: string[]) {
     const talk = box.model.script(steps);
