@@ -1,10 +1,12 @@
 import { mkdirSync } from 'node:fs';
 import { type AgentRecord, type CheckRecord, notYetRun } from '../store/agent.ts';
 import { listed } from '../util/plain.ts';
+import { toGitPath } from '../workspace/paths.ts';
 import { modifiedSinceCollect } from '../workspace/pool/collect.ts';
-import { fillWorktree, restoreTree } from '../workspace/pool/fill.ts';
+import { restoreTree } from '../workspace/pool/fill.ts';
 import { releaseWorktree } from '../workspace/pool/pool.ts';
 import { slotOf } from '../workspace/pool/slots.ts';
+import { stampChanges } from '../workspace/pool/time-stamps.ts';
 import { SetAside } from '../workspace/result/set-aside.ts';
 import { manifestsIn } from '../workspace/result/status.ts';
 import type { Journal } from './journal.ts';
@@ -65,6 +67,7 @@ export class Check {
     const { to } = this.#journal.record;
     if (to) await this.#switchTo(to);
     await this.#aside?.moveBack();
+    await this.#place.showFiles();
     this.#journal.update({ checked: false });
   }
 
@@ -72,9 +75,11 @@ export class Check {
     const { workspace, worktree, recipe, cwd } = this.#place;
     const { to, patch } = this.#journal.record;
     if (!workspace || !worktree || !to) return [];
-    const aside = new SetAside(workspace, slotOf(worktree));
+    const aside = new SetAside(workspace, worktree);
     this.#aside = aside;
-    await aside.moveOut(manifestsIn(patch?.files.map(({ path }) => path) ?? []).length > 0);
+    const paths = patch?.files.map(({ path }) => path) ?? [];
+    await aside.moveOut(manifestsIn(paths).length > 0);
+    await stampChanges(workspace, slotOf(worktree), paths.map(toGitPath));
     mkdirSync(cwd, { recursive: true });
     if (recipe.setup && aside.disturbsSetup) {
       const result = await runCommand(this.#place, recipe.setup, this.#killed);
@@ -125,7 +130,7 @@ export class Check {
     try {
       const { head } = this.#journal.record;
       if (place === own) await this.#switchTo(tree);
-      else await fillWorktree(workspace, worktree, { tree, head, branch: null, submodules: [] });
+      else await place.fill({ tree, head, branch: null, submodules: [] });
       const late = AbortSignal.timeout(this.#patienceMs);
       const result = await this.#execute(place, AbortSignal.any([this.#killed, late]));
       this.#journal.log({ type: 'command', purpose: 'check', command: this.#command, variant, ...result });

@@ -1,8 +1,11 @@
 import { mkdirSync } from 'node:fs';
 import { BackendError } from '../backends/session.ts';
 import type { RunRecord } from '../store/run.ts';
+import { listed } from '../util/plain.ts';
+import { toText } from '../workspace/paths.ts';
 import { collectTree } from '../workspace/pool/collect.ts';
-import { fillWorktree, restoreTree } from '../workspace/pool/fill.ts';
+import { restoreTree } from '../workspace/pool/fill.ts';
+import { type Generation, generationOf } from '../workspace/pool/generations.ts';
 import { withRepair } from '../workspace/pool/repair.ts';
 import { slotOf } from '../workspace/pool/slots.ts';
 import { installCommands } from '../workspace/result/installs.ts';
@@ -15,10 +18,21 @@ import type { Workplace } from './place/workplace.ts';
 import { startingFiles, takeOver } from './starting-files.ts';
 
 /** In place, others may have edited since the agent last worked, so each stretch of work has a patch of its own. */
-export async function markStart({ workspace, worktree, recipe }: Workplace, journal: Journal): Promise<void> {
+export async function markStart(place: Workplace, journal: Journal): Promise<void> {
+  const { workspace, worktree, recipe } = place;
+  // The user may have edited in a retained agent's worktree.
+  await place.showFiles();
   if (!workspace || worktree || recipe.role.readOnly) return;
   const { tree, head } = await takeSnapshot(workspace);
   journal.update({ from: tree, head, to: null, patch: null, checked: false });
+}
+
+function noticesOf({ leftOut = [], shown = [] }: Partial<Generation> = {}): string[] {
+  const tell = (paths: string[], what: string): string[] =>
+    paths.length > 0
+      ? [`${what} ${listed(paths.map(toText))}, which is too large to copy; see worktree.copy_gib.`]
+      : [];
+  return [...tell(leftOut, 'It starts without'), ...tell(shown, 'It can read but not write')];
 }
 
 /**
@@ -42,8 +56,10 @@ export async function readyFiles(
   if (!workspace || !worktree) throw new Error('An agent that works in place has no worktree to ready.');
   const isSetUpFirst = Boolean(rebuilt && setsUpFirst && recipe.setup);
   const tree = (!isSetUpFirst && rebuilt) || snapshot.tree;
-  await withRepair(workspace, worktree, () => fillWorktree(workspace, worktree, snapshot, { tree }), snapshot.head);
+  await withRepair(workspace, worktree, () => place.fill(snapshot, tree), snapshot.head);
   mkdirSync(place.cwd, { recursive: true });
+  const slot = slotOf(worktree);
+  for (const notice of noticesOf(generationOf(slot))) journal.notice(notice);
   /** Gives the end of a sentence on how the command failed. */
   const failureOf = async (command: string, isUsers = !rebuilt): Promise<string | undefined> => {
     killed.throwIfAborted();
@@ -69,13 +85,11 @@ export async function readyFiles(
   // The markers may be what the setup command stumbles over, and only the agent can take them out.
   if (failure && hasConflicts) journal.notice(`On the files that conflict, the setup command ${failure}`);
   else if (failure) throw new BackendError('exit', `The setup command ${failure}`);
-  const slot = slotOf(worktree);
-  if (!recipe.setup && installs.length === 0) return markHandOver(slot, null).then(() => tree);
+  const ran = recipe.setup !== null || installs.length > 0;
   // What these commands write is not the agent's work.
-  if (rebuilt) await restoreTree(workspace, worktree, rebuilt);
-  const held = rebuilt ?? (await collectTree(workspace, worktree));
-  const made = (await listExtras(workspace, slot)).map(({ path }) => path);
-  await markHandOver(slot, made);
+  if (ran && rebuilt) await restoreTree(workspace, worktree, rebuilt);
+  const held = rebuilt ?? (ran ? await collectTree(workspace, worktree) : tree);
+  await markHandOver(slot, ran ? (await listExtras(workspace, slot)).map(({ path }) => path) : null);
   return held;
 }
 
@@ -101,4 +115,5 @@ export async function prepareFiles(
     onCommand,
   });
   takeOver(journal, worktree.path, base, recipe.role.readOnly ? null : isBase ? held : earlier.from);
+  await place.showFiles();
 }

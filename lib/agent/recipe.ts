@@ -11,7 +11,7 @@ export interface Recipe
       AgentSpec,
       'backend' | 'role' | 'model' | 'preferredModel' | 'thinking' | 'cwd' | 'repository' | 'isolation'
     >,
-    Pick<Settings, 'permissions' | 'trusted' | 'confinement' | 'additionalDirectories' | 'setup'> {
+    Pick<Settings, 'permissions' | 'trusted' | 'confinement' | 'additionalDirectories' | 'setup' | 'copyBytes'> {
   env: Environment;
   /** Stays true for the worktree in which an in-place agent's check is compared. */
   inPlace: boolean;
@@ -27,7 +27,7 @@ const passing = ['_', 'SHLVL', 'OLDPWD', 'PWD', 'TMUX_PANE', 'COLUMNS', 'LINES',
 
 export function recipeFor(run: RunRecord, spec: AgentSpec, secrets: Secrets): Recipe {
   const { role, model, preferredModel, thinking, cwd, repository, isolation } = spec;
-  const { permissions, trusted, confinement, additionalDirectories, setup } = run.settings;
+  const { permissions, trusted, confinement, additionalDirectories, setup, copyBytes } = run.settings;
   const sorted = Object.entries(withoutVariables(secrets.env, passing)).sort(([a], [b]) => (a < b ? -1 : 1));
   return {
     backend: { ...spec.backend, env: secrets.backendEnv[spec.backend.name] ?? {} },
@@ -47,6 +47,7 @@ export function recipeFor(run: RunRecord, spec: AgentSpec, secrets: Secrets): Re
     allow: run.settings.allow.filter((pattern) => /^(fetch|connect|read|write|env) /.test(pattern)),
     additionalDirectories,
     setup,
+    copyBytes,
     env: Object.fromEntries(sorted),
   };
 }

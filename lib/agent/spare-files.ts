@@ -1,5 +1,4 @@
 import { Timer } from '../util/timer.ts';
-import { fillWorktree } from '../workspace/pool/fill.ts';
 import { type Snapshot, takeSnapshot } from '../workspace/snapshot/snapshot.ts';
 import type { Workplace } from './place/workplace.ts';
 
@@ -13,8 +12,8 @@ export class SpareFiles {
   constructor(place: Promise<Workplace>, snapshot: Snapshot | null) {
     this.#fill = async () => {
       try {
-        const { workspace, worktree } = await place;
-        if (workspace && worktree) await fillWorktree(workspace, worktree, snapshot ?? (await takeSnapshot(workspace)));
+        const own = await place;
+        if (own.workspace && own.worktree) await own.fill(snapshot ?? (await takeSnapshot(own.workspace)));
       } catch {
         // The fill for the task will meet the same failure, and report it.
       }

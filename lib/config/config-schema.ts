@@ -32,7 +32,7 @@ const settings = {
   permissions: section({ mode: oneOf(permissionModes), allow: listOf(field.allowPattern) }),
   constraints: listOf(text),
   roles: section({ paths: listOf(text) }),
-  worktree: section({ setup: text }),
+  worktree: section({ setup: text, copy_gib: amount }),
   spares: section({ idle: duration }),
   gc: section({ older_than: duration, max_runs: count(1), worktrees: count(0) }),
   confinement: oneOf(confinements),

@@ -40,7 +40,7 @@ export interface Settings<Duration> {
   permissions: { mode: PermissionMode; allow: string[] };
   constraints: string[];
   roles: { paths: string[] };
-  worktree: { setup: string | null };
+  worktree: { setup: string | null; copy_gib: number };
   spares: { idle: Duration };
   gc: { older_than: Duration; max_runs: number; worktrees: number };
   confinement: (typeof confinements)[number];

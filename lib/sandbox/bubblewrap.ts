@@ -1,7 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../util/environment.ts';
-import type { CommandOptions, Description } from './description.ts';
+import type { CommandOptions, Description, Underlay } from './description.ts';
+import { mountingPrefix } from './underlay.ts';
 
 /** bubblewrap would die of a signal that is meant for the command, such as a typed Ctrl-C, and take it along. */
 export const shield = ['/usr/bin/env', '--ignore-signal=INT,QUIT,TERM'];
@@ -28,19 +29,32 @@ function hideTmux(env: Environment): string[] {
 }
 
 /** What to put before a command line for an open sandbox. Later mounts cover earlier ones. */
-export function openPrefix(bubblewrap: string, description: Description, options: CommandOptions): string[] {
+export function openPrefix(
+  bubblewrap: string,
+  description: Description,
+  options: CommandOptions,
+  layers?: Underlay,
+): string[] {
   const { checkouts, hide, readable, writable, moved = [], env } = description;
   const bind = (option: string, paths: string[]): string[] => paths.flatMap((path) => [option, path, path]);
-  return sandbox(bubblewrap, [
-    ...bind('--ro-bind', checkouts),
-    ...hideTmux(env),
-    ...['--tmpfs', hide],
-    ...bind('--ro-bind-try', [...readable, ...(options.readable ?? [])]),
-    ...bind('--bind', [...writable, ...(options.writable ?? [])]),
-    ...moved.flatMap(({ source, path, readOnly }) => [readOnly ? '--ro-bind' : '--bind', source, path]),
-    ...(options.masks ?? []).flatMap(({ path, blank }) => ['--ro-bind', blank, path]),
-    ...['--remount-ro', hide, '--chdir', options.cwd],
-  ]);
+  const [uid, gid] = [String(process.getuid?.()), String(process.getgid?.())];
+  // Only root may mount, so an ordinary user is root for that long.
+  const becomesRoot = layers && uid !== '0';
+  const mounting = layers ? ['unshare', becomesRoot ? '-Urm' : '-m', ...mountingPrefix(layers)] : [];
+  return [
+    ...mounting,
+    ...sandbox(bubblewrap, [
+      ...(becomesRoot ? ['--unshare-user', '--uid', uid, '--gid', gid, '--cap-drop', 'ALL'] : []),
+      ...bind('--ro-bind', checkouts),
+      ...hideTmux(env),
+      ...['--tmpfs', hide],
+      ...bind('--ro-bind-try', [...readable, ...(options.readable ?? [])]),
+      ...bind('--bind', [...writable, ...(options.writable ?? [])]),
+      ...moved.flatMap(({ source, path, readOnly }) => [readOnly ? '--ro-bind' : '--bind', source, path]),
+      ...(options.masks ?? []).flatMap(({ path, blank }) => ['--ro-bind', blank, path]),
+      ...['--remount-ro', hide, '--chdir', options.cwd],
+    ]),
+  ];
 }
 
 /** A command line that does nothing, and succeeds where bubblewrap is given its namespaces. */

@@ -49,8 +49,17 @@ export interface Description {
   /** Can be neither changed nor created. A folder ends in a slash. */
   frozen?: string[];
   logins?: Login[];
-  /** Writable and thrown away, as the home and temporary folders are. */
-  throwaway?: Placed[];
+  /** Lets `underlay` reach commands that are already running. */
+  underlaysLate?: boolean;
+}
+
+/** Shows the files of `lower` below those of `upper`, which takes the writes and is `moved` to `path`. */
+export interface Underlay {
+  lower: string;
+  upper: string;
+  path: string;
+  /** For the overlay's own use, on the disk of `upper`. */
+  work: string;
 }
 
 /** What one command has beyond the description. */
@@ -81,6 +90,8 @@ export interface Sandbox {
   forwardIn(port: number): Promise<void>;
   /** Lets the user's side reach this port of the sandbox, and gives the port to use. `at` may be 0 for any. */
   forwardOut(port: number, at?: number): Promise<number>;
+  /** Needs bubblewrap. Call it again after `upper` has been changed from outside, which it would not show otherwise. */
+  underlay?(layers: Underlay): Promise<void>;
   /** False once the user has changed a setting, or opened a socket, that a start now would treat differently. */
   isCurrent(): boolean;
   refused(): Lack[];

@@ -49,7 +49,6 @@ export async function planMounts(description: Description, secrets: Secrets, fol
     ...binds('read', [...description.readable, ...secrets.lifted]).filter(exists),
     ...binds('write', [...description.writable, ...granted]),
     ...moved.map(({ source, path, readOnly }) => ({ kind: readOnly ? 'read' : 'write', source, path }) as const),
-    ...(description.throwaway ?? []).flatMap((placed) => layers.add(resolved(placed))),
     ...layered(logins.map(({ file }) => realPath(dirname(file)))),
   ];
 

@@ -3,8 +3,9 @@ import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { type AddressInfo, connect, createServer, type Server } from 'node:net';
 import { dirname } from 'node:path';
-import { messageOf } from '../util/errors.ts';
+import { MuError, messageOf } from '../util/errors.ts';
 import { stampOf } from '../util/files.ts';
+import { runProgram } from '../util/run.ts';
 import { shield, unshield } from './bubblewrap.ts';
 import type { Description, Sandbox, SealedByBubblewrap } from './description.ts';
 import { HostRules } from './hosts.ts';
@@ -16,6 +17,7 @@ import { createNamespaces } from './namespaces.ts';
 import { holds, realPath, statOf } from './paths.ts';
 import { Network, withProxy } from './proxy.ts';
 import { findSecrets, readSettings } from './secrets.ts';
+import { mountingPrefix, remounting } from './underlay.ts';
 
 const portOf = (server: Server): number => (server.address() as AddressInfo).port;
 
@@ -33,6 +35,14 @@ async function seal(method: SealedByBubblewrap, given: Description): Promise<San
   network.serveProxy(proxy);
   namespaces.servers.slice(0, -1).forEach(leadOut);
 
+  async function mount(argv: string[]): Promise<void> {
+    const options = { cwd: '/', env: { PATH: process.env.PATH ?? '' }, timeout: 60_000 };
+    const { exitCode, complaints } = await runProgram([...namespaces.enter(), ...argv], options);
+    if (exitCode !== 0) throw new MuError('failure', `Its ignored files could not be mounted (${complaints}).`);
+  }
+  if (given.underlaysLate) await mount(['mount', '-n', '--make-rshared', '/']);
+  let [isUnderlaid, hasCommands, isCovered] = [false, false, false];
+
   const [uid, gid] = [String(process.getuid?.()), String(process.getgid?.())];
   const runtime = description.env.XDG_RUNTIME_DIR ?? '';
   const isolation = [
@@ -49,11 +59,21 @@ async function seal(method: SealedByBubblewrap, given: Description): Promise<San
   return {
     kind: 'sealed',
     env: { ...withProxy(secrets.env, portOf(proxy)), ...forRoot },
-    wrap: (argv, options) => [
-      ...[...shield, ...namespaces.enter(), method.bubblewrap, ...isolation, ...mountOptions(mounts, options)],
-      ...(holds('/run', runtime) ? ['--perms', '0700', '--dir', runtime] : []),
-      ...['--chdir', options.cwd, '--', ...unshield, ...argv],
-    ],
+    wrap(argv, options) {
+      hasCommands = true;
+      return [
+        ...[...shield, ...namespaces.enter(), method.bubblewrap, ...isolation, ...mountOptions(mounts, options)],
+        ...(holds('/run', runtime) ? ['--perms', '0700', '--dir', runtime] : []),
+        ...['--chdir', options.cwd, '--', ...unshield, ...argv],
+      ];
+    },
+    async underlay(layers) {
+      if (isUnderlaid) return mount(remounting(layers));
+      isUnderlaid = true;
+      // In a command that is running, it comes down on the mounts inside that folder.
+      isCovered = hasCommands && mounts.some(({ path }) => path.startsWith(`${layers.path}/`));
+      await mount([...mountingPrefix(layers), 'true']);
+    },
     async forwardIn(port) {
       if (rules.ports.has(port)) return;
       leadOut(await namespaces.listen(port));
@@ -65,7 +85,7 @@ async function seal(method: SealedByBubblewrap, given: Description): Promise<San
       network.forward(server, () => namespaces.connect(port));
       return portOf(server);
     },
-    isCurrent: () => surroundings() === atStart,
+    isCurrent: () => !isCovered && surroundings() === atStart,
     refused: () => [...rules.refused.values()],
     missed: (output) => listMissed(description.env, secrets.withheld, rules.ports, output),
     async close() {

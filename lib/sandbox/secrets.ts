@@ -57,6 +57,10 @@ function locate(paths: string[], env: Environment): string[] {
   return expandPaths([...paths, ...moved], env);
 }
 
+/** Where the user's secrets, and the settings that may hold tokens, are. */
+export const listSecrets = (env: Environment): string[] =>
+  locate([...Object.values(secrets.paths).flat(), ...secrets.settings], env);
+
 /** The text of each settings file of the user's package managers, git and curl. */
 export function readSettings(env: Environment): [path: string, text: string][] {
   return locate(secrets.settings, env).flatMap((path) => {

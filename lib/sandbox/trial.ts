@@ -51,6 +51,8 @@ export async function tryMethod(method: Method, env: Environment, parent: string
       writable: [work],
     };
     sandbox = await startSandbox(method, description);
+    if (method.kind === 'sealed' && !method.inMemory)
+      await sandbox.underlay?.({ lower: hide, upper: work, path: work, work: join(top, 'overlay') });
     const { port } = server.address() as AddressInfo;
     const argv = sandbox.wrap([process.execPath, '-e', attempts, inside, outside, decoy, String(port)], { cwd: work });
     const { exitCode, stdout, complaints } = await runProgram(argv, { env: { PATH: env.PATH ?? '' }, timeout: 30_000 });

@@ -18,6 +18,8 @@ const settingsSchema = z.object({
   additionalDirectories: texts,
   constraints: texts,
   setup: textOrNull,
+  /** The most that sealed agents get of the ignored files, besides dependency folders. */
+  copyBytes: z._default(number, 5 * 2 ** 30),
   maxTokens: numberOrNull,
   maxCostUsd: numberOrNull,
   maxAgents: number,

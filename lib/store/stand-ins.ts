@@ -59,6 +59,7 @@ export function standInRun(id: string, damage: string): RunRecord {
     ...{ createdAt: at, finishedAt: isLive(id) ? null : at, ending: null, held: null, allowed: [], retried: [] },
     settings: {
       ...{ permissions: 'ask', allow: [], attended: false, trusted: false, confinement: 'open', setup: null },
+      copyBytes: 0,
       ...{ additionalDirectories: [], constraints: [], failover: [], maxTokens: null, maxCostUsd: null },
       ...{ maxAgents: 0, maxRetained: 0, graceMs: 0, modelStallMs: 0, toolStallMs: 0, warmMs: 0 },
       judge: { model: null, base_url: null, api_key_env: null, timeout: 0 },

@@ -64,6 +64,7 @@ function settingsFor(options: StartOptions, config: Config, failover: BackendMod
     additionalDirectories: options.additionalDirectories ?? [],
     constraints: [...new Set([...config.constraints, ...(options.constraints ?? [])])],
     setup: options.setup ?? config.worktree.setup,
+    copyBytes: config.worktree.copy_gib * 2 ** 30,
     maxTokens: options.maxTokens ?? limits.max_tokens,
     maxCostUsd: options.maxCost ?? null,
     maxAgents: limits.max_agents,

@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import { currentEnvironment, type Environment } from '../util/environment.ts';
 import { MuError } from '../util/errors.ts';
+import { shellQuote } from '../util/plain.ts';
 import { runProgram } from '../util/run.ts';
+import { type GitPath, joinRecords } from './paths.ts';
 
 /** Where and how git runs. */
 export interface GitPlace {
@@ -16,6 +18,8 @@ interface GitOptions {
   answers?: number[];
   /** Makes a folder that cannot be read a failure. Git itself only warns of one. */
   mustReadAll?: boolean;
+  /** A failure is none if each line of its complaints matches this. */
+  tolerated?: RegExp;
 }
 
 // Of the caller's GIT_ variables only these are kept: the rest point at another repository or change the output.
@@ -68,8 +72,22 @@ export async function run(place: GitPlace, program: string, args: string[], opti
   });
   const isIncomplete = options.mustReadAll && complaints.includes('Permission denied');
   if ([0, ...(options.answers ?? [])].includes(exitCode ?? -1) && !isIncomplete) return stdout.toString('latin1');
+  if (complaints.split('\n').every((line) => options.tolerated?.test(line))) return stdout.toString('latin1');
   const cause = /^(?:fatal|error): (.*)/m.exec(complaints)?.[1] ?? complaints.split('\n')[0];
   throw new MuError('failure', `${program} failed in ${place.cwd} (${cause}); fix that and try again.`);
+}
+
+/** Runs a GNU program on any number of paths, with `after` behind them. Those that have gone meanwhile are no failure. */
+export async function runOnPaths(
+  { cwd, env }: GitPlace,
+  argv: string[],
+  paths: GitPath[],
+  after: string[] = [],
+): Promise<string> {
+  if (paths.length === 0) return '';
+  const script = `exec ${argv.map(shellQuote).join(' ')} "$@" ${after.map(shellQuote).join(' ')}`;
+  const options = { input: joinRecords(paths), tolerated: /: (No such file or directory|Not a directory)$/ };
+  return run({ cwd, env: { ...env, LC_ALL: 'C' } }, 'xargs', ['-0', '/bin/sh', '-c', script, 'sh'], options);
 }
 
 /** Like `Promise.all`, but nothing is still running when it fails, so the caller can clean up. */

@@ -23,6 +23,18 @@ export function parentsOf(path: string): string[] {
   return parents;
 }
 
+/** All the folders above these paths, each before those inside it. */
+export function foldersOf(paths: GitPath[]): Set<GitPath> {
+  const direct = new Set(paths.map((path) => path.slice(0, path.lastIndexOf('/') + 1)));
+  return new Set([...direct].flatMap(parentsOf));
+}
+
+/** Those of the paths that are inside no other. */
+export function outermost(paths: string[]): string[] {
+  const all = new Set(paths);
+  return [...all].filter((path) => !parentsOf(path).some((parent) => all.has(parent)));
+}
+
 export function isWithin(paths: Set<string>, path: string): boolean {
   return paths.has(path) || parentsOf(path).some((parent) => paths.has(parent));
 }

@@ -1,6 +1,6 @@
 // A check runs on what the patch delivers, and the result says what its exit code does not.
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { doing, runCommand, sandbox } from '../support/sandbox.ts';
 
 const files = { 'a.txt': 'bad\n', '.gitignore': 'node_modules\n*.local\ngen\n', 'package.json': '{}\n' };
@@ -15,54 +15,60 @@ function withDependency(config = {}) {
 const failing = async (box, command, check, ...flags) =>
   (await box.json(['delegate', 'fix it', '--exec', command, '--check', check, ...flags], { exitCode: 1 }))[0];
 
-test.each([
-  [
-    'an edit',
-    'echo good > node_modules/dep/index.js',
-    'grep -q good node_modules/dep/index.js',
-    'node_modules/dep/index.js',
-  ],
-  ['a new package', 'mkdir node_modules/new', 'test -d node_modules/new', 'node_modules/new'],
-  ['an ignored file', 'touch a.local', 'test -f a.local', 'a.local'],
-])('%s that no patch delivers is out of its sight', async (_, command, check, path) => {
-  const agent = await failing(withDependency(), command, check);
-  expect(agent).toMatchObject({ reason: 'check', check: { hidden: [path] } });
-});
+for (const confinement of ['open', 'sealed'])
+  describe(confinement, { tags: confinement === 'sealed' ? ['system'] : [] }, () => {
+    test.each([
+      [
+        'an edit',
+        'echo good > node_modules/dep/index.js',
+        'grep -q good node_modules/dep/index.js',
+        'node_modules/dep/index.js',
+      ],
+      ['a new package', 'mkdir node_modules/new', 'test -d node_modules/new', 'node_modules/new'],
+      ['an ignored file', 'touch a.local', 'test -f a.local', 'a.local'],
+    ])('%s that no patch delivers is out of its sight', async (_, command, check, path) => {
+      const agent = await failing(withDependency({ confinement }), command, check);
+      expect(agent).toMatchObject({ reason: 'check', check: { hidden: [path] } });
+    });
 
-test('so is a file that only a global rule ignores', async () => {
-  const box = sandbox({ files });
-  box.write(join(box.env.HOME, '.config/git/ignore'), '*.sql\n');
-  const { check, kept } = await failing(box, 'mkdir db; touch db/001.sql', 'test -f db/001.sql');
-  expect([check.hidden, kept]).toEqual([['db/001.sql'], [expect.stringMatching(/001\.sql$/)]]);
-});
+    test('so is a file that only a global rule ignores', async () => {
+      const box = sandbox({ files, config: { confinement } });
+      box.write(join(box.env.HOME, '.config/git/ignore'), '*.sql\n');
+      const { check, kept } = await failing(box, 'mkdir db; touch db/001.sql', 'test -f db/001.sql');
+      expect([check.hidden, kept]).toEqual([['db/001.sql'], [expect.stringMatching(/001\.sql$/)]]);
+    });
 
-test('the agent is told which, and has them back for its next turn', async () => {
-  const box = withDependency();
-  const rules = [{ match: 'failed its check', steps: [{ run: 'cp a.local a.txt; cat node_modules/dep/index.js' }] }];
-  const env = { SCRIPTED_RULES: box.write('../rules.json', JSON.stringify(rules)) };
-  const task = doing({ run: 'echo good | tee a.local node_modules/dep/index.js' });
-  const check = 'grep -q bad node_modules/dep/index.js && cat a.local a.txt 2>&1 | grep -q good';
-  const [{ report }] = await box.json(['delegate', task, '--check', check, '--permissions', 'yolo'], { env });
-  expect(box.scriptedLog().findLast(({ type }) => type === 'prompt').text).toMatch(
-    /a\.local\nnode_modules\/dep\/index/,
-  );
-  expect(report).toBe('good');
-});
+    test('the agent is told which, and has them back for its next turn', async () => {
+      const box = withDependency({ confinement });
+      const rules = [
+        { match: 'failed its check', steps: [{ run: 'cp a.local a.txt; cat node_modules/dep/index.js' }] },
+      ];
+      const env = { SCRIPTED_RULES: box.write('../rules.json', JSON.stringify(rules)) };
+      const task = doing({ run: 'echo good | tee a.local node_modules/dep/index.js' });
+      const check = 'grep -q bad node_modules/dep/index.js && cat a.local a.txt 2>&1 | grep -q good';
+      const flags = ['--check', check, '--permissions', 'yolo', '--allow', `write ${box.signals}`];
+      const [{ report }] = await box.json(['delegate', task, ...flags], { env });
+      expect(box.scriptedLog().findLast(({ type }) => type === 'prompt').text).toMatch(
+        /a\.local\nnode_modules\/dep\/index/,
+      );
+      expect(report).toBe('good');
+    });
 
-test("it sees the setup command's output, as setup left it", async () => {
-  const box = withDependency();
-  const setup = `mkdir -p gen node_modules/own; echo setup | tee gen/file node_modules/own/file; echo >> $SIGNALS/setups`;
-  const flags = ['--setup', setup, '--check', 'test "$(cat gen/file node_modules/own/file | uniq)" = setup'];
-  await runCommand(box, 'mkdir node_modules/.cache; touch node_modules/.cache/x', ...flags);
-  expect(box.read(box.signalPath('setups'))).toBe('\n');
-  await runCommand(box, 'echo agent | tee gen/file node_modules/own/file', ...flags);
-});
+    test("it sees the setup command's output, as setup left it", async () => {
+      const box = withDependency({ confinement });
+      const setup = `mkdir -p gen node_modules/own; echo setup | tee gen/file node_modules/own/file; echo >> $SIGNALS/setups`;
+      const flags = ['--setup', setup, '--check', 'test "$(cat gen/file node_modules/own/file | uniq)" = setup'];
+      await runCommand(box, 'mkdir node_modules/.cache; touch node_modules/.cache/x', ...flags);
+      expect(box.read(box.signalPath('setups'))).toBe('\n');
+      await runCommand(box, 'echo agent | tee gen/file node_modules/own/file', ...flags);
+    });
 
-test('with a changed manifest, what the agent installed counts, and apply says to install', async () => {
-  const box = withDependency();
-  await runCommand(box, 'mkdir node_modules/new; echo [] > package.json', '--check', 'test -d node_modules/new');
-  expect((await box.mu(['apply', 1])).stdout).toContain('It changes package.json; install');
-});
+    test('with a changed manifest, what the agent installed counts, and apply says to install', async () => {
+      const box = withDependency({ confinement });
+      await runCommand(box, 'mkdir node_modules/new; echo [] > package.json', '--check', 'test -d node_modules/new');
+      expect((await box.mu(['apply', 1])).stdout).toContain('It changes package.json; install');
+    });
+  });
 
 const suite = {
   'add.js': 'module.exports = (a, b) => a - b;\n',

@@ -65,15 +65,13 @@ describe('a sealed sandbox', { tags: ['system'] }, () => {
     expect([(await child).all, readdirSync(later), readdirSync(moved[0].path)]).toEqual(['[]', ['own'], ['users']]);
   });
 
-  test("shows a worktree at the checkout's path, with a layer inside it", async () => {
-    const { start, checkout, work, hide } = world({ 'project/.env': 'decoy', '.mu/frozen/built.o': 'warm' });
-    const sandbox = await start({
-      moved: [{ source: work, path: checkout }],
-      throwaway: [{ source: join(hide, 'frozen'), path: join(checkout, 'build') }],
-    });
+  test("shows a worktree at the checkout's path, over frozen files", async () => {
+    const { start, checkout, work, hide } = world({ 'project/.env': 'decoy', '.mu/frozen/build/built.o': 'warm' });
+    const sandbox = await start({ moved: [{ source: work, path: checkout }] });
+    await sandbox.underlay({ lower: join(hide, 'frozen'), upper: work, path: checkout, work: join(hide, 'overlay') });
     const script = 'touch edit; echo er >> build/built.o; cat build/built.o; ls -A';
     expect(await sandbox.run(script, { cwd: checkout })).toBe('warmer\nbuild\nedit\nfile');
-    expect([existsSync(join(work, 'edit')), readFileSync(join(hide, 'frozen/built.o'), 'utf8')]).toEqual([
+    expect([existsSync(join(work, 'edit')), readFileSync(join(hide, 'frozen/build/built.o'), 'utf8')]).toEqual([
       true,
       'warm',
     ]);

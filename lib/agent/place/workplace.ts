@@ -3,7 +3,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { userPath } from '../../backends/acp/user-files.ts';
 import { presetOf } from '../../backends/preset.ts';
 import type { Launch, McpServer } from '../../backends/session.ts';
-import type { CommandOptions, Description, Lack, Mask, Sandbox } from '../../sandbox/description.ts';
+import type { CommandOptions, Description, Lack, Mask, Placed, Sandbox } from '../../sandbox/description.ts';
 import { allowedPaths, expandPaths } from '../../sandbox/paths.ts';
 import { startSandbox } from '../../sandbox/start.ts';
 import { type AgentRef, agentPaths, home, makeFolders, runnerPaths } from '../../store/paths.ts';
@@ -12,10 +12,14 @@ import { isInside } from '../../util/files.ts';
 import { packageRoot } from '../../util/package-root.ts';
 import { shellQuote } from '../../util/plain.ts';
 import { markingPrefix } from '../../util/process-mark.ts';
+import { toText } from '../../workspace/paths.ts';
+import { fillWorktree } from '../../workspace/pool/fill.ts';
+import { type Generation, generationOf } from '../../workspace/pool/generations.ts';
 import { claimWorktree } from '../../workspace/pool/pool.ts';
 import { relocateCommand } from '../../workspace/pool/relocate.ts';
 import { slotOf, type Worktree } from '../../workspace/pool/slots.ts';
 import type { Workspace } from '../../workspace/repository.ts';
+import type { Snapshot } from '../../workspace/shapes.ts';
 import type { Recipe } from '../recipe.ts';
 import { agentEnvironment } from './agent-environment.ts';
 import { type Confinement, chooseConfinement, findOpenMethod } from './confinement.ts';
@@ -49,6 +53,7 @@ export class Workplace {
   readonly #latest = new Map<Rights, Sandbox>();
   #registries: Promise<string[]> | undefined;
   #sessions: string;
+  #isReady = false;
 
   static async claim(runner: string, recipe: Recipe): Promise<Workplace> {
     const { bin, outbox, sessions } = runnerPaths(runner);
@@ -100,11 +105,22 @@ export class Workplace {
     return this.worktree !== null || (this.recipe.role.readOnly && this.confinement !== 'none');
   }
 
-  /** The paths in the checkout that `read` patterns grant a sealed agent, from its top. */
-  get revealed(): string[] {
-    const root = this.worktree?.shownAt;
-    if (!root) return [];
-    return allowedPaths('read', this.recipe).flatMap((path) => (isInside(root, path) && relative(root, path)) || []);
+  /** Fills its worktree. Its commands then see the user's ignored files, and so does the agent after `showFiles`. */
+  async fill(snapshot: Snapshot, tree?: string): Promise<void> {
+    const { workspace, worktree, recipe } = this;
+    if (!workspace || !worktree) return;
+    const named = worktree.shownAt ? allowedPaths('read', recipe) : [];
+    const freezing = this.#isLayered
+      ? { limitBytes: recipe.copyBytes, hidden: (await import('../../sandbox/secrets.ts')).listSecrets(recipe.env) }
+      : undefined;
+    await fillWorktree(workspace, worktree, snapshot, { tree, named, freezing });
+  }
+
+  /** Call it when the files are ready for the agent, and again whenever anything but the agent has changed them. */
+  async showFiles(): Promise<void> {
+    this.#isReady = true;
+    const own = await this.#own?.catch(() => undefined);
+    if (own) await this.#underlay(own.sandbox);
   }
 
   /** Where a path that the agent sees is on disk. */
@@ -130,7 +146,11 @@ export class Workplace {
     const refused = new Map([own, command].flatMap((one) => one?.refused() ?? []).map((lack) => [lack.what, lack]));
     const isCopied = ({ allow }: Lack): boolean => {
       const path = allow?.replace(/^read /, '') ?? '';
-      return path.startsWith(`${this.worktree?.shownAt}/`) && existsSync(this.onDisk(path));
+      const copies = [
+        this.onDisk(path),
+        join(this.#generation?.files ?? '/dev/null', relative(this.seen.directory, path)),
+      ];
+      return path.startsWith(`${this.worktree?.shownAt}/`) && copies.some(existsSync);
     };
     const missed = (command ?? own)?.missed(output) ?? [];
     return {
@@ -220,6 +240,34 @@ export class Workplace {
     };
   }
 
+  /** Otherwise it gets copies. A disk that cannot hold a sandbox's layers cannot hold a worktree as one either. */
+  get #isLayered(): boolean {
+    const { method } = this.#chosen;
+    return this.worktree?.shownAt !== undefined && method.kind === 'sealed' && !method.inMemory;
+  }
+
+  get #generation(): Generation | undefined {
+    return this.worktree && this.#isLayered ? generationOf(slotOf(this.worktree)) : undefined;
+  }
+
+  async #underlay(sandbox: Sandbox): Promise<void> {
+    const { worktree } = this;
+    const lower = this.#generation?.files;
+    if (!worktree || !lower) return;
+    await sandbox.underlay?.({ lower, upper: worktree.path, work: slotOf(worktree).work, path: this.seen.directory });
+  }
+
+  /** Data that was too large to copy is the user's own, read-only. */
+  #largeData(): Placed[] {
+    const { shown = [], covered = [] } = this.#generation ?? {};
+    const placed = (paths: string[], source?: string): Placed[] =>
+      paths
+        .map((path) => join(this.seen.directory, toText(path)))
+        .filter(existsSync)
+        .map((path) => ({ source: source ?? path, path, readOnly: true }));
+    return [...placed(shown), ...placed(covered, '/dev/null')];
+  }
+
   async #isRegistry(host: string): Promise<boolean> {
     const { findRegistries, namesHost } = await loadSeal();
     this.#registries ??= findRegistries(this.recipe);
@@ -230,6 +278,7 @@ export class Workplace {
     const isLifted = rights === 'user' && this.confinement === 'sealed';
     const sandbox = await startSandbox(isLifted ? await findOpenMethod(this.recipe) : this.#chosen.method, description);
     this.#latest.set(rights, sandbox);
+    if (rights !== 'agent' || this.#isReady) await this.#underlay(sandbox);
     return sandbox;
   }
 
@@ -255,6 +304,7 @@ export class Workplace {
         ? [
             { source: join(common, 'objects'), path: slot.history, readOnly: true },
             ...(shownAt ? [{ source: slot.files, path: shownAt }] : []),
+            ...(rights !== 'agent' || this.#isReady ? this.#largeData() : []),
             ...(shownAt && rights === 'user' ? [{ source: shownAt, path: slot.checkout, readOnly: true }] : []),
           ]
         : [],
@@ -263,6 +313,7 @@ export class Workplace {
     return {
       ...description,
       ...(await loadSeal()).describeSeal(recipe, this.#chosen.remotes, rights === 'agent'),
+      underlaysLate: rights === 'agent' && this.#isLayered,
       writable: [...description.writable, ...recipe.additionalDirectories],
       ask: async (host) => (await this.#isRegistry(host)) || this.askAboutHost(host),
     };

@@ -10,6 +10,7 @@ import type { Workspace } from '../repository.ts';
 import { openStore, withScratch } from '../store.ts';
 import { trackedButIgnored } from './agent-history.ts';
 import { type Filling, readFilling, type Slot, slotOf, type Worktree } from './slots.ts';
+import { changedUnseen } from './time-stamps.ts';
 
 const emptyFile = '100644 e69de29bb2d1d6434b8b29ae775ad8c2e48c5391';
 const isIgnoreFile = (path: GitPath): boolean => path === '.gitignore' || path.endsWith('/.gitignore');
@@ -65,14 +66,15 @@ export async function collectTree(ws: Workspace, worktree: Worktree): Promise<st
     );
   }
   // If the record is damaged, the index still has a tree, and the exclude file still hides the copies.
-  const filling = readFilling(slot) ?? {
+  const filling: Filling = readFilling(slot) ?? {
     tree: await editIndex(ws, slot, (place) => writeTree(ws, place)),
     copies: [],
     ignoreRulesEdited: true,
   };
-  const copies = new Set(filling.copies.map(toGitPath));
+  const copies = new Set([...filling.copies, ...(filling.frozen ?? [])].map(toGitPath));
   const scan = async (place: GitPlace, mustReadAll = false): Promise<string> => {
     const rules = [`--exclude-from=${slot.exclude}`, '--exclude-per-directory=.gitignore'];
+    const unseen = filling.frozen ? changedUnseen(slot) : [];
     const [added, modified, forced] = await together(
       listNew(place, rules, mustReadAll),
       listModified(place),
@@ -83,7 +85,11 @@ export async function collectTree(ws: Workspace, worktree: Worktree): Promise<st
         place,
         paths.filter((path) => !isWithin(copies, path)),
       );
-    await record([...modified, ...added, ...forced]);
+    await setEntries(
+      place,
+      unseen.map((path) => [path, null]),
+    );
+    await record([...unseen, ...modified, ...added, ...forced]);
     if (filling.ignoreRulesEdited || modified.some(isIgnoreFile) || added.some(isIgnoreFile)) {
       writeJson(slot.filling, { ...filling, ignoreRulesEdited: true } satisfies Filling);
       await record(await listNewByOldRules(ws, place, slot, filling.tree));

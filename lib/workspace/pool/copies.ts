@@ -13,18 +13,18 @@ import {
   utimesSync,
   writeFileSync,
 } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import settings from '../../../config/workspace.json' with { type: 'json' };
 import { decodeText } from '../../config/user-file.ts';
 import { isInside, listFolder, readText, remove, unlessMissing } from '../../util/files.ts';
 import { run, together } from '../git.ts';
-import { isWithin, parentsOf, splitRecords, toText } from '../paths.ts';
+import { exactPattern, type GitPath, isWithin, outermost, splitRecords, toGitPath, toText } from '../paths.ts';
 import { isOtherCheckout, type Workspace } from '../repository.ts';
 import { ignoreOptions, installFolders, listUntracked, virtualenvMarker } from '../snapshot/untracked.ts';
 import { erase } from './erase.ts';
 import { relocate } from './relocate.ts';
-import type { Slot } from './slots.ts';
+import { type Slot, slotOf, type Worktree } from './slots.ts';
 
 /** File systems take their time stamps from a clock that ticks at least this often. */
 const tickMs = 10;
@@ -59,33 +59,46 @@ function virtualenvsAt(root: string, path: string): string[] {
   }
 }
 
-async function findCopiesIn(ws: Workspace, folder: string): Promise<string[]> {
+export interface Ignored {
+  /** Each ignored file or whole folder. */
+  all: GitPath[];
+  /** What every agent gets: dependency folders, and what the user has named. */
+  copies: string[];
+}
+
+async function findIgnoredIn(ws: Workspace, folder: string, named: string[]): Promise<Ignored> {
   const cwd = join(ws.repository.root, folder);
-  if (!existsSync(join(cwd, '.git')) || isOtherCheckout(ws.repository, folder)) return [];
-  const matching = async (rules: string[]): Promise<string[]> => {
+  if (!existsSync(join(cwd, '.git')) || isOtherCheckout(ws.repository, folder)) return { all: [], copies: [] };
+  const matching = async (rules: string[]): Promise<GitPath[]> => {
     const paths = rules.length > 0 ? await listUntracked(ws, folder, ['--ignored', '--directory', ...rules]) : [];
-    return paths.map((path) => toText(path).replace(/\/$/, ''));
+    return paths.map((path) => path.replace(/\/$/, ''));
   };
-  const [ignored, included] = await together(
+  const namedHere = named.flatMap((path) =>
+    isInside(cwd, path) ? `--exclude=${exactPattern(relative(cwd, path))}` : [],
+  );
+  const [found, foundIncluded] = await together(
     // The last rule brings up the virtualenvs that nobody has ignored.
     matching([...ignoreOptions, `--exclude=${virtualenvMarker}`]),
-    matching(includeOptions(cwd)),
+    matching([...includeOptions(cwd), ...namedHere]),
   );
+  const [ignored, included] = [found.map(toText), foundIncluded.map(toText)];
   const [ignoredSet, includedSet] = [new Set(ignored), new Set(included)];
-  const wanted = new Set([
+  const wanted = outermost([
     ...ignored.filter((path) => isDependency(basename(path)) || isWithin(includedSet, path)),
     ...included.filter((path) => isWithin(ignoredSet, path)),
     ...ignored.flatMap((path) => virtualenvsAt(cwd, path)),
     ...installFolders(ignored),
   ]);
-  return [...wanted]
-    .filter((path) => !parentsOf(path).some((parent) => wanted.has(parent)))
+  const copies = wanted
     .filter((path) => existsSync(join(cwd, path)) && !isInside(join(cwd, path), ws.home))
     .map((path) => join(folder, path));
+  return { all: [...found.map((path) => join(toGitPath(folder), path)), ...copies.map(toGitPath)], copies };
 }
 
-export async function findCopies(ws: Workspace, submodules: string[]): Promise<string[]> {
-  return (await together(...['', ...submodules].map((folder) => findCopiesIn(ws, folder)))).flat();
+/** The full paths in `named` count as if `.worktreeinclude` had them. */
+export async function findIgnored(ws: Workspace, submodules: string[], named: string[] = []): Promise<Ignored> {
+  const found = await together(...['', ...submodules].map((folder) => findIgnoredIn(ws, folder, named)));
+  return { all: found.flatMap(({ all }) => all), copies: found.flatMap(({ copies }) => copies) };
 }
 
 /** The entries of `folder` in which anything was written, made, moved or removed since `stamp`. */
@@ -111,7 +124,8 @@ const stampFile = (slot: Slot, path: string): string =>
   join(slot.stamps, createHash('sha256').update(path).digest('hex'));
 
 /** Brings one copy up to date. A change to `node_modules/.cache` costs a copy of that entry, not of the folder. */
-export async function refreshCopy(ws: Workspace, slot: Slot, path: string, relocates = true): Promise<void> {
+export async function refreshCopy(ws: Workspace, worktree: Worktree, path: string): Promise<void> {
+  const [slot, relocates] = [slotOf(worktree), !worktree.shownAt];
   const [source, copy] = [realpathSync(join(ws.repository.root, path)), join(slot.files, path)];
   const stamp = stampFile(slot, path);
   const isFolder = statSync(source).isDirectory();

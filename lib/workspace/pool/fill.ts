@@ -4,27 +4,21 @@ import { MuError } from '../../util/errors.ts';
 import { listFolder, remove, unlessMissing, writeJson } from '../../util/files.ts';
 import { git, together } from '../git.ts';
 import { editIndex } from '../index-file.ts';
-import {
-  exactPattern,
-  type GitPath,
-  isWithin,
-  onDisk,
-  parentsOf,
-  splitRecords,
-  statOf,
-  toGitPath,
-  toText,
-} from '../paths.ts';
+import { exactPattern, foldersOf, type GitPath, isWithin, onDisk, statOf, toGitPath, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
 import { findAliases, ignoresSpelling } from '../spelling.ts';
-import { openStore, pinTree } from '../store.ts';
+import { pinTree } from '../store.ts';
 import { createAgentGit, readUserSetup } from './agent-git.ts';
 import { indexStamp } from './agent-history.ts';
 import { collectTree } from './collect.ts';
-import { findCopies, refreshCopy } from './copies.ts';
+import { findIgnored, refreshCopy } from './copies.ts';
 import { erase } from './erase.ts';
+import { type Freezing, holdGeneration } from './generations.ts';
+import { uncoverFolders } from './layer.ts';
+import { isBackendFile } from './listing.ts';
 import { type Filling, type Slot, slotOf, type Worktree } from './slots.ts';
+import { stampLikeUsers, trackedPaths } from './time-stamps.ts';
 
 /** The paths that a worktree should have. */
 interface Layout {
@@ -32,6 +26,8 @@ interface Layout {
   folders: Set<GitPath>;
   /** Paths outside the tree that are copied from the user's checkout. */
   copies: string[];
+  /** Those that a generation has instead. */
+  frozen: string[];
 }
 
 /** Writes only the files that differ from `tree`. */
@@ -39,20 +35,12 @@ function resetFiles(ws: Workspace, slot: Slot, tree: string): Promise<string> {
   return editIndex(ws, slot, (place) => git(place, ['read-tree', '--reset', '-u', pinTree(ws, tree)]));
 }
 
-function foldersOf(paths: GitPath[]): Set<GitPath> {
-  const direct = new Set(paths.map((path) => path.slice(0, path.lastIndexOf('/') + 1)));
-  return new Set([...direct].flatMap(parentsOf));
-}
-
-async function planLayout(ws: Workspace, tree: string, submodules: string[]): Promise<Layout> {
-  const [paths, wanted] = await together(
-    git(openStore(ws), ['ls-tree', '-r', '-z', '--name-only', tree]).then(splitRecords),
-    findCopies(ws, submodules),
-  );
+function planLayout(paths: GitPath[], wanted: string[], isLayered: boolean): Layout {
   const [files, folders] = [new Set(paths), foldersOf(paths)];
-  const copies = wanted.map(toGitPath).filter((copy) => !folders.has(copy) && !isWithin(files, copy));
-  for (const folder of foldersOf(copies)) folders.add(folder);
-  return { files, folders, copies: copies.map(toText) };
+  const outside = wanted.filter((copy) => !folders.has(toGitPath(copy)) && !isWithin(files, toGitPath(copy)));
+  const copies = outside.filter((copy) => !isLayered || isBackendFile(copy));
+  for (const folder of foldersOf(copies.map(toGitPath))) folders.add(folder);
+  return { files, folders, copies, frozen: outside.filter((copy) => !copies.includes(copy)) };
 }
 
 /**
@@ -80,31 +68,50 @@ function requireDistinctNames(root: string, { files, folders }: Layout): void {
   throw new MuError('failure', `The disk of ${root} takes ${pair.map(toText).join(' and ')} for one name; ${next}.`);
 }
 
-/** Gives the copies that it made. */
-async function fill(ws: Workspace, worktree: Worktree, snapshot: Snapshot, tree: string): Promise<string[]> {
+export interface FillOptions {
+  tree?: string;
+  /** The full paths of ignored files that count as if `.worktreeinclude` named them. */
+  named?: string[];
+  /** With it, the ignored files are not copied into the worktree, but lie below it in a generation. */
+  freezing?: Freezing;
+}
+
+async function fill(ws: Workspace, worktree: Worktree, snapshot: Snapshot, options: FillOptions): Promise<Filling> {
+  const { tree = snapshot.tree, named, freezing } = options;
   const slot = slotOf(worktree);
   // The agent's index starts as a copy of this one, and keeps its version. Many libraries can read only version 2.
   if (unlessMissing(() => readFileSync(slot.index).readUInt32BE(4)) !== 2) remove(slot.index);
-  const [, layout, setup] = await together(
-    resetFiles(ws, slot, tree),
-    planLayout(ws, tree, snapshot.submodules),
-    readUserSetup(ws),
-    erase(join(slot.files, '.git'), ws.env),
-  );
-  writeFileSync(slot.exclude, setup.excludes + layout.copies.map((copy) => `${exactPattern(copy)}\n`).join(''));
-  const tidy = async (): Promise<void> => {
-    const hadLeftovers = removeLeftovers(slot.files, layout);
-    if (!ignoresSpelling(slot.files)) return;
-    // A leftover may have been one of the tree's own files or folders, under another spelling.
-    if (hadLeftovers) await resetFiles(ws, slot, tree);
-    requireDistinctNames(slot.files, layout);
+  remove(slot.generation);
+  const finding = findIgnored(ws, snapshot.submodules, named);
+  const frozen = finding.then((ignored) => freezing && holdGeneration(ws, slot, ignored, freezing));
+  const lay = async (): Promise<Layout> => {
+    const [paths, { copies }, setup] = await together(
+      resetFiles(ws, slot, tree).then(() => trackedPaths(slot)),
+      finding,
+      readUserSetup(ws),
+      erase(join(slot.files, '.git'), ws.env),
+    );
+    const layout = planLayout(paths, copies, freezing !== undefined);
+    uncoverFolders(slot, layout.folders);
+    const outside = [...layout.copies, ...layout.frozen];
+    writeFileSync(slot.exclude, setup.excludes + outside.map((path) => `${exactPattern(path)}\n`).join(''));
+    const tidy = async (): Promise<void> => {
+      const hadLeftovers = removeLeftovers(slot.files, layout);
+      if (!ignoresSpelling(slot.files)) return;
+      // A leftover may have been one of the tree's own files or folders, under another spelling.
+      if (hadLeftovers) await resetFiles(ws, slot, tree);
+      requireDistinctNames(slot.files, layout);
+    };
+    await together(createAgentGit(ws, slot, snapshot, setup), tidy(), erase(slot.work, ws.env));
+    for (const copy of layout.copies) await refreshCopy(ws, worktree, copy);
+    return layout;
   };
-  await together(createAgentGit(ws, slot, snapshot, setup), tidy());
-  for (const copy of layout.copies) await refreshCopy(ws, slot, copy, !worktree.shownAt);
+  const [layout] = await together(lay(), frozen);
   for (const folder of [ws.repository.subdirectory, ...snapshot.submodules]) {
     if (!existsSync(join(slot.files, folder))) mkdirSync(join(slot.files, folder), { recursive: true });
   }
-  return layout.copies;
+  if (freezing) await stampLikeUsers(ws, slot, existsSync(slot.generation));
+  return { tree, copies: layout.copies, frozen: freezing && layout.frozen, indexStamp: indexStamp(slot) };
 }
 
 /** Readies a worktree for an agent. Its root folder stays, since a warm backend may be standing in it. */
@@ -112,17 +119,17 @@ export async function fillWorktree(
   ws: Workspace,
   worktree: Worktree,
   snapshot: Snapshot,
-  { tree = snapshot.tree }: { tree?: string } = {},
+  options: FillOptions = {},
 ): Promise<void> {
   const slot = slotOf(worktree);
   remove(slot.filling);
-  const copies = await fill(ws, worktree, snapshot, tree).catch(async () => {
+  const filling = await fill(ws, worktree, snapshot, options).catch(async () => {
     // The previous agent left something that git cannot undo, such as a folder without permissions.
     const everything = [slot.index, slot.stamps, ...listFolder(slot.files).map((name) => join(slot.files, name))];
     for (const path of everything) await erase(path, ws.env);
-    return fill(ws, worktree, snapshot, tree);
+    return fill(ws, worktree, snapshot, options);
   });
-  writeJson(slot.filling, { tree, copies, indexStamp: indexStamp(slot) } satisfies Filling);
+  writeJson(slot.filling, filling);
 }
 
 /** Puts the files back to `tree`. Ignored files and the agent's `.git` stay. */

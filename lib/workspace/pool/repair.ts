@@ -11,7 +11,7 @@ import { editIndex, writeTree } from '../index-file.ts';
 import type { Workspace } from '../repository.ts';
 import { takeSnapshot } from '../snapshot/snapshot.ts';
 import { storeFolder } from '../store.ts';
-import { findCopies } from './copies.ts';
+import { findIgnored } from './copies.ts';
 import { type Filling, readFilling, type Slot, slotOf, type Worktree } from './slots.ts';
 
 export const succeeds = (place: GitPlace, args: string[]): Promise<boolean> =>
@@ -49,7 +49,7 @@ async function repairSlot(ws: Workspace, slot: Slot): Promise<void> {
   if (!existsSync(slot.filling)) return;
   const tree = readFilling(slot)?.tree;
   if (tree === undefined) {
-    const [tree, copies] = [await editIndex(ws, slot, (place) => writeTree(ws, place)), await findCopies(ws, [])];
+    const [tree, { copies }] = [await editIndex(ws, slot, (place) => writeTree(ws, place)), await findIgnored(ws, [])];
     return writeJson(slot.filling, { tree, copies, indexStamp: '' } satisfies Filling);
   }
   await editIndex(ws, slot, (place) => git(place, ['read-tree', tree]));

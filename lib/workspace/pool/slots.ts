@@ -17,6 +17,8 @@ const fillingSchema = z.object({
   tree: text,
   /** Ignored paths that were copied from the user's checkout. */
   copies: texts,
+  /** Set if its files have the user's times. It lists what would be among the copies, and is in a generation. */
+  frozen: z.optional(texts),
   /** The state in which the agent got its own index. */
   indexStamp: z.optional(text),
   ignoreRulesEdited: z.optional(flag),
@@ -33,6 +35,9 @@ export function slotOf({ path }: Pick<Worktree, 'path'>) {
     index: join(folder, 'index'),
     exclude: join(folder, 'exclude'),
     stamps: join(folder, 'stamps'),
+    /** Names the generation below the files, for whose overlays `work` is. */
+    generation: join(folder, 'generation'),
+    work: join(folder, 'work'),
     /** Links to the user's objects and files, whose own paths the worktree may cover in a sandbox. */
     history: join(folder, 'history'),
     checkout: join(folder, 'checkout'),
@@ -47,7 +52,7 @@ export function slotNamed(repo: string, name: string): Slot {
   return slotOf({ path: existsSync(older) ? older : join(dirname(older), basename(repo)) });
 }
 
-const slotsIn = (repo: string): Slot[] => listFolder(join(repo, 'pool')).map((name) => slotNamed(repo, name));
+export const slotsIn = (repo: string): Slot[] => listFolder(join(repo, 'pool')).map((name) => slotNamed(repo, name));
 /** A slot whose claim is damaged is nobody's, and yet not idle: it may hold edits. The supervisor repairs it. */
 export const claimOf = (slot: Slot): Claim | undefined => unlessDamaged(() => readRecord(slot.claim, claimSchema));
 export const readFilling = (slot: Slot): Filling | undefined =>

@@ -1,13 +1,14 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { dayMs } from '../../util/duration.ts';
 import { currentEnvironment, type Environment } from '../../util/environment.ts';
-import { listFolder, remove, replaceFile } from '../../util/files.ts';
+import { listFolder, readLink, remove, replaceFile } from '../../util/files.ts';
 import { git, privateGit } from '../git.ts';
 import { createStore } from '../store.ts';
 import { erase } from './erase.ts';
+import { sweepGenerations } from './generations.ts';
 import { removeDamagedObjects, succeeds } from './repair.ts';
-import { claimsIn, damagedSlots, idleSlots, releasedAt, repositoriesIn, retire, withPool } from './slots.ts';
+import { claimsIn, damagedSlots, idleSlots, releasedAt, repositoriesIn, retire, slotsIn, withPool } from './slots.ts';
 
 export interface SweepOptions {
   /** Idle worktrees to keep per repository. */
@@ -28,11 +29,17 @@ function entriesBefore(folder: string, time: number): string[] {
     .filter((path) => (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? time) < time);
 }
 
-async function sweepStore(repo: string, { liveTrees = [] }: SweepOptions, env: Environment): Promise<void> {
+/** Whether the checkout from which the pool was last filled has been deleted or moved. */
+function isCheckoutGone(repo: string): boolean {
+  const links = slotsIn(repo).flatMap(({ checkout }) => (readLink(checkout) ? checkout : []));
+  return links.length > 0 && !links.some(existsSync);
+}
+
+async function sweepStore(repo: string, liveTrees: string[], waitMs: number, env: Environment): Promise<void> {
   const store = join(repo, 'store');
   const pins = join(store, 'refs/trees');
   // Filling and collecting pin their trees, so all that a claim needs was pinned after it began.
-  const cutoff = Math.min(Date.now(), ...claimsIn(repo).map((claim) => claim.at)) - graceMs;
+  const cutoff = Math.min(Date.now(), ...claimsIn(repo).map((claim) => claim.at)) - waitMs;
   const expired = entriesBefore(pins, cutoff).filter((pin) => !liveTrees.some((tree) => pin.endsWith(tree)));
   if (expired.length === 0 || damagedSlots(repo).length > 0) return;
   expired.forEach(remove);
@@ -53,22 +60,25 @@ async function sweepStore(repo: string, { liveTrees = [] }: SweepOptions, env: E
   });
 }
 
-/** Removes idle worktrees beyond `keep` or older than `olderThanMs`, gives their paths, and bounds the stores. */
+/** Removes idle worktrees beyond `keep`, too old or without a checkout, gives their paths, and bounds the rest. */
 export async function sweepPools(home: string, options: SweepOptions): Promise<string[]> {
-  const { keep, olderThanMs, dryRun, env = currentEnvironment() } = options;
+  const { keep, olderThanMs, dryRun, liveTrees = [], env = currentEnvironment() } = options;
   const removed: string[] = [];
   for (const repo of repositoriesIn(home)) {
+    const isGone = isCheckoutGone(repo);
+    const since = isGone ? Number.POSITIVE_INFINITY : Date.now() - olderThanMs;
     const graves = await withPool(repo, () => {
-      const surplus = idleSlots(repo).filter(
-        (slot, rank) => rank >= keep || releasedAt(slot) <= Date.now() - olderThanMs,
-      );
+      const surplus = idleSlots(repo).filter((slot, rank) => rank >= keep || releasedAt(slot) <= since);
       removed.push(...surplus.map((slot) => slot.files));
       return dryRun ? [] : surplus.map((slot) => retire(repo, slot));
     });
     if (dryRun) continue;
     for (const path of [...graves, ...entriesBefore(join(repo, 'scratch'), Date.now() - graceMs)])
       await erase(path, env);
-    await sweepStore(repo, options, env);
+    await sweepGenerations(repo, keep > 0 ? since : Number.POSITIVE_INFINITY, env);
+    await sweepStore(repo, liveTrees, isGone ? 0 : graceMs, env);
+    if (isGone && slotsIn(repo).length + listFolder(join(repo, 'store/refs/trees')).length === 0)
+      await erase(repo, env);
   }
   return removed;
 }

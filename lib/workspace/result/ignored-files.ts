@@ -56,7 +56,7 @@ export async function keepIgnoredFiles(ws: Workspace, slot: Slot, agent: AgentRe
   const folders = agentPaths(agent);
   const meant = new Set([
     ...edited,
-    ...written.flatMap(({ path, origin }) => (origin === 'copy' || statOf(folders.ignored, path) ? path : [])),
+    ...written.flatMap(({ path, isUsers }) => (isUsers || statOf(folders.ignored, path) ? path : [])),
   ]);
   const [output, tooLarge] = bySize(
     slot,

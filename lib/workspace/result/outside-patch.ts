@@ -13,22 +13,26 @@ import {
   isWithin,
   joinRecords,
   onDisk,
+  outermost,
   splitRecords,
   statOf,
   toGitPath,
   toText,
 } from '../paths.ts';
+import { listDeletions } from '../pool/layer.ts';
 import { readFilling, type Slot } from '../pool/slots.ts';
 import type { Workspace } from '../repository.ts';
 import { openStore } from '../store.ts';
 import { matchesName } from './status.ts';
 
-/** A file, or a whole dependency, generated or empty folder. */
+/** A file, the mark of a deleted one, or a whole dependency, generated or empty folder. */
 export interface Extra {
   path: GitPath;
-  kind: 'file' | 'dependencies' | 'generated';
+  kind: 'file' | 'deletion' | 'dependencies' | 'generated';
   /** Where it came from, if it was there before the agent began. */
   origin: 'copy' | 'setup' | null;
+  /** Whether it stands for a dependency folder of the user's or a file that they named, as a copy or over a generation. */
+  isUsers: boolean;
 }
 
 /** File systems take their time stamps from a clock that ticks at least this often. */
@@ -44,19 +48,22 @@ function kindOfFolder(slot: Slot, path: GitPath): Extra['kind'] | undefined {
 
 /** Call it after `collectTree`, which brings the files of the patch into the slot's index. */
 export async function listExtras(ws: Workspace, slot: Slot): Promise<Extra[]> {
-  const copies = new Set(readFilling(slot)?.copies.map(toGitPath));
+  const filling = readFilling(slot);
+  const [copies, frozen] = [new Set(filling?.copies.map(toGitPath)), new Set(filling?.frozen?.map(toGitPath))];
   const bySetup = new Set(madeBySetup(slot));
   const describe = (path: GitPath): Extra[] => {
     const origin = isWithin(copies, path) ? 'copy' : bySetup.has(path) ? 'setup' : null;
+    const found = { path, origin, isUsers: origin === 'copy' || isWithin(frozen, path) } as const;
     const stats = statOf(slot.files, path);
-    if (!stats?.isDirectory()) return isStorable(stats) ? [{ path, kind: 'file', origin }] : [];
+    if (stats?.isCharacterDevice()) return [{ ...found, kind: 'deletion' }];
+    if (!stats?.isDirectory()) return isStorable(stats) ? [{ ...found, kind: 'file' }] : [];
     const kind = kindOfFolder(slot, path);
     const names = kind ? [] : readdirSync(onDisk(slot.files, path), 'latin1');
-    if (names.length === 0) return [{ path, kind: kind ?? 'generated', origin }];
+    if (names.length === 0) return [{ ...found, kind: kind ?? 'generated' }];
     return names.flatMap((name) => (name === '.git' ? [] : describe(`${path}/${name}`)));
   };
   const others = await listFiles(withIndex(openStore(ws, slot.files), slot.index), '--others', '--directory');
-  return others.flatMap((path) => describe(path.replace(/\/$/, '')));
+  return outermost([...others.map((path) => path.replace(/\/$/, '')), ...listDeletions(slot)]).flatMap(describe);
 }
 
 /** From now on, whatever changes in the worktree is the agent's doing. `bySetup` is null after a plain fill. */
