@@ -1,6 +1,6 @@
 import limits from '../../config/limits.json' with { type: 'json' };
 import { BackendError, type BackendEvent, type Session, type TurnEnd } from '../backends/session.ts';
-import { type AgentSpec, beginning, isActive, newTask, type Outcome } from '../store/agent.ts';
+import { type AgentSpec, beginning, isActive, type Limit, newTask, type Outcome } from '../store/agent.ts';
 import { readBrief, readReport, writeNextPrompt } from '../store/agents.ts';
 import { passPostsOn, readOwnReport, removeOwnReport } from '../store/mail.ts';
 import type { RunRecord } from '../store/run.ts';
@@ -14,6 +14,7 @@ import { Check } from './check.ts';
 import { findMarkers, markersLeft } from './conflicts.ts';
 import { aboutFiles, canReopen, firstTask, handOverText, hasBegun, nextTask } from './continuation.ts';
 import type { Journal } from './journal.ts';
+import { limitAdvice, respondTo } from './limits.ts';
 import { Mailbox } from './mailbox.ts';
 import { Observer } from './observer.ts';
 import { completed, failed, idleOutcome, outcomeOfTurn } from './outcomes.ts';
@@ -62,6 +63,8 @@ export class Agent {
   /** What goes before a primary's first message. */
   #preface = '';
   #sessionIsLost = false;
+  /** Whether its model has called a tool in this process. A backend's errors come as words too. */
+  #gotAnywhere = false;
 
   constructor(at: AgentSetting) {
     const { run, spec, journal, backend } = at;
@@ -83,7 +86,7 @@ export class Agent {
   resume(prompt: string, { replacesReport = false } = {}): void {
     const journal = this.#journal;
     const earlierReport = replacesReport ? 0 : (readReport(journal.record)?.length ?? 0);
-    const isResume = !replacesReport;
+    const isResume = !this.#isPrimary;
     if (isResume) writeNextPrompt(journal.record, prompt);
     journal.enter('between', { ...beginning(), earlierReport, next: isResume ? newTask : null });
     this.done = this.#runStretch(async () => {
@@ -110,7 +113,8 @@ export class Agent {
     const { phase } = this.#journal;
     if (this.#ending) return;
     const note = phase === 'setup' || phase === 'check' ? ` The ${phase} command was still running.` : '';
-    if (phase !== 'turn' || (this.#isPrimary && outcome.state === 'cancelled'))
+    // At a limit, the model could give no report.
+    if (phase !== 'turn' || outcome.limit || (this.#isPrimary && outcome.state === 'cancelled'))
       return this.kill({ ...outcome, detail: outcome.detail && outcome.detail + note });
     this.#ending = outcome;
     this.#watchdog.stop();
@@ -119,8 +123,8 @@ export class Agent {
   }
 
   kill(outcome: Outcome): void {
-    if (this.#journal.phase === 'saving') return;
     this.#ending = outcome;
+    if (this.#journal.phase === 'saving') return;
     this.#killed.abort();
     void this.#at.backend.endAll();
   }
@@ -139,7 +143,8 @@ export class Agent {
     const treeBefore = this.#journal.record.to;
     this.#ending = this.#lastTurn = undefined;
     this.#observer.report.forget();
-    this.#watchdog.start(this.#journal.record.usage.tokens ?? 0);
+    const { waits, usage } = this.#journal.record;
+    this.#watchdog.start(waits ?? { tokensBefore: usage.tokens ?? 0, workedMs: 0 });
     const outcome = await work().catch((error: unknown) =>
       failed(error instanceof BackendError ? error.reason : 'crashed', messageOf(error)),
     );
@@ -198,6 +203,7 @@ export class Agent {
     const onEvent = (event: BackendEvent): void => {
       if (!isActive(journal.record)) return;
       if (event.type === 'text' || event.type === 'tool' || event.type === 'output') this.#onAnswer();
+      this.#gotAnywhere ||= event.type === 'tool';
       this.#observer.observe(event);
       this.#watchdog.observe(event.type === 'usage' ? { ...event, ...journal.record.usage } : event);
       if (event.type === 'output') viewers.broadcast(event.text);
@@ -338,6 +344,7 @@ export class Agent {
     if (!this.#isPrimary && this.#mailbox.collect().some(({ note }) => !note))
       journal.notice(`A message came too late for it${retained ? '; it hears that if it is resumed' : ''}.`);
     if (this.#sessionIsLost && !failure && !this.#ending) return journal.requeue({ needsNewSession: true });
+    if (proposed.limit && !failure) return this.#meetLimit(proposed, proposed.limit, retained);
     const hasReported = proposed.state === 'completed' && !this.#isPrimary && !failure;
     const question = hasReported && parseQuestion(reported);
     record.needsAnswer = question ? clip(question, limits.noteBytes) : null;
@@ -348,6 +355,31 @@ export class Agent {
     const said = [record.check?.output, outcome.detail, record.recent].join('\n');
     this.questions.explainSandbox(outcome.state === 'failed', said);
     journal.finish(outcome, retained);
+  }
+
+  /** A chat's primary has its user, who decides. Any other agent may leave its task to a later process. */
+  #meetLimit(outcome: Outcome, limit: Limit, retained: boolean): void {
+    const { run, spec, journal } = this.#at;
+    const { record } = journal;
+    // It was stopped while its work was being saved.
+    if (this.#ending && this.#ending !== outcome) return journal.finish(this.#ending, retained);
+    const earlier = (!this.#gotAnywhere && record.waits) || { tries: 0, waitedMs: 0 };
+    const now = Date.now();
+    const response = this.#isPrimary ? 'fail' : respondTo(limit, earlier, run.settings, spec, now);
+    if (response === 'fail') {
+      const detail = `${outcome.detail} ${limitAdvice(limit, earlier.waitedMs, this.#isPrimary)}`;
+      return journal.finish({ ...outcome, detail }, retained);
+    }
+    const handsOver = response === 'hand over';
+    const waitMs = handsOver ? 0 : response.waitMs;
+    const waited = handsOver
+      ? { tries: 0, waitedMs: 0 }
+      : { tries: earlier.tries + 1, waitedMs: earlier.waitedMs + waitMs };
+    const isBrief = limit.kind === 'rate' && waited.waitedMs <= run.settings.rateWaitMs;
+    const waits = { ...waited, ...this.#watchdog.spent, isBrief, handsOver };
+    const detail = journal.redact(outcome.detail);
+    if (!record.next) writeNextPrompt(record, '');
+    journal.requeue({ cause: detail }, { detail, waits, resumesAt: handsOver ? null : now + waitMs });
   }
 
   /** That of the present stretch of work. */

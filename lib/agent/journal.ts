@@ -79,10 +79,10 @@ export class Journal {
   }
 
   /** Leaves the present task to another process. */
-  requeue(next: Partial<NextTask>): void {
+  requeue(next: Partial<NextTask>, changes: Partial<AgentRecord> = {}): void {
     const { record } = this;
     const ending = finishing(record, { state: 'cancelled', reason: 'stopped', detail: null });
-    this.enter('ended', { ...ending, ...requeued(record, { ...record.next, ...next }) });
+    this.enter('ended', { ...ending, ...requeued(record, { ...record.next, ...next }), ...changes });
   }
 
   notice(said: string): void {

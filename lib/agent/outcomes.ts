@@ -8,7 +8,7 @@ export function failed(reason: Extract<Outcome, { state: 'failed' }>['reason'], 
 }
 
 export function outcomeOfTurn(end: TurnEnd): Outcome {
-  if (end.end === 'failed') return failed(end.reason, end.detail);
+  if (end.end === 'failed') return { ...failed(end.reason, end.detail), ...(end.limit && { limit: end.limit }) };
   return end.end === 'done' ? completed : { state: 'cancelled', reason: 'stopped', detail: null };
 }
 

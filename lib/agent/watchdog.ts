@@ -1,5 +1,5 @@
 import type { BackendEvent } from '../backends/session.ts';
-import type { Outcome } from '../store/agent.ts';
+import type { Outcome, Waits } from '../store/agent.ts';
 import { formatDuration } from '../util/duration.ts';
 import { AwakeClock, Timer } from '../util/timer.ts';
 
@@ -10,6 +10,7 @@ export interface Limits {
   maxTokens: number | null;
 }
 
+type Spent = Pick<Waits, 'tokensBefore' | 'workedMs'>;
 type Owing = 'start' | 'turn' | 'command';
 
 /** However short the model's limit is, a backend needs seconds to load. */
@@ -22,7 +23,9 @@ export class Watchdog {
   readonly #timer = new Timer();
   readonly #clock = new AwakeClock();
   readonly #tools = new Map<string, string>();
-  #deadline = 0;
+  #startedAt = 0;
+  /** The backend's last word, if that was a retry. */
+  #retry: Extract<BackendEvent, { type: 'retry' }> | undefined;
   #heardAt = 0;
   #pausedAt: number | undefined;
   #tokensBefore = 0;
@@ -34,12 +37,16 @@ export class Watchdog {
     this.#bark = bark;
   }
 
-  start(tokensBefore: number): void {
+  start({ tokensBefore, workedMs }: Spent): void {
     this.#watching = true;
     this.#tokensBefore = tokensBefore;
     this.#pausedAt = undefined;
-    this.#deadline = this.#clock.now() + (this.#limits.timeoutMs || Number.POSITIVE_INFINITY);
+    this.#startedAt = this.#clock.now() - workedMs;
     this.#look();
+  }
+
+  get spent(): Spent {
+    return { tokensBefore: this.#tokensBefore, workedMs: this.#clock.now() - this.#startedAt };
   }
 
   stop(): void {
@@ -63,11 +70,13 @@ export class Watchdog {
 
   hear(): void {
     this.#heardAt = this.#clock.now();
+    this.#retry = undefined;
   }
 
   observe(event: BackendEvent): void {
     // A backend that retries is still without an answer.
-    if (event.type !== 'retry') this.hear();
+    if (event.type === 'retry') this.#retry = event;
+    else if (event.type !== 'quota') this.hear();
     if (event.type === 'tool') {
       if (event.status === 'running') this.#tools.set(event.id, `The tool call "${event.title}"`);
       else this.#tools.delete(event.id);
@@ -86,7 +95,7 @@ export class Watchdog {
   }
 
   resume(): void {
-    this.#deadline += this.#clock.now() - (this.#pausedAt ?? this.#clock.now());
+    this.#startedAt += this.#clock.now() - (this.#pausedAt ?? this.#clock.now());
     this.#pausedAt = undefined;
     this.hear();
     this.#look();
@@ -100,12 +109,16 @@ export class Watchdog {
     const stallMs = tool ? toolStallMs : starting ? Math.max(modelStallMs, shortestStartMs) : modelStallMs;
     const stallsAt = this.#owing && stallMs ? this.#heardAt + stallMs : Number.POSITIVE_INFINITY;
     const now = this.#clock.now();
-    if (now >= this.#deadline) {
+    const deadline = this.#startedAt + (this.#limits.timeoutMs || Number.POSITIVE_INFINITY);
+    if (now >= deadline) {
       const detail = `Its ${formatDuration(this.#limits.timeoutMs)} were up.`;
       this.#bark({ state: 'failed', reason: 'timeout', detail });
+    } else if (now >= stallsAt && this.#retry?.limit) {
+      const detail = `Its backend was held up by a limit for ${formatDuration(stallMs)} (${this.#retry.text}).`;
+      this.#bark({ state: 'failed', reason: 'quota', detail, limit: this.#retry.limit });
     } else if (now >= stallsAt) {
       const detail = `${tool ?? (starting ? 'The backend' : 'The model')} was silent for ${formatDuration(stallMs)}.`;
       this.#bark({ state: 'failed', reason: 'stalled', detail });
-    } else this.#timer.set(Math.min(this.#deadline - now, stallsAt - now, AwakeClock.tickMs), () => this.#look());
+    } else this.#timer.set(Math.min(deadline - now, stallsAt - now, AwakeClock.tickMs), () => this.#look());
   }
 }

@@ -1,6 +1,6 @@
 // Agents and runs as users and their scripts see them.
 
-import { type AgentRecord, type CheckRecord, elapsedMs, type Question } from '../store/agent.ts';
+import { type AgentRecord, type CheckRecord, elapsedMs, isBehindLimit, type Question } from '../store/agent.ts';
 import { readReport } from '../store/agents.ts';
 import { Board, type Dispute, ledgerReader, type Note } from '../store/board.ts';
 import { notesTakenBy } from '../store/mail.ts';
@@ -21,6 +21,8 @@ export interface AgentView extends Pick<AgentRecord, Shown | AlsoShown | LastSho
   /** The paths of its work that is in no patch. */
   kept: string[];
   startedAt: string | null;
+  resumesAt: string | null;
+  needsEnvironment: boolean;
   check: Omit<CheckRecord, 'output' | 'tree'> | null;
   /** The end of what a failed check printed. */
   checkOutput: string | null;
@@ -53,6 +55,8 @@ export function viewAgent(agent: AgentRecord): AgentView {
     confinement,
     openBecause,
     startedAt: startedAt === null ? null : new Date(startedAt).toISOString(),
+    resumesAt: isBehindLimit(agent, Date.now()) ? new Date(Number(agent.resumesAt)).toISOString() : null,
+    needsEnvironment: agent.needsEnvironment,
     elapsedMs: elapsedMs(agent),
     patch: patch && {
       ...patch,

@@ -1,7 +1,10 @@
 import { isFinished } from '../store/agent.ts';
 import type { RunEvent } from '../store/events.ts';
 import { mustReadRun } from '../store/runs.ts';
+import { currentEnvironment } from '../util/environment.ts';
+import { callingAgent } from './caller.ts';
 import { followRuns } from './follow.ts';
+import { ask } from './supervisor.ts';
 import type { Target } from './targets.ts';
 
 /** An agent that is held in a finished run will not start until it is retried. */
@@ -27,14 +30,27 @@ export interface Waiting {
   onChange?(events: RunEvent[]): void;
 }
 
-/** Keeps `targets` up to date until they are done, or `signal` aborts. */
-export function waitFor(targets: Target[], { any, inDetail = false, signal, onChange }: Waiting = {}): Promise<void> {
+/** Keeps `targets` up to date until they are done, or `signal` aborts. A run that has lost its environment gets this one. */
+export async function waitFor(
+  targets: Target[],
+  { any, inDetail = false, signal, onChange }: Waiting = {},
+): Promise<void> {
   const ids = targets.map(({ run }) => run.id);
-  return followRuns({
+  const failed = new AbortController();
+  const supplying = new Set<string>();
+  function supply({ run: { id: run }, agents }: Target): void {
+    if (supplying.has(run) || !agents.some(({ needsEnvironment }) => needsEnvironment) || callingAgent()) return;
+    supplying.add(run);
+    ask('supplyEnvironment', { run, env: currentEnvironment() }).then(
+      () => supplying.delete(run),
+      (error: unknown) => failed.abort(error),
+    );
+  }
+  await followRuns({
     earlier: ids,
     includes: ({ id }) => ids.includes(id),
     inDetail: () => inDetail,
-    signal,
+    signal: AbortSignal.any([failed.signal, ...(signal ? [signal] : [])]),
     onChange(runs, { events = [] }) {
       for (const target of targets) {
         const { run = mustReadRun(target.run.id), agents = [] } =
@@ -43,9 +59,11 @@ export function waitFor(targets: Target[], { any, inDetail = false, signal, onCh
         target.agents = target.whole
           ? agents
           : target.agents.map((old) => agents.find(({ id }) => id === old.id) ?? old);
+        supply(target);
       }
       onChange?.(events);
       return any ? targets.some(finishedPart) : targets.every(isDone);
     },
   });
+  failed.signal.throwIfAborted();
 }

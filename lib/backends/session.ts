@@ -1,5 +1,6 @@
 import type { Role, Thinking } from '../config/roles/role.ts';
 import type { PermissionAnswer, PermissionMode, PermissionRequest } from '../permissions/request.ts';
+import type { Limit } from '../store/agent.ts';
 import type { Image } from '../store/images.ts';
 import type { FileEdit } from '../util/edit-lines.ts';
 import type { Environment } from '../util/environment.ts';
@@ -31,12 +32,6 @@ export type BackendEvent =
   | { type: 'quota'; percentLeft: number; resetsAt: string | null }
   /** Something that the user should know, such as a model that the backend does not offer. */
   | { type: 'notice'; text: string };
-
-/** `rate` is also an overload. `until` is when it ends, if the backend has said. */
-export interface Limit {
-  kind: 'rate' | 'usage';
-  until: number | null;
-}
 
 /** `exit`: it said that it failed. `crashed`: its process ended without saying. `stalled`: it never got started. */
 export interface Failure {

@@ -10,6 +10,7 @@ import { noteText } from '../tui/widgets/board-text.ts';
 import { progressRows } from '../tui/widgets/progress-rows.ts';
 import { frameMs, paintFor } from '../tui/widgets/style.ts';
 import { workflowRows } from '../tui/widgets/workflow-rows.ts';
+import { localTime } from '../util/duration.ts';
 import { messageOf } from '../util/errors.ts';
 import { showId } from '../util/ids.ts';
 import { oneLine } from '../util/plain.ts';
@@ -18,7 +19,15 @@ import { askLine, hasTerminal } from './terminal-questions.ts';
 
 const paint = paintFor(process.stderr);
 
-/** Live rows on a terminal's stderr, and the agents' questions. Off a terminal, only a line for each question. */
+/** Only a limit sends an agent back to the queue with a cause. */
+function limitLine(event: RunEvent, agents: AgentRecord[]): string | undefined {
+  if (event.type !== 'state' || event.state !== 'queued' || !event.detail) return undefined;
+  const agent = agents.find(({ id }) => id === event.agent);
+  const next = agent?.resumesAt ? ` It goes on at ${localTime(agent.resumesAt)}.` : '';
+  return agent && paint('yellow', `#${showId(agent.id)} ${oneLine(agent.label)}: ${oneLine(event.detail, 400)}${next}`);
+}
+
+/** Live rows on a terminal's stderr, and the agents' questions. Off a terminal, only a line for each question and limit. */
 export class Progress {
   readonly #targets: Target[];
   readonly #draws = process.stderr.isTTY && process.env.TERM !== 'dumb';
@@ -40,6 +49,8 @@ export class Progress {
   update(events: RunEvent[]): void {
     const notes = events.flatMap((event) => (event.type === 'note' && this.#draws ? noteText(event, paint) : []));
     if (notes.length > 0 && !this.#asking) this.say(notes);
+    const limits = events.flatMap((event) => limitLine(event, this.#agents) ?? []);
+    if (limits.length > 0 && !this.#asking) this.say(limits);
     const waiting = this.#agents.filter(({ question }) => question);
     if (!waiting.some(({ question }) => question?.id === this.#asking?.question)) this.#asking?.withdraw.abort();
     for (const agent of waiting) {

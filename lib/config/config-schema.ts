@@ -25,6 +25,8 @@ const settings = {
     model_stall: deadline,
     tool_stall: deadline,
     max_tokens: count(1),
+    rate_wait: duration,
+    on_quota: model,
   }),
   hive: section({ verify_after: duration }),
   review: section({ auto: flag, tier: oneOf(['quick', 'extended']), model }),

@@ -33,6 +33,9 @@ export interface Settings<Duration> {
     model_stall: Duration;
     tool_stall: Duration;
     max_tokens: number | null;
+    rate_wait: Duration;
+    /** `fail`, `wait` or a model. */
+    on_quota: string;
   };
   hive: { verify_after: Duration };
   review: { auto: boolean; tier: 'quick' | 'extended'; model: string | null };

@@ -10,7 +10,13 @@ const failures = ['timeout', 'stalled', 'budget', 'check', 'denied', 'exit', 'cr
 
 export type State = (typeof states)[number];
 
-export type Outcome = { detail: string | null } & (
+/** `rate` is also an overload. `until` is when it ends, if the backend has said. */
+export interface Limit {
+  kind: 'rate' | 'usage';
+  until: number | null;
+}
+
+export type Outcome = { detail: string | null; limit?: Limit } & (
   | { state: 'completed'; reason: null }
   | { state: 'cancelled'; reason: (typeof cancellations)[number] }
   | { state: 'failed'; reason: (typeof failures)[number] }
@@ -156,6 +162,21 @@ const nextTaskSchema = z.object({
 });
 export type NextTask = z.infer<typeof nextTaskSchema>;
 
+/** How an agent's present task has fared with its backend's limits. */
+const waitsSchema = z.object({
+  /** Its waits since its model last got anywhere. */
+  tries: number,
+  waitedMs: number,
+  /** Whether the last is for a rate limit or an overload. */
+  isBrief: flag,
+  /** Whether it goes on with the model of `--on-quota`. */
+  handsOver: flag,
+  /** Its time limit and token budget hold for the whole task. */
+  workedMs: number,
+  tokensBefore: number,
+});
+export type Waits = z.infer<typeof waitsSchema>;
+
 /** An agent as it stands. Its runner writes it; before there is one, and after it has died, the supervisor does. */
 export const agentSchema = z.object({
   id: number,
@@ -202,6 +223,11 @@ export const agentSchema = z.object({
   usage: usageSchema,
   shares: z._default(z.array(shareSchema), []),
   quota: z.nullable(z.object({ percentLeft: number, resetsAt: textOrNull })),
+  waits: z._default(z.nullable(waitsSchema), null),
+  /** It stays queued until then, for a limit that it or another agent of its backend has met. */
+  resumesAt: z._default(numberOrNull, null),
+  /** Whether it stays queued because its run's environment was lost with a supervisor. */
+  needsEnvironment: z._default(flag, false),
   question: z.nullable(questionSchema),
   denied: texts,
   lacks: z._default(z.array(lackSchema), []),
@@ -243,6 +269,9 @@ export function isFinished({ state }: { state: State }): boolean {
 
 export const isQueued = ({ state }: { state: State }): boolean => state === 'queued';
 
+export const isBehindLimit = ({ resumesAt }: AgentRecord, now: number): boolean =>
+  resumesAt !== null && resumesAt > now;
+
 export function isActive(agent: { state: State }): boolean {
   return agent.state !== 'queued' && !isFinished(agent);
 }
@@ -271,6 +300,7 @@ export const newTask: NextTask = { startsAtOnce: false, cause: null, files: null
 export function requeued(agent: AgentRecord, next: Partial<NextTask> = {}): Partial<AgentRecord> {
   return {
     ...beginning(),
+    ...notWaiting,
     state: 'queued',
     activeSince: null,
     pid: null,
@@ -294,9 +324,15 @@ export function onModel(agent: AgentRecord, spec: AgentSpec): AgentRecord {
   };
 }
 
+const notWaiting = { waits: null, resumesAt: null, needsEnvironment: false };
+
 /** The fields that change when an agent ends. */
-export function finishing(agent: AgentRecord, outcome: Outcome, now: number = Date.now()): Partial<AgentRecord> {
-  const stillness = { activeSince: null, question: null, activity: null };
+export function finishing(
+  agent: AgentRecord,
+  { limit: _, ...outcome }: Outcome,
+  now: number = Date.now(),
+): Partial<AgentRecord> {
+  const stillness = { activeSince: null, question: null, activity: null, ...notWaiting };
   const stretches =
     agent.activeSince === null
       ? agent.stretches
@@ -342,6 +378,7 @@ export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRec
     patch: null,
     usage: { tokens: null, costUsd: null },
     shares: [],
+    ...notWaiting,
     quota: null,
     question: null,
     denied: [],

@@ -31,6 +31,8 @@ const settingsSchema = z.object({
   judge: z.object({ model: textOrNull, base_url: textOrNull, api_key_env: textOrNull, timeout: number }),
   /** With `auto_failover`, the models that can be launched. */
   failover: z.array(backendModelSchema),
+  rateWaitMs: z._default(number, 15 * 60_000),
+  onQuota: z._default(z.union([z.enum(['fail', 'wait']), backendModelSchema]), 'fail'),
 });
 export type Settings = z.infer<typeof settingsSchema>;
 

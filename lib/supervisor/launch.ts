@@ -12,6 +12,7 @@ import type { Action } from '../workflows/step.ts';
 import { failOver } from './failover.ts';
 import type { LiveRun } from './live-run.ts';
 import type { Spares } from './spares.ts';
+import { handedOver } from './waits.ts';
 
 export type Start = Extract<Action, { type: 'start' }>;
 
@@ -21,18 +22,18 @@ function findCheckout({ record }: LiveRun): boolean {
   return isAtItsCheckout(record);
 }
 
-/** Gives false while there is no room for all of them. */
+/** Gives false while there is no room for all of them, or no environment. */
 export function launch(run: LiveRun, spares: Spares, start: Start): boolean {
   const { secrets, record, host } = run;
   // A requeued agent's last runner may still be leaving.
-  if (start.agents.some((id) => run.runners.has(id) || run.agents.get(id)?.state !== 'queued')) return false;
-  const needsRoom = secrets && !start.agents.includes(primaryId);
+  if (!secrets || start.agents.some((id) => run.runners.has(id) || run.agents.get(id)?.state !== 'queued'))
+    return false;
+  const needsRoom = !start.agents.includes(primaryId);
   if (needsRoom && !host.capacity.admit(start.agents.length, record.settings.maxAgents)) return false;
   for (const agent of start.agents.flatMap((id) => run.agents.get(id) ?? [])) {
     const fail = (detail: string): void => run.end(agent, { state: 'failed', reason: 'crashed', detail });
     if (run.stored(agent.id).state !== agent.state) continue;
-    if (!secrets) fail('The supervisor died before it started, and with it the environment to start it in.');
-    else if (!findCheckout(run))
+    if (!findCheckout(run))
       fail(
         `${record.project} has been moved or removed; if it was moved, run \`mu retry ${record.id}\` in its new place.`,
       );
@@ -51,7 +52,10 @@ function assign(run: LiveRun, spares: Spares, agent: AgentRecord, secrets: Secre
   // An attempt that failed further down has added it already.
   if (sequel && !brief.endsWith(`${sequel}\n`)) writeBrief(agent, `${brief}\n${sequel}\n`);
   const planned = readSpec(agent);
-  const moved = agent.id === primaryId ? undefined : failOver(planned, record.settings.failover);
+  const moved =
+    agent.id === primaryId
+      ? undefined
+      : (handedOver(run, agent, planned) ?? failOver(planned, record.settings.failover));
   if (moved) writeSpec(agent, moved);
   const runner = spares.take(recipeFor(runFor(record, planned), moved ?? planned, secrets));
   try {
@@ -59,6 +63,8 @@ function assign(run: LiveRun, spares: Spares, agent: AgentRecord, secrets: Secre
     run.write({
       ...(moved ? onModel(agent, moved) : agent),
       state: 'starting',
+      detail: null,
+      resumesAt: null,
       runner: runner.name,
       pid: runner.pid,
       activeSince: Date.now(),

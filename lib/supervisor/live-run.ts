@@ -46,6 +46,7 @@ import { LiveBoard } from './board/live-board.ts';
 import { canFailOver, noteAvailability } from './failover.ts';
 import { nextActions } from './next-actions.ts';
 import type { RunnerLink } from './runner-link.ts';
+import { noteWaits } from './waits.ts';
 
 /** How soon a step that failed, as on a full disk, is tried again. */
 export const retryMs = 5000;
@@ -178,10 +179,12 @@ export class LiveRun<Plan = unknown, Own = unknown> {
     if (state !== before?.state) {
       this.board.listenTo(agent);
       addStateEvent(agent);
-    }
+    } else if (agent.needsEnvironment !== before.needsEnvironment || Number(agent.resumesAt) > Number(before.resumesAt))
+      addStateEvent(agent);
     if (question?.id !== before?.question?.id) addQuestionEvent(agent);
     const showsAvailability =
-      agent.quota?.percentLeft !== before?.quota?.percentLeft || (state === 'failed' && state !== before?.state);
+      agent.quota?.percentLeft !== before?.quota?.percentLeft ||
+      ((state === 'failed' || (state === 'queued' && agent.waits)) && state !== before?.state);
     if (showsAvailability && this.record.settings.failover.length > 0)
       unlessDamaged(() => noteAvailability(readSpec(agent), agent));
   }
@@ -261,6 +264,7 @@ export class LiveRun<Plan = unknown, Own = unknown> {
   /** Steps the workflow until it has to wait. */
   advance(): void {
     for (let changed = true; changed && this.record.finishedAt === null; ) {
+      noteWaits(this);
       const state = this.#state();
       const actions = nextActions({ step: (now) => this.#step(now as typeof state) }, state, [...this.agents.values()]);
       const times = actions.flatMap((action) => (action.type === 'wake' ? action.at : []));

@@ -1,5 +1,21 @@
-import { type AgentRecord, isFinished, isQueued, primaryId } from '../store/agent.ts';
+import { type AgentRecord, isBehindLimit, isFinished, isQueued, primaryId } from '../store/agent.ts';
 import { type Action, type Driver, endAll, type RunState } from '../workflows/step.ts';
+
+/** Timers stand still while a Linux machine sleeps, so a long wait looks at the clock now and then. */
+const longestTimerMs = 60_000;
+
+/** An agent behind a limit does not start, and keeps its run from finishing. */
+function behindLimits(actions: Action<unknown>[], { agents, now }: RunState<unknown>): Action<unknown>[] {
+  const waiting = agents.filter((agent) => isBehindLimit(agent, now));
+  if (waiting.length === 0) return actions;
+  const rest = actions.flatMap((action): Action<unknown>[] => {
+    if (action.type !== 'start') return action.type === 'finish' ? [] : [action];
+    const ready = action.agents.filter((id) => !waiting.some((agent) => agent.id === id));
+    return ready.length > 0 ? [{ ...action, agents: ready }] : [];
+  });
+  const at = Math.min(now + longestTimerMs, ...waiting.map(({ resumesAt }) => resumesAt ?? now));
+  return [...rest, { type: 'wake', at }];
+}
 
 /** The workflow's step, under the rules that hold for every kind of run. `all` has the primary and retried agents too. */
 export function nextActions(driver: Driver, state: RunState<unknown>, all: AgentRecord[]): Action<unknown>[] {
@@ -13,7 +29,7 @@ export function nextActions(driver: Driver, state: RunState<unknown>, all: Agent
   }
   const queued = agents.filter(isQueued);
   if (run.ending && queued.length > 0) return endAll(queued, { state: 'cancelled', reason: run.ending, detail: null });
-  const actions = driver.step(state);
+  const actions = behindLimits(driver.step(state), state);
   const { maxCostUsd } = run.settings;
   if (maxCostUsd === null || all.reduce((sum, { usage }) => sum + (usage.costUsd ?? 0), 0) < maxCostUsd) return actions;
   const outcome = { state: 'failed', reason: 'budget', detail: `The run has spent its $${maxCostUsd}.` } as const;

@@ -9,6 +9,7 @@ import type { Note, Post } from '../store/board.ts';
 import { storeImages } from '../store/images.ts';
 import { inboxReader } from '../store/mail.ts';
 import { type AgentRef, home } from '../store/paths.ts';
+import type { Environment } from '../util/environment.ts';
 import { MuError } from '../util/errors.ts';
 import { requireSeal, secretsFor } from '../workflows/plan-context.ts';
 import type { StartRequest } from '../workflows/request.ts';
@@ -40,6 +41,12 @@ export class Service {
 
   start({ request, repeated }: { request: StartRequest; repeated: boolean }): Promise<string> {
     return this.#supervisor.start(request, repeated);
+  }
+
+  /** Gives a run the caller's environment, if it has lost its own. */
+  supplyEnvironment({ run: id, env }: { run: string; env: Environment }): void {
+    const run = this.#supervisor.open(id);
+    run.secrets ??= secretsFor(loadConfig(home(), run.record.project), env);
   }
 
   end(order: EndOrder): Promise<void> {

@@ -1,5 +1,5 @@
 import { recipeFor } from '../agent/recipe.ts';
-import { type AgentSpec, isFinished } from '../store/agent.ts';
+import { type AgentSpec, isFinished, isQueued } from '../store/agent.ts';
 import { addToLedger } from '../store/board.ts';
 import { runnerNames } from '../store/daemons.ts';
 import { catchUpEvents } from '../store/events.ts';
@@ -65,7 +65,9 @@ export class Supervisor implements Host {
 
   /** Whether another supervisor could carry on: only a runner can hand it a run's environment. */
   get isReplaceable(): boolean {
-    return [...this.runs.values()].every(({ record, runners }) => record.finishedAt !== null || runners.size > 0);
+    return [...this.runs.values()].every(
+      ({ record, runners, secrets }) => record.finishedAt !== null || runners.size > 0 || !secrets,
+    );
   }
 
   /** Takes up a stored run. */
@@ -152,6 +154,9 @@ export class Supervisor implements Host {
       ...runners.map((runner) => this.runners.dismiss(runner)),
       ...children.map(({ record }) => this.end({ run: record.id, agents: [], whole, reason })),
     ]);
+    // An agent may have gone back to the queue before it heard of this.
+    for (const agent of agents.flatMap(({ id }) => run.agents.get(id) ?? []).filter(isQueued))
+      run.end(agent, { state: 'cancelled', reason, detail: null });
     run.advance();
   }
 

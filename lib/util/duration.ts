@@ -28,3 +28,8 @@ export function formatDuration(ms: number): string {
 const asLocal = (at: number): string => new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString();
 
 export const localDay = (at: number): string => asLocal(at).slice(0, 10);
+
+/** Such as `16:45:10`, with the date if that is not today's. */
+export function localTime(at: number): string {
+  return `${localDay(at) === localDay(Date.now()) ? '' : `${localDay(at)} `}${asLocal(at).slice(11, 19)}`;
+}

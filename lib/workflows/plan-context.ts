@@ -1,4 +1,4 @@
-import { type BackendContext, resolveBackend } from '../backends/resolve.ts';
+import { type BackendContext, backendNames, reportsCost, resolveBackend } from '../backends/resolve.ts';
 import { type Config, loadConfig } from '../config/config.ts';
 import { rankRelevant } from '../judge/similarity.ts';
 import { findMethod } from '../sandbox/method.ts';
@@ -53,8 +53,29 @@ function launchable({ subagents, features }: Config, backends: BackendContext): 
   });
 }
 
-function settingsFor(options: StartOptions, config: Config, failover: BackendModel[]): Settings {
+function quotaChoice(
+  { onQuota, maxCost }: StartOptions,
+  config: Config,
+  isComparison: boolean,
+  backends: BackendContext,
+): Settings['onQuota'] {
+  const choice = onQuota ?? config.limits.on_quota;
+  if (choice === 'fail' || choice === 'wait') return choice;
+  const refuse = (why: string): never => {
+    const source = onQuota ? '--on-quota' : 'limits.on_quota';
+    throw new MuError('usage', `${source} cannot hand work to ${choice}, ${why}; give fail, wait or another model.`);
+  };
+  if (isComparison) return onQuota ? refuse('since models that are compared must do their own') : 'fail';
+  if (!backendNames(backends).includes(choice.split(':')[0] ?? '')) refuse('which is no backend');
+  const chosen = resolveModel(choice, backends);
+  if (chosen.backend.kind === 'exec') refuse('which is a command');
+  if (maxCost !== undefined && !reportsCost(chosen.backend)) refuse('which reports no cost for --max-cost');
+  return chosen;
+}
+
+function settingsFor(options: StartOptions, config: Config, backends: BackendContext): Settings {
   const { limits } = config;
+  const isComparison = (options.models?.length ?? 0) > 1;
   return {
     permissions: options.permissions ?? config.permissions.mode,
     allow: [...config.permissions.allow, ...(options.allow ?? [])],
@@ -75,7 +96,9 @@ function settingsFor(options: StartOptions, config: Config, failover: BackendMod
     warmMs: config.spares.idle,
     judge: config.judge,
     // Rivals in a comparison must run on their own models.
-    failover: (options.models?.length ?? 0) > 1 ? [] : failover,
+    failover: isComparison ? [] : launchable(config, backends),
+    rateWaitMs: limits.rate_wait,
+    onQuota: quotaChoice(options, config, isComparison, backends),
   };
 }
 
@@ -104,7 +127,7 @@ export async function loadContext(
   const found = await finding;
   const ignored = found !== null && (await isIgnored(found, options.cwd, env));
   const repository = ignored ? null : found;
-  const settings = settingsFor(options, config, launchable(config, backends));
+  const settings = settingsFor(options, config, backends);
   if (settings.confinement === 'sealed') await requireSeal(env);
   const lessons = readLessons(project);
   return {

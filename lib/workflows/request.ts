@@ -39,6 +39,7 @@ export const startOptionsSchema = z.lazy(() => {
     timeout: number,
     maxTokens: number,
     maxCost: number,
+    onQuota: text,
     jobs: number,
     chain: flag,
     subagentModel: text,

@@ -1,6 +1,8 @@
 // Tells a rate limit or an overload, which passes by itself, from a usage limit, which lasts until its reset.
+
+import type { Limit } from '../../store/agent.ts';
 import { presetOf } from '../preset.ts';
-import type { Failure, Limit } from '../session.ts';
+import type { Failure } from '../session.ts';
 
 // -32003 is ACP's code for a spent quota. Some agents pass on the HTTP status.
 const usageSigns =

@@ -1,7 +1,8 @@
 import type { ContentBlock, ContentChunk, SessionUpdate } from '@agentclientprotocol/sdk';
+import type { Limit } from '../../store/agent.ts';
 import { oneLine } from '../../util/plain.ts';
 import type { Behaviour, Signal } from '../preset-schema.ts';
-import type { BackendEvent, Limit } from '../session.ts';
+import type { BackendEvent } from '../session.ts';
 import { isFarOff, limitIn } from './limits.ts';
 import { fillText, valueAt } from './template.ts';
 import type { ToolCalls } from './tool-calls.ts';

@@ -44,6 +44,7 @@ export const startFlags = (aboutModel = 'such as claude:haiku'): Option[] => [
   flag('--timeout <duration>', 'for each agent, such as 10m', parseDuration),
   flag('--max-tokens <n>', 'for each agent', count),
   flag('--max-cost <usd>', 'for the whole run', dollars),
+  flag('--on-quota <fail|wait|model>', 'at a usage limit: fail, wait for its reset, or hand over', nonEmpty),
   flag('--jobs <n>', 'how many agents run at once', count),
   flag('--chain', 'run the tasks in order, each from the report and files of the one before'),
   onFlag(),

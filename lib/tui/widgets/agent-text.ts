@@ -1,7 +1,7 @@
 import type { AgentView } from '../../api/results.ts';
-import { isFinished, type Question, type State } from '../../store/agent.ts';
+import { type AgentRecord, isFinished, type Question, type State } from '../../store/agent.ts';
 import type { RunRecord } from '../../store/run.ts';
-import { formatDuration } from '../../util/duration.ts';
+import { formatDuration, localTime } from '../../util/duration.ts';
 import { showId } from '../../util/ids.ts';
 import { lackLines, optionsText } from '../../util/lacks.ts';
 import { counted, listed, oneLine, plain, visible } from '../../util/plain.ts';
@@ -22,12 +22,14 @@ export const stateTones: Record<State, Tone> = {
   cancelled: 'yellow',
 };
 
-export function stateText({
-  state,
-  reason,
-  needsAnswer,
-}: Pick<AgentView, 'state' | 'reason'> & Partial<Pick<AgentView, 'needsAnswer'>>): string {
+type Standing = Pick<AgentView, 'state' | 'reason'> &
+  Partial<Pick<AgentView | AgentRecord, 'needsAnswer' | 'needsEnvironment' | 'resumesAt'>>;
+
+export function stateText({ state, reason, needsAnswer, needsEnvironment, resumesAt }: Standing): string {
+  const until = new Date(resumesAt ?? 0).getTime();
   if (needsAnswer) return `${state} (needs an answer)`;
+  if (needsEnvironment) return `${state} (held)`;
+  if (until > Date.now()) return `${state} (limit, until ${localTime(until)})`;
   return reason ? `${state} (${reason})` : state;
 }
 
@@ -162,6 +164,15 @@ export function describeAgent(agent: AgentView, paint: Paint): string {
   const { id, report, detail, inPlaceBecause, openBecause, notices, question, activity, state } = agent;
   const facts = [
     ...(detail && agent.reason !== 'check' ? [paint(stateTones[state], plain(detail))] : []),
+    ...(agent.resumesAt ? [`It waits for a limit of ${oneLine(agent.backend)}, and goes on by itself.`] : []),
+    ...(agent.needsEnvironment
+      ? [
+          paint(
+            'yellow',
+            `Its run's environment was lost with the supervisor; \`mu wait ${showId(agent.run)}\` supplies yours.`,
+          ),
+        ]
+      : []),
     ...(question
       ? [
           paint('yellow', 'It asks to:'),

@@ -1,5 +1,5 @@
 import { loadConfig } from '../../config/config.ts';
-import { type AgentRecord, type AgentSpec, isFinished, isQueued } from '../../store/agent.ts';
+import { type AgentRecord, type AgentSpec, isBehindLimit, isFinished, isQueued } from '../../store/agent.ts';
 import { readBrief, readSpec } from '../../store/agents.ts';
 import { home } from '../../store/paths.ts';
 import type { LiveRun } from '../../supervisor/live-run.ts';
@@ -52,7 +52,8 @@ export async function retry(opened: LiveRun<DelegationPlan>, { env, attended, mo
   const { id, held, project, delivery } = record;
   const again = agentsToRetry({ run: record, plan, agents: opened.subagents });
   const awaitsEnvironment = record.finishedAt === null && !opened.secrets;
-  if (again.length === 0 && held === null && !awaitsEnvironment && !delivery)
+  const leavesLimit = model !== undefined && opened.subagents.some((agent) => isBehindLimit(agent, Date.now()));
+  if (again.length === 0 && held === null && !awaitsEnvironment && !leavesLimit && !delivery)
     throw new MuError('failure', `${id} has no failed or held task.`);
   const config = loadConfig(home(), project);
   const backends = { home: home(), env, configured: config.backends };

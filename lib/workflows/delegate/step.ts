@@ -1,4 +1,4 @@
-import { type AgentRecord, isActive, isFinished, isQueued } from '../../store/agent.ts';
+import { type AgentRecord, isActive, isBehindLimit, isFinished, isQueued } from '../../store/agent.ts';
 import { envelope } from '../../util/envelope.ts';
 import { ancestorsFirst } from '../../workspace/patch/ancestry.ts';
 import { composeBrief, paragraphs } from '../brief.ts';
@@ -54,6 +54,7 @@ function startReady(graph: TaskGraph, state: State): Action[] {
   const room = Math.min(plan.jobs - working, run.settings.maxAgents);
   return graph.agents
     .filter((agent) => isQueued(agent) && !blocked.has(agent.backend) && graph.needsOf(agent).every(isDone))
+    .filter((agent) => !isBehindLimit(agent, state.now))
     .sort((a, b) => graph.heightOf(b) - graph.heightOf(a))
     .slice(0, Math.max(0, room))
     .map((agent) => start(graph, agent, state));
