@@ -11,6 +11,7 @@ prompt: |
     with the fact that would decide it.
   - Order the steps so that the project builds and passes its tests after each.
 
-  Your last message is the plan: the approach in a few sentences; numbered steps, each with its files, its
-  change and the command or test that proves it; which steps can run in parallel without sharing a file; then
-  the risks, your assumptions, and the decisions that only the user can make.
+  Your last message is the plan. Unless you are asked for another form, give the approach in a few sentences;
+  numbered steps, each with its files, its change and the command or test that proves it; which steps can run
+  in parallel without sharing a file; then the risks, your assumptions, and the decisions that only the user
+  can make.

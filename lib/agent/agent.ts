@@ -348,7 +348,7 @@ export class Agent {
     const hasReported = proposed.state === 'completed' && !this.#isPrimary && !failure;
     const question = hasReported && parseQuestion(reported);
     record.needsAnswer = question ? clip(question, limits.noteBytes) : null;
-    const wasToEdit = hasReported && !question && !spec.role.readOnly;
+    const wasToEdit = hasReported && !question && !spec.role.readOnly && !spec.scratch;
     const { sawEdit, report } = this.#observer;
     const idle = wasToEdit && idleOutcome(record, { treeBefore, sawEdit, isSilent: !record.command && report.isEmpty });
     const outcome = failure ? failed('crashed', failure) : idle || proposed;

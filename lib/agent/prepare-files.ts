@@ -114,6 +114,7 @@ export async function prepareFiles(
     setsUpFirst: journal.record.from !== null,
     onCommand,
   });
-  takeOver(journal, worktree.path, base, recipe.role.readOnly ? null : isBase ? held : earlier.from);
+  const hasNoPatch = recipe.role.readOnly || journal.record.scratch;
+  takeOver(journal, worktree.path, base, hasNoPatch ? null : isBase ? held : earlier.from);
   await place.showFiles();
 }

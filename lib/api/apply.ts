@@ -9,6 +9,7 @@ import { MuError } from '../util/errors.ts';
 import { cwdOrRoot, unlessDamaged } from '../util/files.ts';
 import { showId } from '../util/ids.ts';
 import { oneLine } from '../util/plain.ts';
+import { chosenAgents, verdictsOf } from '../workflows/delegate/stored.ts';
 import { applyPatch } from '../workspace/apply/apply.ts';
 import type { ApplyResult, Rehearsal } from '../workspace/apply/transaction.ts';
 import { ancestorsFirst, type Relative } from '../workspace/patch/ancestry.ts';
@@ -150,8 +151,9 @@ function agentsToApply(target: Target, { undo, branch }: ApplyRequest): AgentRec
     const inOrder = ancestorsFirst(isolated).sort((a, b) => appliedAt(a) - appliedAt(b));
     return inOrder.reverse();
   }
-  if (run.comparison) throw new MuError('usage', `${run.id} compares models; apply the one agent that you choose.`);
-  const completed = agents.filter(({ state, dropped }) => state === 'completed' && !dropped);
+  if (run.comparison && !verdictsOf(run))
+    throw new MuError('usage', `${run.id} compares candidates; apply the one agent that you choose.`);
+  const completed = chosenAgents(target).filter(({ state, dropped }) => state === 'completed' && !dropped);
   if (branch === undefined) return inOrderToApply(completed);
   const patched = agentsWithPatches({ ...target, agents: completed });
   if (patched.length <= 1) return patched;

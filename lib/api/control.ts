@@ -32,6 +32,7 @@ export function checkBrief(text: string, name: string, extraBytes = 0): void {
 export async function startWork(work: Work, options: StartOptions): Promise<Target> {
   const contextBytes = bytesOf(options.context);
   if (work.kind === 'hive') checkBrief(work.question, 'question', contextBytes);
+  if (work.kind === 'plan') checkBrief(work.goal, 'goal', contextBytes);
   if (work.kind === 'delegation')
     for (const { instructions } of work.tasks) checkBrief(instructions, 'task', contextBytes);
   const request = { key: newKey(), work, options, env: currentEnvironment() };

@@ -7,6 +7,7 @@ import { notesTakenBy } from '../store/mail.ts';
 import { agentPaths } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { readPlan } from '../store/runs.ts';
+import { standingOf } from '../workflows/delegate/stored.ts';
 import { isBee, isVerifier, planSchema, readAnswer } from '../workflows/hive/stored.ts';
 import { branchOf } from '../workspace/patch/patch-files.ts';
 import { currentCheck, isPatchApplied, keptPaths, unresolvedFiles } from '../workspace/result/status.ts';
@@ -18,6 +19,9 @@ type LastShown = 'activity' | 'denied' | 'lacks' | 'openBecause' | 'notices' | '
 export interface AgentView extends Pick<AgentRecord, Shown | AlsoShown | LastShown> {
   report?: string | null;
   patch: (NonNullable<AgentRecord['patch']> & { applied: boolean; branch: string | null; unresolved: string[] }) | null;
+  /** Under `--best`: whether it has won, and why or why not. */
+  winner: boolean | null;
+  verdict: string | null;
   /** The paths of its work that is in no patch. */
   kept: string[];
   startedAt: string | null;
@@ -64,6 +68,7 @@ export function viewAgent(agent: AgentRecord): AgentView {
       branch: branchOf(agentPaths(agent).patch),
       unresolved: unresolvedFiles(agent),
     },
+    ...standingOf(agent),
     kept: keptPaths(agent),
     check: check && viewCheck(check),
     checkOutput: check?.exitCode ? check.output : null,

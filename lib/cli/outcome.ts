@@ -5,6 +5,7 @@ import { endWork } from '../api/control.ts';
 import { viewHive, viewWithReport } from '../api/results.ts';
 import type { Target } from '../api/targets.ts';
 import type { Waiting } from '../api/wait.ts';
+import type { AgentRecord } from '../store/agent.ts';
 import type { RunRecord } from '../store/run.ts';
 import { sharesOf, totalOf } from '../store/usage.ts';
 import { batchSummary, sideBySide } from '../tui/widgets/agent-tables.ts';
@@ -15,7 +16,9 @@ import { totalText } from '../tui/widgets/usage-text.ts';
 import { cwdOrRoot, isInside } from '../util/files.ts';
 import { showId } from '../util/ids.ts';
 import { counted } from '../util/plain.ts';
+import { hasAllWinners, isCandidate, verdictsOf } from '../workflows/delegate/stored.ts';
 import { hiveSucceeded } from '../workflows/hive/stored.ts';
+import { readTaskFile } from '../workflows/plan/stored.ts';
 import { isSerious } from '../workflows/review/findings.ts';
 import { readReview } from '../workflows/review/stored.ts';
 import { type CommonOptions, emit, paint, remark } from './output.ts';
@@ -34,6 +37,14 @@ function printReview({ id, repository }: RunRecord, options: CommonOptions, gap:
   return review.findings.some(isSerious) ? seriousFinding : Math.min(1, review.gaps.length);
 }
 
+/** Only the file goes to stdout, which is meant to be redirected. */
+function printPlan({ id }: RunRecord, options: CommonOptions): number {
+  const { file, problem } = readTaskFile(id);
+  emit(options, [{ run: id, file, problem }], () => file?.trimEnd() ?? []);
+  if (problem !== null && !options.json) remark(`${problem}\n\`mu show ${id}\` has what the planner said.`);
+  return problem === null ? 0 : 1;
+}
+
 /** Prints the results, and gives the exit code that they call for. */
 export function printResults(targets: Target[], options: CommonOptions): number {
   let exitCode = 0;
@@ -43,6 +54,10 @@ export function printResults(targets: Target[], options: CommonOptions): number 
       exitCode = Math.max(exitCode, printReview(run, options, gap));
       continue;
     }
+    if (whole && run.kind === 'plan') {
+      exitCode = Math.max(exitCode, printPlan(run, options));
+      continue;
+    }
     if (whole && run.kind === 'hive') {
       const hive = viewHive(run, agents);
       emit(options, [hive], () => gap + describeHive(hive, paint));
@@ -50,7 +65,8 @@ export function printResults(targets: Target[], options: CommonOptions): number 
       continue;
     }
     const views = agents.map(viewWithReport);
-    const comparison = whole && run.comparison ? [sideBySide(views, paint).join('\n')] : [];
+    const candidates = views.filter((_, at) => isCandidate(agents[at] as AgentRecord));
+    const comparison = whole && run.comparison ? [sideBySide(candidates, paint).join('\n')] : [];
     emit(options, views, () => gap + [...views.map((view) => describeAgent(view, paint)), ...comparison].join('\n\n'));
     if (whole && agents.length > 1 && !run.comparison && !options.json)
       remark(`\n${[totalText(totalOf(agents.map(sharesOf))), batchSummary(run, views)].filter(Boolean).join('\n')}`);
@@ -59,7 +75,9 @@ export function printResults(targets: Target[], options: CommonOptions): number 
     const next = asker ? `mu resume ${showId(asker.id)} ANSWER` : `mu retry ${run.id}`;
     if (run.held && held > 0)
       remark(`${counted(held, 'task is', 'tasks are')} held, since ${run.held}; \`${next}\` goes on.`);
-    if (agents.some(({ state }) => state !== 'completed')) exitCode ||= 1;
+    const succeeded =
+      whole && verdictsOf(run) ? hasAllWinners({ run, agents }) : agents.every(({ state }) => state === 'completed');
+    if (!succeeded) exitCode ||= 1;
   }
   return exitCode;
 }

@@ -17,7 +17,7 @@ export function descriptions(pushed: boolean) {
     ].join(' '),
     create_subagent: `Starts one agent with write access in your own workspace, or continues a finished one with its context. It returns at once; a full pool fails, and nothing is queued. ${standsAlone} ${waiting} ${overlap}`,
     subagent_cancel: `Interrupts a running agent or run, or releases a finished one, and returns its whole report, activity and diff. Nothing more arrives for it, and its edits are never reverted. It is not for collecting results: ${pushed ? 'those arrive by themselves' : 'use subagent_wait'}.`,
-    delegate: `Gives each task to an agent in a git worktree of its own, with a role and model chosen for it. Some run at once and the rest queue. Edits come back as patches, which apply_patch_from applies. ${standsAlone} ${waiting} ${overlap}`,
+    delegate: `Gives each task to an agent in a git worktree of its own, with a role and model chosen for it. Some run at once and the rest queue; a task with needs starts from their merged work. Edits come back as patches, which apply_patch_from applies; given the run, it takes them all or, with best, the winners. ${standsAlone} ${waiting} ${overlap}`,
     apply_patch_from:
       "Merges a finished agent's patch into the workspace, all of it or nothing, without committing or staging. With action stat or diff it only shows the patch.",
     hive: `Puts two to six read-only agents on one hard question, each from its own angle, sharing findings as they go. It is for a problem that resists a direct attempt. The question must stand alone. ${waiting}`,

@@ -4,14 +4,15 @@ import { addAbortListener } from 'node:events';
 import { join } from 'node:path';
 import { applyWork } from '../api/apply.ts';
 import { startUnder } from '../api/chat.ts';
+import { withDiffs } from '../api/diff.ts';
 import { ask } from '../api/supervisor.ts';
-import { agentsWithPatches, findTarget, type Target } from '../api/targets.ts';
+import { findTarget, type Target } from '../api/targets.ts';
 import type { TaskInput } from '../config/task-files.ts';
 import type { PermissionRequest } from '../permissions/request.ts';
-import { agentPaths } from '../store/paths.ts';
 import { mustReadRun } from '../store/runs.ts';
 import { MuError } from '../util/errors.ts';
 import { fileList } from '../workflows/brief.ts';
+import type { StartOptions } from '../workflows/request.ts';
 import { readDiffUpTo } from '../workspace/patch/patch-files.ts';
 
 const diffBytes = 200_000;
@@ -28,13 +29,13 @@ async function requirePermission(run: string, request: PermissionRequest, signal
 export async function delegateTasks(
   run: string,
   tasks: TaskInput[],
-  chain: boolean | undefined,
+  options: Pick<StartOptions, 'chain' | 'models' | 'attempts' | 'best'>,
   signal: AbortSignal,
 ): Promise<Target> {
   for (const command of new Set(tasks.flatMap(({ check }) => check ?? []))) {
     await requirePermission(run, { kind: 'execute', title: command, command, paths: [] }, signal);
   }
-  return startUnder(run, { kind: 'delegation', tasks }, { chain });
+  return startUnder(run, { kind: 'delegation', tasks }, options);
 }
 
 export async function takePatch(
@@ -46,12 +47,11 @@ export async function takePatch(
   const target = findTarget(id);
   const { project } = mustReadRun(run);
   if (target.run.project !== project) throw new MuError('not-found', `${id} belongs to another repository.`);
-  const patched = agentsWithPatches(target);
-  const files = patched.flatMap(({ patch }) => patch?.files ?? []);
+  const files = await withDiffs(target, async (diffs) => diffs.flatMap((diff) => diff.files));
   if (action === 'stat') return fileList(files) || `${id} has no patch.`;
   if (action === 'diff') {
-    const diffs = await Promise.all(
-      patched.map((agent) => readDiffUpTo(agentPaths(agent).patch, diffBytes / patched.length)),
+    const diffs = await withDiffs(target, (all) =>
+      Promise.all(all.map(({ open }) => readDiffUpTo(open(), diffBytes / all.length))),
     );
     const rest = `\n[The rest is cut. Read the files once it is applied, or ask the user to run \`mu diff ${id}\`.]\n`;
     return diffs.map(({ text, whole }) => text + (whole ? '' : rest)).join('') || `${id} has no patch.`;

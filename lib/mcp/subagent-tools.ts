@@ -37,6 +37,11 @@ const inputs = {
         z.strictObject({
           title: z.string(),
           instructions: z.string().describe('A brief that stands alone'),
+          needs: z
+            .array(z.string())
+            .optional()
+            .describe('The titles of the tasks whose files and reports it starts from'),
+          model: z.string().optional().describe('BACKEND or BACKEND:MODEL; only if the user names one'),
           role: z
             .string()
             .optional()
@@ -47,6 +52,9 @@ const inputs = {
       )
       .min(1),
     chain: z.boolean().optional().describe('Run in order, each from the report and files of the one before'),
+    model: z.array(z.string()).optional().describe('For all tasks. With several, each task is done once on each'),
+    attempts: z.number().int().min(1).optional().describe('How many times each task is done on each model'),
+    best: z.boolean().optional().describe("Pick a winner among a task's models or attempts"),
   }),
   apply_patch_from: z.strictObject({ id, action: z.enum(['apply', 'stat', 'diff']).optional(), page }),
   hive: z.strictObject({
@@ -121,8 +129,8 @@ export function subagentServer({ run, pushed, onStart }: ToolSession): McpServer
     return started;
   });
   tool('subagent_cancel', ({ subagent_id }, run) => ask('cancel', { run, id: idText(subagent_id) }));
-  tool('delegate', async ({ tasks, chain }, run, signal) =>
-    reportStart(await delegateTasks(run, tasks, chain, signal)),
+  tool('delegate', async ({ tasks, model: models, ...options }, run, signal) =>
+    reportStart(await delegateTasks(run, tasks, { ...options, models }, signal)),
   );
   tool('apply_patch_from', ({ id, action = 'apply' }, run, signal) => takePatch(run, idText(id), action, signal));
   tool('hive', async ({ question, bees }, run) => reportStart(await startUnder(run, { kind: 'hive', question, bees })));

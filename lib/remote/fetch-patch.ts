@@ -33,6 +33,7 @@ const offerSchema = z.object({
   /** A host of the first release has only chains, and sends none. */
   ancestors: z.optional(z.array(z.array(z.int()))),
   focus: z.string(),
+  keepOnly: z.optional(z.boolean()),
   /** A host of the first release sends none. */
   provenance: z.optional(
     z.object({
@@ -90,7 +91,17 @@ export async function takeOffer(
   request: ApplyRequest,
   position?: Position,
 ): Promise<ReturnType<CallerCalls['takePatch']>> {
-  const { runKey, mirror, id, chain, ancestors, focus, patch, provenance: sent } = checked(offerSchema, offer);
+  const {
+    runKey,
+    mirror,
+    id,
+    chain,
+    ancestors,
+    keepOnly,
+    focus,
+    patch,
+    provenance: sent,
+  } = checked(offerSchema, offer);
   const ws = await workspaceAt((mirror && readText(join(originsFolder(host), mirror))) || process.cwd());
   const { root } = ws.repository;
   if (mirror !== null && mirror !== mirrorName(root))
@@ -105,6 +116,7 @@ export async function takeOffer(
   // The sweep goes by this time.
   utimesSync(runFolder, new Date(), new Date());
   if (patch && !request.undo) await fetchInto(link, ws, folder, patch);
+  if (keepOnly) return { taken: { outcome: 'empty', files: [] }, applied: null };
   // With --base, the host's checkout stood on that commit, and says nothing of this one.
   const startedOn = position ?? (sent?.startedOn?.branch ? sent.startedOn : null);
   const provenance = { id: `${host}:${id}`, startedOn, weakened: sent?.weakened ?? [], needsAnswer: sent?.needsAnswer };

@@ -9,17 +9,29 @@ import { isMirror } from '../store/remote-paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { listFolder, remove, writeJson } from '../util/files.ts';
 import { showId } from '../util/ids.ts';
+import { buildsOn } from '../workspace/patch/ancestry.ts';
 import { type Change, readChanges } from '../workspace/patch/changes.ts';
 import { type Applied, appliedFile, readPatch, requirePatch } from '../workspace/patch/patch-files.ts';
 import { provenanceOf } from '../workspace/result/holds.ts';
-import { lineageOf } from '../workspace/result/lineage.ts';
+import { ancestorsOf, lineageOf } from '../workspace/result/lineage.ts';
 import { type CallerCalls, type Link, untilClosed } from './protocol.ts';
+
+/** The ancestors whose work the caller may have got within another branch's patch, and has to tell from this one's. */
+export function sharedAncestors(agent: AgentRecord): AgentRecord[] {
+  const cousins = lineageOf(agent).filter(
+    (one) => one.id !== agent.id && !buildsOn(one, agent) && !buildsOn(agent, one),
+  );
+  return ancestorsOf(agent).filter(
+    (one) => cousins.some((cousin) => buildsOn(cousin, one)) && readPatch(agentPaths(one).patch),
+  );
+}
 
 export async function offerPatch(
   link: Link<CallerCalls>,
   run: RunRecord,
   agent: AgentRecord,
   focus: string,
+  keepOnly = false,
 ): Promise<Taken> {
   const dir = agentPaths(agent).patch;
   const patch = readPatch(dir) ?? null;
@@ -32,12 +44,13 @@ export async function offerPatch(
     chain: lineage.map(({ id }) => id),
     ancestors: lineage.map(({ chain }) => chain ?? []),
     focus,
+    keepOnly,
     patch,
     provenance: provenanceOf(run, agent, showId(agent.id)),
   };
   const { taken, applied } = await link.call('takePatch', offer, untilClosed);
   // Work that began in a checkout on this machine is still missing from that checkout.
-  if (mirror === null) return taken;
+  if (mirror === null || keepOnly) return taken;
   if (applied) writeJson(appliedFile(dir), { patch: applied, undo: [], at: Date.now() } satisfies Applied);
   else remove(appliedFile(dir));
   return taken;

@@ -47,6 +47,8 @@ export interface PatchOffer {
   focus: string;
   patch: StoredPatch | null;
   provenance: Provenance;
+  /** Set where the caller is only to keep the patch, as the base of another. */
+  keepOnly: boolean;
 }
 
 export interface HostCalls {

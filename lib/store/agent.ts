@@ -48,6 +48,8 @@ const identity = {
   difficulty: z.nullable(z.enum(['easy', 'medium', 'hard'])),
   isolation: z.enum(['worktree', 'shared']),
   inPlaceBecause: textOrNull,
+  /** Whether it edits only to try things out, so that it has no patch. */
+  scratch: z.optional(flag),
 };
 
 const storedSpec = z.object({
@@ -353,6 +355,7 @@ export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRec
     difficulty,
     isolation,
     inPlaceBecause,
+    scratch: spec.scratch,
     role: spec.role.name,
     backend: spec.backend.name,
     command: spec.backend.kind === 'exec',

@@ -53,7 +53,7 @@ const commonFields = z.object({
   /** Where the user's checkout stood at the start. */
   startedOn: z.nullish(z.object({ head: textOrNull, branch: textOrNull })),
   settings: settingsSchema,
-  /** Whether its agents do one task on different models. */
+  /** Whether its agents are rival candidates for one task. */
   comparison: flag,
   createdAt: number,
   finishedAt: numberOrNull,

@@ -3,7 +3,7 @@ import type { RunRecord } from '../store/run.ts';
 import { oneLine } from '../util/plain.ts';
 import { redact } from '../util/redact.ts';
 import type { PlanContext } from '../workflows/plan-context.ts';
-import type { StartRequest } from '../workflows/request.ts';
+import { candidateCount, type StartRequest } from '../workflows/request.ts';
 import type { Planned } from '../workflows/workflow.ts';
 import { readHead } from '../workspace/snapshot/snapshot.ts';
 
@@ -28,7 +28,7 @@ export async function newRecord(
     phase,
     title: oneLine(redact(title.slice(0, 4000), env), 1000),
     parent: options.parent ?? null,
-    comparison: (options.models?.length ?? 0) > 1,
+    comparison: candidateCount(options) > 1,
     createdAt: Date.now(),
     finishedAt: null,
     ending: null,

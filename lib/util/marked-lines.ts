@@ -29,6 +29,19 @@ export function parseHolds(text: string): { holds: number | null; why: string } 
   return which ? { holds: /\d/.test(which) ? Number(which) : null, why: why.trim() } : undefined;
 }
 
+/** The last `BEST:` line of a report. The reason is what follows it or, failing that, the paragraph before. */
+export function parseBest(report: string): { best: number; why: string } | undefined {
+  const lines = report.split('\n');
+  const matches = lines.map((line) =>
+    /^best ?:[\s*_`]*(?:(?:agent|candidate|patch|id) )?#?(\d+)(?![a-z\d])[\s*_`.,:;—–-]*(.*)$/is.exec(undecorate(line)),
+  );
+  const at = matches.findLastIndex(Boolean);
+  const [, id, rest = ''] = matches[at] ?? [];
+  const after = [rest, ...lines.slice(at + 1)].join('\n').trim();
+  const before = lines.slice(0, at).join('\n').trim().split('\n\n').at(-1) ?? '';
+  return id ? { best: Number(id), why: after || before } : undefined;
+}
+
 export function parseAngle(line: string): { name: string; focus: string } | undefined {
   const [, name, focus] = /^angle:? ([^:]{1,60}):[*_` ]*(\S.*)$/i.exec(undecorate(line)) ?? [];
   return name && focus ? { name: name.replace(/[*`]/g, '').trim(), focus: focus.trim() } : undefined;

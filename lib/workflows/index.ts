@@ -2,11 +2,12 @@
 import { chat } from './chat/index.ts';
 import { delegation } from './delegate/index.ts';
 import { hive } from './hive/index.ts';
+import { plan } from './plan/index.ts';
 import { review } from './review/index.ts';
 import type { Workflow } from './workflow.ts';
 
 /** By the `kind` of their work and their runs. */
-const workflows = { delegation, hive, review, chat };
+const workflows = { delegation, hive, review, chat, plan };
 
 export type AnyWorkflow = Workflow<unknown, object>;
 

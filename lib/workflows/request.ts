@@ -42,6 +42,8 @@ export const startOptionsSchema = z.lazy(() => {
     onQuota: text,
     jobs: number,
     chain: flag,
+    attempts: number,
+    best: flag,
     subagentModel: text,
     /** A chat's own model, which takes the place of the configured one. */
     sessionModel: text,
@@ -52,6 +54,10 @@ export const startOptionsSchema = z.lazy(() => {
   return z.extend(z.partial(optional), { cwd: text, attended: flag });
 });
 export type StartOptions = z.infer<typeof startOptionsSchema>;
+
+/** How many agents do each task. */
+export const candidateCount = ({ models, attempts = 1 }: Pick<StartOptions, 'models' | 'attempts'>): number =>
+  (models?.length || 1) * attempts;
 
 export interface StartRequest<Work = { kind: string }> {
   /** Lets a request be sent again when the supervisor died before it answered. */

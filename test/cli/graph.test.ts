@@ -50,7 +50,7 @@ describe('a graph', { tags: ['system'] }, () => {
     const first = await delegate(box, tasks, ['--apply'], { exitCode: 1 });
     expect(first.map(({ state }) => state)).toEqual(['completed', 'failed', 'completed', 'cancelled']);
     await box.json(['retry', 'r1'], { env: { FIXED: '1' } });
-    await box.json(['apply', 5]);
+    await box.json(['apply', 2]);
     expect(lines(box)).toBe('left 2 3 4 5 6 7 8 right');
     await box.json(['apply', 'r1']);
     expect(lines(box)).toBe('L 2 3 4 5 6 7 8 R');
@@ -72,6 +72,19 @@ describe('a graph', { tags: ['system'] }, () => {
     );
     await box.json(['apply', 'r1', '--undo']);
     expect(box.git('status', '-s')).toBe('');
+  });
+
+  test('has one diff, which git can apply', async () => {
+    const box = sandbox();
+    await delegate(box, [root, left, right, task('alone', 'echo o > o')]);
+    box.git('apply', box.write('../all.diff', `${(await box.mu(['diff', 'r1'])).stdout}\n`));
+    expect([lines(box), box.read('o')]).toEqual(['left 2 3 4 5 6 7 8 right', 'o\n']);
+  });
+
+  test('names the conflicts between its branches in its diff', async () => {
+    const box = sandbox();
+    await delegate(box, [root, left, rival]);
+    expect((await box.mu(['diff', 'r1'])).stderr).toContain('Its patches conflict in f');
   });
 
   test('hands files on through a reader, and keeps what setup writes out of its patches', async () => {

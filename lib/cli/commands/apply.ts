@@ -6,6 +6,7 @@ import { isFinished } from '../../store/agent.ts';
 import { stateText } from '../../tui/widgets/agent-text.ts';
 import { applicationText } from '../../tui/widgets/apply-text.ts';
 import { MuError } from '../../util/errors.ts';
+import { chosenAgents, verdictsOf } from '../../workflows/delegate/stored.ts';
 import { type CommonOptions, emit, remark } from '../output.ts';
 import { remoteCaller } from '../remote/caller.ts';
 
@@ -29,8 +30,12 @@ async function applyTarget(id: string, target: Target, options: CommonOptions & 
     last = application;
     emit(options, [application], () => applicationText(application, options.undo));
   }
+  if (!last && target.whole && verdictsOf(target.run))
+    throw new MuError('failure', `${id} has no winner to take; \`mu wait ${id}\` says why.`);
   const left =
-    target.whole && !options.undo ? target.agents.filter(({ state, patch }) => patch && state !== 'completed') : [];
+    target.whole && !options.undo
+      ? chosenAgents(target).filter(({ state, patch }) => patch && state !== 'completed')
+      : [];
   const working = target.agents.filter((agent) => !isFinished(agent));
   if (!last) throw new MuError('failure', `${id} has no completed agent with a patch to take; see \`mu show ${id}\`.`);
   for (const agent of new Set([...left, ...working])) remark(`Agent ${agent.id} was left out: ${stateText(agent)}.`);

@@ -9,9 +9,10 @@ import { readSpec } from '../../store/agents.ts';
 import { MuError } from '../../util/errors.ts';
 import { showId } from '../../util/ids.ts';
 import { oneLine } from '../../util/plain.ts';
+import { verdictsOf } from '../../workflows/delegate/stored.ts';
 import { defaultBees } from '../../workflows/hive/stored.ts';
 import type { Work } from '../../workflows/index.ts';
-import type { StartOptions } from '../../workflows/request.ts';
+import { candidateCount, type StartOptions } from '../../workflows/request.ts';
 import type { ResumeOptions } from '../../workflows/resume-options.ts';
 import { readContext, readInput, realFolder, warnOfUnreadPipe, wordsOrStdin } from '../input.ts';
 import { interrupted, printResults, seeThrough } from '../outcome.ts';
@@ -42,9 +43,11 @@ const deliveryOf = (flags: WaitFlags): StartOptions['delivery'] =>
 
 export async function startOptions(flags: StartFlags): Promise<StartOptions> {
   const { cwd = '.', model, context, additionalDirectory = [], constraint, ...same } = flags;
-  if (flags.apply && (model?.length ?? 0) > 1) {
-    throw new MuError('usage', '--apply cannot choose between models; compare the results, then `mu apply` one.');
-  }
+  if (flags.apply && !flags.best && candidateCount({ models: model, attempts: flags.attempts }) > 1)
+    throw new MuError(
+      'usage',
+      '--apply cannot choose between candidates; add --best, or compare them and `mu apply` one.',
+    );
   return {
     ...same,
     cwd: realFolder(cwd),
@@ -105,7 +108,7 @@ export async function launch(begin: () => Promise<Target>, flags: WaitFlags): Pr
   return applying.then(() => exitCode);
 }
 
-async function launchWork(work: Work, flags: StartFlags): Promise<number> {
+export async function launchWork(work: Work, flags: StartFlags): Promise<number> {
   const options = await startOptions(flags);
   warnOfUnreadPipe();
   return launch(() => startWork(work, options), flags);
@@ -174,8 +177,8 @@ export async function resume([id = '', ...words]: string[], flags: ResumeFlags):
 
 export function retry([id]: string[], flags: WaitFlags & { model?: string }): Promise<number> {
   const { run } = findTarget(findRunId(id));
-  if (run.comparison && (flags.apply || flags.model))
-    throw new MuError('usage', `${run.id} compares models; leave out ${flags.apply ? '--apply' : '--model'}.`);
+  if (run.comparison && (flags.model || (flags.apply && !verdictsOf(run))))
+    throw new MuError('usage', `${run.id} compares candidates; leave out ${flags.model ? '--model' : '--apply'}.`);
   const kept = run.delivery && !deliveryOf(flags) && { [run.delivery]: true };
   if (kept && flags.detach) remark(`Its --${run.delivery} needs a command that waits; \`mu retry ${run.id}\` is one.`);
   return launch(() => retryRun(run.id, isAttended(flags), flags.model), { ...flags, ...kept });

@@ -2,8 +2,8 @@ import { type Definition, flag, nonEmpty } from '../define.ts';
 
 export const resultCommands: Definition[] = [
   {
-    usage: 'diff <id>',
-    summary: "print an agent's patch",
+    usage: 'diff <id...>',
+    summary: "print an agent's patch, or what differs between two",
     example: 'mu diff 7 --stat',
     options: () => [flag('--stat', 'only files and line counts')],
     load: async () => (await import('../commands/diff.ts')).diff,

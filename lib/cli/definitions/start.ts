@@ -62,8 +62,17 @@ export const startCommands: Definition[] = [
       flag('--file <tasks.yaml>', 'read the tasks from a file', once),
       repeatable('--from <id>', "start from this agent's files and report").conflicts('base'),
       ...startFlags('such as claude:haiku; given twice or more, the models are compared'),
+      flag('--attempts <n>', 'do each task so many times on each model, and compare', count),
+      flag('--best', 'pick a winner among the models or attempts, and say why'),
     ],
     load: async () => (await import('../commands/start.ts')).delegate,
+  },
+  {
+    usage: 'plan [goal...]',
+    summary: 'split a goal into tasks, and print them for `mu delegate --file`',
+    example: 'mu plan "add CSV export to orders and invoices" > plan.yaml',
+    options: () => startFlags().filter((option) => !notForReaders.includes(option.name())),
+    load: async () => (await import('../commands/plan.ts')).plan,
   },
   {
     usage: 'hive [question...]',

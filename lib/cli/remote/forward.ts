@@ -111,6 +111,8 @@ export async function forward(command: Command): Promise<number> {
     return { host, name: command.name(), words, options, inputs: [] };
   });
   const [remote, ...others] = remotes;
+  if (command.name() === 'diff' && others.length > 0)
+    throw new MuError('usage', 'Only agents on one machine can be compared; run `mu diff` on each.');
   if (!remote || others.length > 0) return runTogether(remotes, options.any === true);
   if (remote.host && fullScreen.includes(remote.name) && isInteractive(options)) {
     const flags = command.options.flatMap((option) => (options[option.attributeName()] === true && option.long) || []);

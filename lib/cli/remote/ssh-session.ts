@@ -61,8 +61,13 @@ export function serve(definitions: Definition[]): void {
       link.notify('started', id);
     },
     async sendPatch(run, agent, focus) {
-      offered = agentPaths(agent).patch;
-      return (await patches()).offerPatch(link, run, agent, focus);
+      const { offerPatch, sharedAncestors } = await patches();
+      const offer = (one: typeof agent): ReturnType<typeof offerPatch> => {
+        offered = agentPaths(one).patch;
+        return offerPatch(link, run, one, focus, one !== agent);
+      };
+      for (const ancestor of sharedAncestors(agent)) await offer(ancestor);
+      return offer(agent);
     },
   });
 

@@ -71,6 +71,12 @@ function review(text: string, { client }: CommandHost): Promise<undefined> {
   return startReviewUnder(client.run, { id, base, tier }).then(nothing);
 }
 
+function best(text: string, { client }: CommandHost): Promise<undefined> {
+  const [, attempts = 3, instructions = text] = /^(\d+)\s+(.*)$/s.exec(text) ?? [];
+  const options = { best: true, attempts: Number(attempts) };
+  return startUnder(client.run, { kind: 'delegation', tasks: [{ instructions }] }, options).then(nothing);
+}
+
 function apply(id: string): Promise<string> {
   if (!id) throw new MuError('usage', '/apply takes the id of an agent or run; /subagents lists them.');
   return applyPatches(id);
@@ -105,6 +111,10 @@ const command = (name: string, takes: string, about: string, run: Command['run']
 const commands: Command[] = [
   command('/agents', 'TASK', 'hand a task to an agent in a worktree of its own', (instructions, { client }) =>
     startUnder(client.run, { kind: 'delegation', tasks: [{ instructions }] }).then(nothing),
+  ),
+  command('/best', '[N] TASK', 'have it done N times, by default 3, and pick the best', best),
+  command('/plan', 'GOAL', 'split a goal into tasks with their needs and checks', (goal, { client }) =>
+    startUnder(client.run, { kind: 'plan', goal }).then(nothing),
   ),
   command('/hive', 'QUESTION', 'put several agents on one hard question', (question, { client }) =>
     startUnder(client.run, { kind: 'hive', question, bees: defaultBees }).then(nothing),

@@ -56,6 +56,19 @@ export function batchSummary({ id }: RunRecord, agents: AgentView[]): string {
   );
 }
 
+/** The candidates of a comparison and, under `--best`, how each has fared. The winners come last, nearest to the prompt. */
 export function sideBySide(agents: AgentView[], paint: Paint): string[] {
-  return agentTable(agents, ['ID', 'MODEL', 'STATE', 'CHECK', 'LINES', 'TIME', 'TOKENS', 'COST', 'LABEL'], paint);
+  const rows = agentTable(agents, ['ID', 'MODEL', 'STATE', 'CHECK', 'LINES', 'TIME', 'TOKENS', 'COST', 'LABEL'], paint);
+  const judged = agents.filter(({ verdict }) => verdict).sort((a, b) => Number(a.winner) - Number(b.winner));
+  if (judged.length === 0) return rows;
+  const verdicts = judged.map(({ id, winner, verdict }) => {
+    const why = oneLine(verdict ?? '', 800);
+    return winner ? `${paint('green', `#${showId(id)} wins.`)} ${why}` : paint('dim', `#${showId(id)} loses. ${why}`);
+  });
+  return [
+    ...rows,
+    '',
+    ...verdicts,
+    ...(judged.some(({ winner }) => winner) ? [] : [paint('red', 'There is no winner.')]),
+  ];
 }

@@ -12,6 +12,7 @@ import { dotted, type Paint } from './style.ts';
 /** A kind's `coverage` picks the agents whose results its row counts, as in `bees 2/3`. */
 const kinds: Record<string, { name: string; coverage?: { noun: string; counts(agent: AgentRecord): boolean } }> = {
   hive: { name: 'Hive', coverage: { noun: 'bees', counts: isBee } },
+  plan: { name: 'Plan' },
   review: { name: 'Review', coverage: { noun: 'reviewers', counts: ({ part }) => part.startsWith('reviewer:') } },
 };
 

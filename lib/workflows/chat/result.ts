@@ -12,6 +12,7 @@ import { checkNotes } from '../../workspace/result/check-notes.ts';
 import { findSharers } from '../../workspace/result/in-place.ts';
 import { currentCheck, isPatchApplied } from '../../workspace/result/status.ts';
 import { fileList, paragraphs } from '../brief.ts';
+import { standingOf } from '../delegate/stored.ts';
 
 function sandboxNotes(agent: AgentRecord): string[] {
   const lacks = lackLines(agent).join('\n');
@@ -50,7 +51,11 @@ async function describeChanges(agent: AgentRecord): Promise<string> {
   const files = fileList(patch?.files ?? []);
   if (isolation === 'worktree') {
     const applied = isPatchApplied(agent);
-    const next = !applied && `apply_patch_from with id ${id} applies it, or shows it with action "diff".`;
+    const isCandidate = standingOf(agent).winner !== null;
+    const how = isCandidate
+      ? `It is one of several candidates; run ${agent.run} reports which has won.`
+      : `apply_patch_from with id ${id} applies it, or shows it with action "diff".`;
+    const next = !applied && how;
     return envelope('patch', { applied }, patch ? paragraphs(files, patch.advice, next) : '(no changes)');
   }
   const say = (text: string): string => envelope('workspace_diff', {}, text);

@@ -12,9 +12,11 @@ import { listed, oneLine } from '../../util/plain.ts';
 import { focusOf, labelFrom, roleNamed, specFor, withOptions } from '../agent-spec.ts';
 import { debriefRequest, paragraphs } from '../brief.ts';
 import { type PlanContext, snapshotFor } from '../plan-context.ts';
+import { candidateCount } from '../request.ts';
 import type { Planned } from '../workflow.ts';
 import { startFrom } from './from.ts';
-import type { DelegationPlan } from './stored.ts';
+import type { DelegationPlan, DelegationRecord } from './stored.ts';
+import { tieBreaker } from './tie.ts';
 
 export interface DelegationWork {
   kind: 'delegation';
@@ -56,8 +58,9 @@ async function planTask(
       difficulty: guess?.difficulty ?? null,
     });
   let spec = specAs(task.role ?? guess?.role ?? 'worker');
-  // A command is a worker unless named otherwise, and so is whoever has a check to pass.
-  const mustEdit = spec.backend.kind === 'exec' || (spec.check !== null && spec.role.readOnly);
+  // A command is a worker unless named otherwise, and so is whoever has a check to pass or a contest to win.
+  const needsPatch = spec.check !== null || context.options.best;
+  const mustEdit = spec.backend.kind === 'exec' || (needsPatch && spec.role.readOnly);
   if (!task.role && mustEdit && spec.role.name !== 'worker') spec = specAs('worker');
   const instructions = paragraphs(task.instructions, context.options.parent && debriefRequest);
   return { spec, instructions, lessons: context.lessonsFor(focus) };
@@ -87,18 +90,40 @@ function alignIsolation(context: PlanContext, tasks: TaskInput[], specs: AgentSp
     Object.assign(spec, { isolation: 'shared', inPlaceBecause: `a ${operation} is in progress` });
 }
 
+/** What each candidate for a task has in place of the task's own model or command. */
+function candidatesOf({ options }: PlanContext): Partial<TaskInput>[] {
+  const { models = [], attempts = 1 } = options;
+  const rivals = models.length > 1 ? models.map((model) => ({ model, exec: undefined })) : [{}];
+  return rivals.flatMap((rival) => Array.from({ length: attempts }, () => rival));
+}
+
+/** With no `review.model`, it uses what a candidate uses, and no other provider. */
+function planTieBreaker(context: PlanContext, candidates: AgentSpec[]): AgentSpec | undefined {
+  const like = candidates.find(({ backend }) => backend.kind === 'acp');
+  if (!like) return undefined;
+  const model = context.config.review.model ?? [like.backend.name, like.model].filter(Boolean).join(':');
+  const role = tieBreaker(roleNamed(context, 'reviewer'));
+  const identity = { part: '', label: 'tie-breaker', focus: role.description, role, difficulty: null };
+  const spec = specFor(context, { model, isolation: 'worktree', timeout: context.options.timeout }, identity);
+  return { ...spec, resumable: false, readsPacket: true, scratch: true };
+}
+
 export async function planDelegation(
   context: PlanContext,
   { tasks }: DelegationWork,
-): Promise<Planned<DelegationPlan>> {
+): Promise<Planned<DelegationPlan, DelegationRecord>> {
   const { options, config, background } = context;
-  const rivals = (options.models?.length ?? 0) > 1 ? options.models : undefined;
-  if (tasks.length > limits.tasksPerRun) {
-    throw new MuError('usage', `A run takes at most ${limits.tasksPerRun} tasks; split these ${tasks.length}.`);
+  const count = candidateCount(options);
+  const rivals = count > 1;
+  if (options.best && !rivals)
+    throw new MuError('usage', '--best needs several candidates; give --attempts N, or --model twice.');
+  if (tasks.length * count > limits.tasksPerRun) {
+    throw new MuError('usage', `A run takes at most ${limits.tasksPerRun} tasks; split these ${tasks.length * count}.`);
   }
+  const onlyOne = (options.attempts ?? 1) > 1 ? 'leave out --attempts' : 'give --model once';
   const needs = needsOf(tasks, options.chain);
   if (rivals && needs.flat().length > 0)
-    throw new MuError('usage', 'A chain or a graph runs on one model; give --model once.');
+    throw new MuError('usage', `A chain or a graph has one agent for each task; ${onlyOne}.`);
   const ledger: LedgerLine[] = [];
   const guessRole = roleGuesser(context, ledger);
   const planned = tasks.flatMap((task, index) => {
@@ -106,11 +131,11 @@ export async function planDelegation(
     const label = oneLine(task.title ?? numbered ?? labelFrom(task.instructions), 80);
     const whole = { ...task, ...withOptions(context, task) };
     if (!rivals) return planTask(context, guessRole, whole, `task:${index}`, label);
-    return rivals.map((model, rival) =>
-      planTask(context, guessRole, { ...whole, model, exec: undefined }, `task:${index}:${rival}`, label),
+    return candidatesOf(context).map((candidate, at) =>
+      planTask(context, guessRole, { ...whole, ...candidate }, `task:${index}:${at}`, label),
     );
   });
-  const plan = {
+  const plan: DelegationPlan = {
     tasks: await Promise.all(planned),
     background,
     jobs: options.jobs ?? config.features.swarm.max_parallel,
@@ -119,13 +144,15 @@ export async function planDelegation(
   if (rivals && specs.some(({ isolation }) => isolation === 'shared')) {
     throw new MuError(
       'usage',
-      'Models are compared in worktrees, and these agents would work in place; give --model once.',
+      `Candidates are compared in worktrees, and these agents would work in place; ${onlyOne}.`,
     );
   }
   for (const [index, spec] of specs.entries()) spec.needs = needs[index]?.map((need) => `task:${need}`) ?? [];
   alignIsolation(context, tasks, specs, needs);
+  if (options.best) plan.tieBreaker = planTieBreaker(context, specs);
+  const own = options.best ? { verdicts: [] } : undefined;
   const labels = [...new Set(specs.map(({ label }) => label))];
   const title = tasks.length > 1 ? `${tasks.length} tasks: ${listed(labels)}` : (tasks[0]?.instructions ?? '');
   const snapshot = (await startFrom(context, plan.tasks)) ?? (await snapshotFor(context));
-  return { plan, title, phase: 'delegating', ledger, snapshot };
+  return { plan, own, title, phase: 'delegating', ledger, snapshot };
 }

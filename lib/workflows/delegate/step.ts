@@ -1,12 +1,14 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type AgentRecord, isActive, isBehindLimit, isFinished, isQueued } from '../../store/agent.ts';
 import { envelope } from '../../util/envelope.ts';
 import { ancestorsFirst } from '../../workspace/patch/ancestry.ts';
 import { composeBrief, paragraphs } from '../brief.ts';
-import { type Action, blocksBackend, endAll, type RunState } from '../step.ts';
+import { type Action, blocksBackend, endAll, type RunState, startEach } from '../step.ts';
+import { judgeCandidates } from './best.ts';
 import { TaskGraph } from './graph.ts';
-import type { DelegationPlan } from './stored.ts';
+import type { DelegationPlan, DelegationRecord } from './stored.ts';
 
-type State = RunState<DelegationPlan>;
+type State = RunState<DelegationPlan, DelegationRecord>;
 
 /** Whether the tasks that need this agent may start. */
 const isDone = ({ state, needsAnswer }: AgentRecord): boolean => state === 'completed' && !needsAnswer;
@@ -60,7 +62,17 @@ function startReady(graph: TaskGraph, state: State): Action[] {
     .map((agent) => start(graph, agent, state));
 }
 
-export function step(state: State): Action[] {
+/** What is left to do under `--best` once nobody is at work. */
+function pickWinners(state: State): Action<DelegationRecord>[] {
+  const reviewers = state.agents.filter((agent) => agent.scratch && isQueued(agent));
+  if (reviewers.length > 0) return startEach(reviewers);
+  const { verdicts, ties } = judgeCandidates(state);
+  if (ties.length > 0) return [{ type: 'effect', name: 'addTieBreakers' }];
+  if (isDeepStrictEqual(verdicts, state.own.verdicts)) return [];
+  return [{ type: 'save', changes: { verdicts, decidedAt: state.now } }];
+}
+
+export function step(state: State): Action<DelegationRecord>[] {
   const { run, plan, agents } = state;
   const parts = new Set(agents.map(({ part }) => part));
   const missing = plan.tasks.filter(({ spec }) => !parts.has(spec.part));
@@ -74,5 +86,7 @@ export function step(state: State): Action[] {
   if (held !== run.held) return [{ type: 'mark', changes: { held } }];
   const actions = [...cancelDependents(graph), ...startReady(graph, state)];
   if (actions.length > 0 || agents.some(isActive) || state.judging) return actions;
-  return [{ type: 'finish', spareLike: agents.findLast((agent) => agent.state === 'completed')?.id }];
+  const picking = state.own.verdicts ? pickWinners(state) : [];
+  if (picking.length > 0) return picking;
+  return [{ type: 'finish', spareLike: graph.agents.findLast((agent) => agent.state === 'completed')?.id }];
 }

@@ -1,15 +1,8 @@
 import { basename, join } from 'node:path';
 import { remove } from '../../util/files.ts';
 import { privateGit } from '../git.ts';
-import { buildsOn, mergeMembers, type Relative } from '../patch/ancestry.ts';
-import {
-  type Change,
-  changesBetween,
-  newChangesFolder,
-  readChanges,
-  reversed,
-  writeChanges,
-} from '../patch/changes.ts';
+import { buildsOn, type Relative } from '../patch/ancestry.ts';
+import { changesBetween, newChangesFolder, readChanges, reversed, writeChanges } from '../patch/changes.ts';
 import {
   appliedAmong,
   appliedFile,
@@ -20,11 +13,12 @@ import {
   type StoredPatch,
   selfIn,
 } from '../patch/patch-files.ts';
+import { type ChangeSet, mergePatches } from '../patch/scratch-patch.ts';
 import { toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import { holdIfUnsafe, type Provenance } from '../result/holds.ts';
 import { withScratch } from '../store.ts';
-import { combineChanges, conflictError, mergeChanges } from './merge.ts';
+import { conflictError, mergeChanges } from './merge.ts';
 import { type ApplyResult, nothingToDo, type Rehearsal, transact, withCheckout } from './transaction.ts';
 
 export interface ApplyOptions {
@@ -41,36 +35,23 @@ export interface ApplyOptions {
 type Present = Relative & { patch: StoredPatch };
 
 /** What the user already has of a patch: an earlier version of it, or else those of its ancestors that any apply brought in. */
-async function alreadyThere(
+function alreadyThere(
   ws: Workspace,
   scratch: string,
   self: Relative,
   { lineage, applied }: { lineage: Relative[]; applied: Present[] },
-): Promise<{ changes: Change[]; folders: string[] }> {
+): Promise<ChangeSet> {
   const present = (one: Relative): Present[] => {
     const inOther = applied.some((other) => buildsOn(other, one));
     const patch = applied.find(({ id }) => id === one.id)?.patch ?? (inOther && readPatch(one.folder));
     return patch ? [{ ...one, patch }] : [];
   };
   const own = applied.filter(({ id }) => id === self.id);
-  const folders: string[] = [];
-  const changes = await mergeMembers(
+  return mergePatches(
+    ws,
+    scratch,
     own.length > 0 ? own : lineage.filter((one) => buildsOn(self, one)).flatMap(present),
-    {
-      nothing: [] as Change[],
-      workOf({ folder, patch }) {
-        folders.push(join(folder, patch.changes));
-        return readChanges(join(folder, patch.changes));
-      },
-      async merge(...sides) {
-        const gitDir = join(scratch, String(folders.length));
-        const merged = await combineChanges(ws, { gitDir, folders }, sides);
-        folders.push(gitDir);
-        return merged;
-      },
-    },
   );
-  return { changes, folders };
 }
 
 /** Whether the user has taken all of these changes out again by other means, such as `git stash` or another branch. */

@@ -61,7 +61,8 @@ const changesOf = (paths: Set<GitPath>, from: Entries, to: Entries): Change[] =>
     .map((path) => ({ path, before: from.get(path) ?? null, after: to.get(path) ?? null }))
     .filter(({ before, after }) => before !== after);
 
-function scratchStore({ env }: Workspace, gitDir: string, root: string, folders: string[]): GitPlace {
+/** A store at `gitDir` that can read the blobs in `folders`. */
+export function scratchStore({ env }: Workspace, gitDir: string, root: string, folders: string[]): GitPlace {
   createStore(
     gitDir,
     folders.map((folder) => join(folder, 'objects')),
@@ -91,12 +92,12 @@ export async function combineChanges(
   ws: Workspace,
   { gitDir, folders }: { gitDir: string; folders: string[] },
   [base, ours, theirs]: [Change[], Change[], Change[]],
-): Promise<Change[]> {
+): Promise<Pick<Merge, 'changes' | 'conflicts'>> {
   const all = [...base, ...theirs, ...ours];
   const start = withSide(new Map(), all, 'before');
   const place = scratchStore(ws, gitDir, gitDir, folders);
-  const [merged] = await mergeEntries(place, withSide(start, ours, 'after'), changesBetween(base, theirs));
-  return changesOf(new Set(all.map(({ path }) => path)), start, merged);
+  const [merged, conflicts] = await mergeEntries(place, withSide(start, ours, 'after'), changesBetween(base, theirs));
+  return { changes: changesOf(new Set(all.map(({ path }) => path)), start, merged), conflicts };
 }
 
 /** Whether something that stays is where the new file at `path`, or a folder above it, must go. */

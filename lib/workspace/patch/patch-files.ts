@@ -113,10 +113,13 @@ export function removeUnusedChanges(dir: string): void {
   for (const name of listFolder(dir)) if (name.startsWith('changes-') && !used.includes(name)) remove(join(dir, name));
 }
 
-/** The start of the diff, for a reader with little room. */
-export async function readDiffUpTo(dir: string, maxBytes: number): Promise<{ text: string; whole: boolean }> {
+/** The start of a patch folder's diff, or of another, for a reader with little room. */
+export async function readDiffUpTo(
+  diff: string | Readable,
+  maxBytes: number,
+): Promise<{ text: string; whole: boolean }> {
   let bytes = Buffer.alloc(0);
-  for await (const chunk of readDiff(dir)) {
+  for await (const chunk of typeof diff === 'string' ? readDiff(diff) : diff) {
     bytes = Buffer.concat([bytes, chunk]);
     if (bytes.length > maxBytes) break;
   }

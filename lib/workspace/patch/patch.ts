@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { flush, remove, treeOf, unlessDamaged, writeJsonDurably } from '../../util/files.ts';
 import { withLock } from '../../util/lock.ts';
 import { applyLock } from '../apply/journal.ts';
-import { git, together } from '../git.ts';
+import { type GitPlace, git, together } from '../git.ts';
 import { splitRecords, toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
@@ -21,15 +21,13 @@ import {
 /** Git calls larger files binary without reading them. */
 const config = ['core.bigFileThreshold=32m'];
 
-export async function compareTrees(
-  ws: Workspace,
+export async function compareIn(
+  place: GitPlace,
   from: string,
   to: string,
 ): Promise<{ changes: Change[]; files: PatchFile[] }> {
   if (from === to) return { changes: [], files: [] };
-  const records = splitRecords(
-    await git(openStore(ws), ['diff-tree', '-r', '-z', '--raw', '--numstat', from, to], { config }),
-  );
+  const records = splitRecords(await git(place, ['diff-tree', '-r', '-z', '--raw', '--numstat', from, to], { config }));
   // Each file has two records of --raw, and one of --numstat after all those.
   const count = records.length / 3;
   const entry = (mode = '', blob = '') => (Number(mode) === 0 ? null : `${mode} ${blob}`);
@@ -48,16 +46,24 @@ export async function compareTrees(
   return { changes, files };
 }
 
+export const compareTrees = (ws: Workspace, from: string, to: string): ReturnType<typeof compareIn> =>
+  compareIn(openStore(ws), from, to);
+
+/** Writes a patch that `git apply` accepts. */
+export const writeDiff = (place: GitPlace, file: string, from: string, to: string): Promise<string> =>
+  git(place, ['diff-tree', '-r', '-M', '--patch', '--binary', '--full-index', `--output=${file}`, from, to], {
+    config,
+  });
+
 export async function changedFiles(ws: Workspace, from: string, to: string): Promise<PatchFile[]> {
   return (await compareTrees(ws, from, to)).files;
 }
 
 async function buildPatch(ws: Workspace, folder: string, from: string, to: string): Promise<PatchFile[]> {
   const place = openStore(ws);
-  const diffing = ['diff-tree', '-r', '-M', '--patch', '--binary', '--full-index', `--output=${join(folder, 'diff')}`];
   const [files] = await together(
     compareTrees(ws, from, to).then(({ changes, files }) => writeChanges(place, folder, changes).then(() => files)),
-    git(place, [...diffing, from, to], { config }),
+    writeDiff(place, join(folder, 'diff'), from, to),
   );
   return files;
 }

@@ -1,0 +1,83 @@
+// The diffs that stand for an agent or a run, and the one between two agents.
+import { createReadStream } from 'node:fs';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import type { AgentRecord } from '../store/agent.ts';
+import { agentPaths, home } from '../store/paths.ts';
+import type { RunRecord } from '../store/run.ts';
+import { currentEnvironment } from '../util/environment.ts';
+import { MuError } from '../util/errors.ts';
+import { chosenAgents } from '../workflows/delegate/stored.ts';
+import { changesBetween } from '../workspace/patch/changes.ts';
+import { type PatchFile, readDiff, readPatch } from '../workspace/patch/patch-files.ts';
+import { diffOf, mergePatches } from '../workspace/patch/scratch-patch.ts';
+import type { Workspace } from '../workspace/repository.ts';
+import { ancestorsOf } from '../workspace/result/lineage.ts';
+import { withScratch } from '../workspace/store.ts';
+import { agentsWithPatches, type Target } from './targets.ts';
+
+export interface Diff {
+  /** The agents whose work it shows. */
+  agents: AgentRecord[];
+  files: PatchFile[];
+  /** The files in which those agents conflict, and which it shows with markers. */
+  conflicts: string[];
+  open(): Readable;
+}
+
+/** A diff can be read only until this has ended. */
+type Reader<T> = (diffs: Diff[]) => Promise<T>;
+
+function workspaceOf({ id, repository }: RunRecord): Workspace {
+  if (!repository) throw new MuError('failure', `${id} ran outside a repository, so it has no patch.`);
+  return { repository, home: home(), env: currentEnvironment() };
+}
+
+function workOf(ws: Workspace, scratch: string, agents: AgentRecord[]): ReturnType<typeof mergePatches> {
+  const members = agents.flatMap((agent) => {
+    const folder = agentPaths(agent).patch;
+    const patch = readPatch(folder);
+    return patch ? { ...agent, folder, patch } : [];
+  });
+  return mergePatches(ws, scratch, members);
+}
+
+/** One diff for each patch. Patches that share an ancestor's work are merged, or that work would show twice. */
+export function withDiffs<T>(target: Target, read: Reader<T>): Promise<T> {
+  const tips = agentsWithPatches({ ...target, agents: chosenAgents(target) });
+  const own = (agent: AgentRecord): Diff => {
+    return {
+      agents: [agent],
+      files: agent.patch?.files ?? [],
+      conflicts: [],
+      open: () => readDiff(agentPaths(agent).patch),
+    };
+  };
+  const sharesWork = (agent: AgentRecord): boolean =>
+    agent.isolation === 'worktree' &&
+    tips.some((other) => other !== agent && other.chain?.some((id) => agent.chain?.includes(id)));
+  const agents = tips.filter(sharesWork);
+  if (agents.length === 0) return read(tips.map(own));
+  const ws = workspaceOf(target.run);
+  return withScratch(ws, async (scratch) => {
+    const family = new Map([...agents.flatMap(ancestorsOf), ...agents].map((agent) => [agent.id, agent]));
+    const merged = await workOf(ws, scratch, [...family.values()]);
+    const { file, files } = await diffOf(ws, join(scratch, 'diff'), merged);
+    const whole = { agents, files, conflicts: merged.conflicts, open: () => createReadStream(file) };
+    return read([whole, ...tips.filter((agent) => !agents.includes(agent)).map(own)]);
+  });
+}
+
+/** The diff that leads from one agent's files to another's, in the files that either has changed. */
+export function withComparison<T>(run: RunRecord, agents: [AgentRecord, AgentRecord], read: Reader<T>): Promise<T> {
+  const ws = workspaceOf(run);
+  return withScratch(ws, async (scratch) => {
+    const [first, second] = [await workOf(ws, scratch, [agents[0]]), await workOf(ws, scratch, [agents[1]])];
+    const between = {
+      changes: changesBetween(first.changes, second.changes),
+      folders: [...first.folders, ...second.folders],
+    };
+    const { file, files } = await diffOf(ws, scratch, between);
+    return read([{ agents, files, conflicts: [], open: () => createReadStream(file) }]);
+  });
+}
