@@ -239,3 +239,18 @@ END
   mu apply a:1
   [ ! -e untracked ]
 }
+
+@test "a plan from the host runs there as a graph, whose branches are applied here in any order" {
+  share_connection
+  mu plan "split it up" --on a --exec 'printf "Here:\ntasks:\n  - {title: root, instructions: one}\n"' >"$root/plan.yaml"
+  printf '%s\n' '  - {instructions: two, needs: root, exec: sed -i s/1/left/ f}' \
+    '  - {instructions: three, needs: root, exec: sed -i s/5/right/ f}' >>"$root/plan.yaml"
+  mu delegate --file "$root/plan.yaml" --on a --exec 'seq 5 >f'
+  mu apply a:4 a:3
+  [ "$(xargs <f)" = "left 2 3 4 right" ]
+  [ "$(mu diff a:3 a:4 | grep '^+[^+]' | xargs)" = "+1 +right" ]
+  mu apply a:r2 --undo
+  [ ! -e f ]
+  mu delegate "count up" --on a --best --attempts 2 --exec 'seq $MU_AGENT >f' --apply
+  [ "$(xargs <f)" = "1 2 3 4 5" ]
+}

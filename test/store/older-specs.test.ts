@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { specSchema } from '../../lib/store/agent.ts';
+import { planSchema } from '../../lib/workflows/delegate/stored.ts';
 
 const older = {
   backend: { kind: 'exec', name: 'exec', command: 'true', env: {} },
@@ -20,4 +21,13 @@ test.each([
 ])('an older spec of the part %s has %j', (part, fields) => {
   const none = { conversation: false, readsPacket: false, neverYolo: false };
   expect(specSchema.parse({ ...older, part })).toMatchObject({ ...none, ...fields });
+});
+
+test.each([
+  [true, [[], ['task:0'], ['task:1']]],
+  [false, [[], [], []]],
+])('an older plan with chain %s has the needs %j', (chain, needs) => {
+  const tasks = [0, 1, 2].map((at) => ({ spec: { ...older, part: `task:${at}` }, instructions: '', lessons: [] }));
+  const plan = planSchema.parse({ tasks, chain, jobs: 3, background: { constraints: [], context: [] } });
+  expect(plan.tasks.map(({ spec }) => spec.needs)).toEqual(needs);
 });
