@@ -303,13 +303,14 @@ export class Agent {
   }
 
   /** The work is saved first, so that what the check writes stays out of it. */
-  async #runCheck(command: string, isLastTry: boolean): ReturnType<Check['run']> {
+  async #runCheck(command: string, isLastTry: boolean): Promise<Awaited<ReturnType<Check['run']>> | undefined> {
     const { journal, backend } = this.#at;
     journal.enter('check');
     await backend.endLeftovers();
     const { changes, failure } = await saveWork(backend.place.workspace, journal.record);
     if (failure) throw new Error(failure);
     Object.assign(journal.record, changes);
+    if (this.#at.spec.checkNeedsPatch && !journal.record.patch) return void journal.enter('between');
     this.#check = new Check(backend.place, journal, command, this.#killed.signal);
     const result = await this.#check.run();
     if (result.exitCode !== 0 && isLastTry) {

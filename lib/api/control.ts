@@ -74,6 +74,11 @@ export async function retryRun(run: string, attended: boolean, model?: string): 
   return findTarget(run);
 }
 
+/** Runs a check on the agent's patch, and records it. Gives what the user should know besides. */
+export function checkPatch(agent: AgentRef, command?: string): Promise<string[]> {
+  return ask('check', { agent: refOf(agent), command, env: currentEnvironment() });
+}
+
 export function dropResult(agent: AgentRef, undo = false): Promise<void> {
   return ask(undo ? 'undoDrop' : 'drop', refOf(agent));
 }

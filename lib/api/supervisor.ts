@@ -11,7 +11,7 @@ export type Requests = Service & WorkflowRequests;
 /** Sent twice, these could act twice. */
 const unrepeatable: (keyof Requests)[] = ['resume', 'answer', 'retry', 'permit'];
 /** These wait for a person or an agent. */
-const unhurried: (keyof Requests)[] = ['permit', 'awaitNews'];
+const unhurried: (keyof Requests)[] = ['check', 'permit', 'awaitNews'];
 const attempts = 6;
 
 async function callOnce<K extends keyof Requests>(

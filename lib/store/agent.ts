@@ -63,6 +63,8 @@ const storedSpec = z.object({
   /** The one that `cwd` is in. */
   repository: z.nullable(repositorySchema),
   check: textOrNull,
+  /** Set for the project's default check, which runs only where there is a patch. */
+  checkNeedsPatch: z.optional(flag),
   timeoutMs: number,
   /** Whether what it says goes before the judge, for the board. */
   bee: flag,
@@ -359,7 +361,7 @@ export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRec
     role: spec.role.name,
     backend: spec.backend.name,
     command: spec.backend.kind === 'exec',
-    check: spec.check === null ? null : notYetRun(spec.check),
+    check: spec.check === null || spec.checkNeedsPatch ? null : notYetRun(spec.check),
     notices: spec.notice ? [spec.notice] : [],
     state: 'queued',
     reason: null,

@@ -81,7 +81,7 @@ async function main(): Promise<void> {
   const methodsFor = (socket: Socket): Service => {
     const left = whenClosed(socket);
     const call = (name: keyof Service, params: never): unknown =>
-      name in service ? service[name](params) : supervisor.request(name, params, left);
+      name in service ? service[name](params, left) : supervisor.request(name, params, left);
     return new Proxy(service, {
       get: (_, name: keyof Service) => (params: never) => serve(() => (yieldsTo(name) ? exit() : call(name, params))),
     });

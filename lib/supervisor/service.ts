@@ -15,6 +15,7 @@ import { requireSeal, secretsFor } from '../workflows/plan-context.ts';
 import type { StartRequest } from '../workflows/request.ts';
 import { changesFor, type ResumeRequest } from '../workflows/resume-options.ts';
 import { dropped, undropped } from '../workspace/result/drop.ts';
+import { type CheckRequest, checkPatch } from './check-patch.ts';
 import type { EndOrder, LiveRun } from './live-run.ts';
 import { repairClaims } from './repair-claims.ts';
 import { resume } from './resume.ts';
@@ -108,6 +109,12 @@ export class Service {
     const notes: Note[] = [];
     for (const note of await Promise.all(posts.map((post) => board.post(post)))) if (note) notes.push(note);
     return notes;
+  }
+
+  check(request: CheckRequest, left?: Promise<void>): Promise<string[]> {
+    const caller = new AbortController();
+    void left?.then(() => caller.abort());
+    return checkPatch(this.#supervisor, request, caller.signal);
   }
 
   async drop(ref: AgentRef): Promise<void> {

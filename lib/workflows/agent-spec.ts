@@ -1,5 +1,7 @@
+import { relative } from 'node:path';
 import { findChromium } from '../agent/browser/program.ts';
 import { backendNames, defaultBackend, reportsCost } from '../backends/resolve.ts';
+import type { Config } from '../config/config.ts';
 import { findRole } from '../config/roles/load.ts';
 import type { Role, Thinking } from '../config/roles/role.ts';
 import type { TaskInput } from '../config/task-files.ts';
@@ -37,6 +39,12 @@ export function withOptions({ options }: PlanContext, own: Stated): Stated {
     check: own.check ?? options.check,
     isolation: own.isolation ?? options.isolation,
   };
+}
+
+/** The configured check runs at the top of the repository, wherever the agent starts. */
+export function projectCheck({ check }: Config, { repository }: AgentSpec): string | null {
+  const way = relative(`/${repository?.subdirectory ?? ''}`, '/');
+  return check && way ? `cd ${way}; ${check}` : check;
 }
 
 export function withoutEdits(role: Role): Role {

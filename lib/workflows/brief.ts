@@ -34,7 +34,9 @@ export function composeBrief(spec: AgentSpec, background: Background, lessons: s
     ...background.context.map(({ name, text }) => envelope('context', { name }, text)),
     task,
     namesRoot && `You work in a copy of ${root}. For a path below that folder, use the same path in your copy.`,
-    spec.check !== null && spec.backend.kind === 'acp' && `Your work is done when this command passes: ${spec.check}`,
+    spec.check !== null &&
+      spec.backend.kind === 'acp' &&
+      `${spec.checkNeedsPatch ? 'If you change files, your' : 'Your'} work is done when this command passes: ${spec.check}`,
   );
   return `${brief}\n`;
 }

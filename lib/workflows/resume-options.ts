@@ -46,7 +46,7 @@ export function changesFor(
     );
   const changes = {
     ...(model !== undefined && modelChange(run, spec, model, backends)),
-    ...(check !== undefined && { check }),
+    ...(check !== undefined && { check, checkNeedsPatch: false }),
     ...(confinement && { confinement }),
     ...(allow.length > 0 && { allow: [...(spec.allow ?? []), ...allow] }),
   };

@@ -66,6 +66,7 @@ const sources: Record<string, () => Candidates | Promise<Candidates>> = {
   'approve id': idsOf(asks),
   'deny id': idsOf(asks),
   'diff id': idsOf(hasPatch),
+  'check id': idsOf(hasPatch),
   'apply id': idsOf(hasPatch),
   run: () => runsOf(agentsHere()),
   role: roles,

@@ -9,6 +9,12 @@ export const resultCommands: Definition[] = [
     load: async () => (await import('../commands/diff.ts')).diff,
   },
   {
+    usage: 'check <id> [command]',
+    summary: "run an agent's check, or this one, on its patch",
+    example: 'mu check 7 "npm run lint"',
+    load: async () => (await import('../commands/check.ts')).check,
+  },
+  {
     usage: 'apply <id...>',
     summary: 'merge each patch into your files: all of it or nothing',
     example: 'mu apply 7 --branch fix-parser',

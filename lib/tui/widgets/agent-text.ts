@@ -133,7 +133,7 @@ function patchLines({ id, patch, isolation, dropped, state, cwd, needsAnswer }: 
   ];
 }
 
-function checkLines({ id, check, checkOutput }: AgentView, paint: Paint): string[] {
+export function checkLines({ id, check, checkOutput }: AgentView, paint: Paint): string[] {
   if (!check || check.exitCode === null) return [];
   const verdict =
     check.exitCode === 0 ? paint('green', 'Check passed:') : paint('red', `Check failed with exit ${check.exitCode}:`);

@@ -9,7 +9,7 @@ import { type LedgerLine, ledgerLine } from '../../store/board.ts';
 import { home } from '../../store/paths.ts';
 import { MuError } from '../../util/errors.ts';
 import { listed, oneLine } from '../../util/plain.ts';
-import { focusOf, labelFrom, roleNamed, specFor, withOptions } from '../agent-spec.ts';
+import { focusOf, labelFrom, projectCheck, roleNamed, specFor, withOptions } from '../agent-spec.ts';
 import { debriefRequest, paragraphs } from '../brief.ts';
 import { type PlanContext, snapshotFor } from '../plan-context.ts';
 import { candidateCount } from '../request.ts';
@@ -62,6 +62,8 @@ async function planTask(
   const needsPatch = spec.check !== null || context.options.best;
   const mustEdit = spec.backend.kind === 'exec' || (needsPatch && spec.role.readOnly);
   if (!task.role && mustEdit && spec.role.name !== 'worker') spec = specAs('worker');
+  const check = spec.check === null && !spec.role.readOnly && spec.repository && projectCheck(context.config, spec);
+  if (check) spec = { ...spec, check, checkNeedsPatch: true };
   const instructions = paragraphs(task.instructions, context.options.parent && debriefRequest);
   return { spec, instructions, lessons: context.lessonsFor(focus) };
 }
