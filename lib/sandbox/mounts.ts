@@ -120,8 +120,7 @@ function optionOf({ kind, source, view, path }: Mount): string[] {
 
 /** A layer's own mount point is covered, but still listed. Codex's nested sandbox follows that list, and fails on a dead end. */
 function viewLinks(mounts: Mount[]): string[] {
-  const overlays = mounts.filter(({ kind, view, upper }) => kind === 'layer' && view !== upper);
-  return overlays.flatMap(({ view = '', path }) => ['--symlink', relative(dirname(view), path), view]);
+  return mounts.flatMap(({ view, path }) => (view ? ['--symlink', relative(dirname(view), path), view] : []));
 }
 
 /** bubblewrap's options for one command. */

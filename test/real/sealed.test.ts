@@ -1,8 +1,10 @@
 import { execSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { serve, write } from '../sandbox/support/world.ts';
+import { launcher } from '../support/sandbox.ts';
 import { geminiSettings, realBackends, writeFiles } from './support/agents.ts';
 import { serveHttp } from './support/mcp-server.js';
 import { realSandbox } from './support/real-sandbox.ts';
@@ -108,4 +110,14 @@ test.each(realBackends)("%s reaches the user's MCP server, and its call is asked
   await box.json(['approve', id]);
   expect(await box.json(['wait', id])).toMatchObject([{ confinement: 'sealed' }]);
   expect(talk.requests.at(-1).body).toContain('echoed-hi');
+});
+
+test('codex nests its own sandbox also where something is mounted below /tmp', async () => {
+  const box = await realSandbox({ files: { 'a.txt': 'read-42' }, config: { model: 'codex' } });
+  const talk = box.model.script([{ read: 'a.txt' }, { say: 'Finished.' }]);
+  const withMount = ['--dev-bind', '/', '/', '--bind', box.signals, box.signals, process.execPath, launcher];
+  await execa('bwrap', [...withMount, 'delegate', `Read it. ${talk.marker}`], {
+    ...{ cwd: box.repo, env: box.env, extendEnv: false, stdio: 'ignore' },
+  });
+  expect(talk.requests.at(-1).body).toContain('read-42');
 });

@@ -1,6 +1,6 @@
 // Some backends run a repository's hooks whatever they are told. Confinement shows them blank files instead.
 import { realpathSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { filesToMask } from '../../backends/acp/facts.ts';
 import { presetOf } from '../../backends/preset.ts';
 import type { Mask } from '../../sandbox/description.ts';
@@ -19,7 +19,7 @@ export async function prepareMasks(place: Workplace): Promise<Mask[]> {
   const paths = filesToMask(presetOf(backend.name) ?? {}, place).filter(isOwn);
   if (paths.length === 0) return [];
   // Unless git skips the masked files, `git stash` fails on them halfway, with the agent's other edits put away.
-  const tracked = `git ls-files -z -- ${paths.map(shellQuote).join(' ')}`;
+  const tracked = `git ls-files -z -- ${paths.map((path) => shellQuote(relative(place.cwd, path))).join(' ')}`;
   await runCommand(place, `${tracked} | git update-index -z --skip-worktree --stdin`);
   return paths.map((path, index) => {
     const blank = join(runnerPaths(place.runner).scratch, `blank-${index}`);
