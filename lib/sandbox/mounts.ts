@@ -85,17 +85,28 @@ export async function planMounts(description: Description, secrets: Secrets, fol
   return { mounts, overlays: layers.overlays };
 }
 
+/** Root can look into another user's private folder, but inside it can neither mount nor connect there. */
+function isReachable(path: string): boolean {
+  const { uid, gid = -1, mode = 0 } = statOf(dirname(path)) ?? {};
+  const mayEnter =
+    process.getuid?.() !== 0 || uid === 0 || mode & (process.getgroups?.().includes(gid) ? 0o010 : 0o001);
+  return path === '/' || (Boolean(mayEnter) && isReachable(dirname(path)));
+}
+
 /** A read-only mount does not stop a connection, so each socket that listens outside the layers is covered. */
 export function socketCovers(mounts: Mount[]): Mount[] {
   const table = Buffer.from(readProc('self', 'net/unix'), 'latin1').toString();
   const sockets = [...new Set(table.match(/(?<=\d )\/.*$/gm))].filter((path) => statOf(path)?.isSocket());
-  return sockets.map(realPath).flatMap((socket) =>
-    mounts
-      .filter(({ kind, source }) => (kind === 'read' || kind === 'write') && holds(source, socket))
-      .map((mount) => ({ mount, path: join(mount.path, relative(mount.source, socket)) }))
-      .filter(({ mount, path }) => mountOver(mounts, path) === mount && !holds('/dev', path))
-      .map(({ path }) => ({ kind: 'read', source: '/dev/null', path }) as const),
-  );
+  return sockets
+    .map(realPath)
+    .filter(isReachable)
+    .flatMap((socket) =>
+      mounts
+        .filter(({ kind, source }) => (kind === 'read' || kind === 'write') && holds(source, socket))
+        .map((mount) => ({ mount, path: join(mount.path, relative(mount.source, socket)) }))
+        .filter(({ mount, path }) => mountOver(mounts, path) === mount && !holds('/dev', path))
+        .map(({ path }) => ({ kind: 'read', source: '/dev/null', path }) as const),
+    );
 }
 
 /** Renaming a folder would carry the mounts inside it away and free their paths, but a mount cannot be renamed. */

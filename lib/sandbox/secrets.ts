@@ -54,7 +54,7 @@ function locate(paths: string[], env: Environment): string[] {
   const moved = Object.entries(secrets.movedBy).flatMap(([usual, name]) =>
     paths.filter((path) => path.startsWith(usual)).map((path) => `$${name}/${path.slice(usual.length)}`),
   );
-  return expandPaths([...paths, ...moved], env);
+  return expandPaths([...paths.map((path) => path.replace('{uid}', String(process.getuid?.()))), ...moved], env);
 }
 
 /** Where the user's secrets, and the settings that may hold tokens, are. */

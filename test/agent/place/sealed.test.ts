@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { chownSync, existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -99,6 +99,21 @@ describe('what it may reach', { tags: ['system'] }, () => {
     const command = `echo $MY_TOKEN $(curl -s localhost:${port}) $(cat ~/.aws/config) > ${box.signals}/out`;
     await runSealed(box, command, ...grants.flatMap((grant) => ['--allow', grant]));
     expect(box.read(box.signalPath('out'))).toBe('x1 x2 x3\n');
+  });
+
+  test.runIf(process.getuid() === 0)("as root, a socket in another user's private folder stops nothing", async () => {
+    const folder = newFolder('/opt');
+    await serve(undefined, join(folder, 'socket'));
+    chownSync(folder, 65534, 65534);
+    const command = `curl -s --noproxy x --unix-socket ${folder}/socket http://x/ || echo refused`;
+    expect((await runSealed(sealedBox(), command)).report).toBe('refused');
+  });
+
+  test('an ignored file of the checkout that --allow names', async () => {
+    const box = sealedBox();
+    expect((await runSealed(box, 'cat .env', '--allow', `read ${box.write('.env', 'granted')}`)).report).toBe(
+      'granted',
+    );
   });
 
   test("a check has nothing of the backend's login", async () => {
