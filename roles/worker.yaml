@@ -19,3 +19,6 @@ prompt: |
 
   Your last message is your report, and its reader has seen nothing else. Say what you changed and why, which
   commands you ran and what they showed, and what is unfinished or unverified.
+
+  If you changed files, close with a commit message for them, in the style of this repository's `git log`: a line
+  `COMMIT: subject`, and any body below it.

@@ -6,6 +6,7 @@ import { MuError } from '../util/errors.ts';
 import { newMark } from '../util/process-mark.ts';
 import { redactAll, secretValues } from '../util/redact.ts';
 import { changedFiles } from '../workspace/patch/patch.ts';
+import { collectTree } from '../workspace/pool/collect.ts';
 import { erase } from '../workspace/pool/erase.ts';
 import { releaseWorktree } from '../workspace/pool/pool.ts';
 import type { Snapshot } from '../workspace/shapes.ts';
@@ -24,12 +25,16 @@ export interface TreeCheck {
   /** The tree without the patch. With it, a pass is examined for weakened tests, and a failure is compared. */
   from?: string;
   signal?: AbortSignal;
+  /** Whether the files that the command leaves are wanted. */
+  collect?: boolean;
 }
 
 export interface TreeChecked {
   check: CheckRecord;
   /** The commands that ran and the notices, without credentials. */
   events: TranscriptEvent[];
+  /** With `collect`, the tree that it left. */
+  left?: string;
 }
 
 /**
@@ -56,7 +61,8 @@ export async function checkTree(wanted: TreeCheck): Promise<TreeChecked> {
     await readyFiles(place, snapshot, journal, signal, { rebuilt: tree });
     const check = new Check(place, journal, command, signal);
     if ((await check.run()).exitCode !== 0 && wanted.from) await check.tryWithoutPatch();
-    return { check: journal.record.check as CheckRecord, events };
+    const left = wanted.collect && worktree ? await collectTree(workspace, worktree) : undefined;
+    return { check: journal.record.check as CheckRecord, events, left };
   } finally {
     if (workspace && worktree) await releaseWorktree(workspace, worktree);
     await erase(runnerPaths(place.runner).folder, recipe.env);

@@ -4,16 +4,11 @@ import type { Role } from '../config/roles/role.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import { readBrief, writeBrief, writeNextPrompt } from '../store/agents.ts';
 import { envelope } from '../util/envelope.ts';
-import { git } from '../workspace/git.ts';
-import { splitRecords, toText } from '../workspace/paths.ts';
+import { filesWithMarkers } from '../workspace/patch/trees.ts';
 import { collectTree } from '../workspace/pool/collect.ts';
-import { openStore } from '../workspace/store.ts';
 import { nextTask } from './continuation.ts';
 import type { Journal } from './journal.ts';
 import type { Workplace } from './place/workplace.ts';
-
-/** `mergeTrees` labels its markers with commit ids, which tells them from those in a project's docs or tests. */
-const markerPattern = '^(<{7,}|>{7,}) [0-9a-f]{40}';
 
 const fileList = (paths: string[]): string => envelope('conflicts', {}, paths.join('\n'));
 
@@ -34,8 +29,7 @@ export function noteConflicts(journal: Journal, conflicts: string[], { readOnly 
 /** The files that still have markers, wherever the agent has moved them. */
 export async function findMarkers({ workspace, worktree }: Workplace, agent: AgentRecord): Promise<string[]> {
   if (agent.conflicts.length === 0 || !agent.from || !workspace || !worktree) return [];
-  const search = ['diff-tree', '-r', '-z', '--name-only', `-G${markerPattern}`, agent.from];
-  return splitRecords(await git(openStore(workspace), [...search, await collectTree(workspace, worktree)])).map(toText);
+  return filesWithMarkers(workspace, agent.from, await collectTree(workspace, worktree));
 }
 
 export const markersLeft = (paths: string[]): string =>

@@ -1,55 +1,30 @@
 import { type AgentRecord, isFinished } from '../store/agent.ts';
-import { readSpec } from '../store/agents.ts';
 import { repositoryNow } from '../store/checkouts.ts';
 import { agentPaths, home } from '../store/paths.ts';
 import { isMirror } from '../store/remote-paths.ts';
 import type { RunRecord } from '../store/run.ts';
+import type { Breakage } from '../supervisor/check-merged.ts';
 import { currentEnvironment } from '../util/environment.ts';
 import { MuError } from '../util/errors.ts';
-import { cwdOrRoot, unlessDamaged } from '../util/files.ts';
+import { cwdOrRoot } from '../util/files.ts';
 import { showId } from '../util/ids.ts';
-import { oneLine } from '../util/plain.ts';
+import { lastLine, oneLine } from '../util/plain.ts';
 import { chosenAgents, verdictsOf } from '../workflows/delegate/stored.ts';
 import { applyPatch } from '../workspace/apply/apply.ts';
-import type { ApplyResult, Rehearsal } from '../workspace/apply/transaction.ts';
 import { ancestorsFirst, type Relative } from '../workspace/patch/ancestry.ts';
 import { noteBranch, readApplied, readPatch } from '../workspace/patch/patch-files.ts';
 import { projectRoot } from '../workspace/project-root.ts';
 import { findRepository, type Workspace } from '../workspace/repository.ts';
+import { commitMessageOf } from '../workspace/result/commit-message.ts';
 import { type Provenance, provenanceOf } from '../workspace/result/holds.ts';
 import { inOrderToApply } from '../workspace/result/lineage.ts';
-import { lineageFolders, manifestsIn, requireSavedPatch } from '../workspace/result/status.ts';
+import { hasUnappliedPatch, lineageFolders, manifestsIn, requireSavedPatch } from '../workspace/result/status.ts';
+import type { Application, ApplyRequest, Taken } from './applying.ts';
 import { refuseAgents } from './caller.ts';
+import { ask } from './supervisor.ts';
 import { agentsWithPatches, type Target } from './targets.ts';
 
-export interface ApplyRequest {
-  dryRun?: boolean;
-  rehearsal?: Rehearsal;
-  undo?: boolean;
-  markers?: boolean;
-  /** Whether no person has looked at the patch. */
-  unseen?: boolean;
-  branch?: string;
-  /** Given when the checkout is on another machine, which then does what the request says. */
-  sendPatch?(run: RunRecord, agent: AgentRecord, focus: string): Promise<Taken>;
-}
-
-export interface Application {
-  id: number;
-  /** `already`: nothing was left to do. `empty`: it has no patch. `in-place`: its edits never were a patch. */
-  outcome: 'applied' | 'marked' | 'undone' | 'branched' | 'already' | 'empty' | 'in-place';
-  dryRun: boolean;
-  root: string | null;
-  files: string[];
-  conflicts: string[];
-  unmarked?: ApplyResult['unmarked'];
-  branch?: string;
-  commit?: string | null;
-  /** The manifests and lock files among `files`. */
-  install?: string[];
-}
-
-async function workspaceOf(run: RunRecord): Promise<Workspace> {
+export async function workspaceOf(run: RunRecord): Promise<Workspace> {
   const { repository, project } = run;
   if (isMirror(project))
     throw new MuError('failure', 'This work came over ssh; apply it where it was started, with `mu apply HOST:ID`.');
@@ -84,38 +59,39 @@ async function applyOne(run: RunRecord, agent: AgentRecord, request: ApplyReques
   if (agent.isolation === 'shared' && branch === undefined) return { ...base, outcome: 'in-place' };
   if (!undo && (branch === undefined ? !readPatch(agentPaths(agent).patch) : !agent.patch))
     return { ...base, outcome: 'empty' };
-  const focus = unlessDamaged(() => readSpec(agent).focus) ?? agent.label;
+  const landing = undo && readApplied(agentPaths(agent).patch)?.landing?.run;
+  if (landing)
+    throw new MuError(
+      'failure',
+      `The patch of agent ${id} came with a landing; \`mu apply ${landing} --undo\` takes that out.`,
+    );
   const patch = {
     folder: agentPaths(agent).patch,
     lineage: lineageFolders(agent),
-    focus,
+    message: branch === undefined ? '' : commitMessageOf(agent),
     provenance: provenanceOf(run, agent, showId(id)),
   };
   const taken = request.sendPatch
-    ? await request.sendPatch(run, agent, focus)
+    ? await request.sendPatch(run, agent)
     : await takePatch(await workspaceOf(run), patch, request);
   if (branch !== undefined && !dryRun) noteBranch(patch.folder, branch);
   return { ...base, ...taken, install: taken.outcome === 'branched' ? [] : manifestsIn(taken.files) };
 }
 
-export type Taken = Pick<Application, 'outcome' | 'files'> & Partial<Application>;
-
-/** Does with a patch folder what `request` says. `focus` is the agent's task. */
+/** Does with a patch folder what `request` says. `message` is for a commit. */
 export async function takePatch(
   workspace: Workspace,
   {
     folder,
     lineage,
-    focus,
+    message,
     provenance,
-  }: { folder: string; lineage: Relative[]; focus: string; provenance: Provenance },
+  }: { folder: string; lineage: Relative[]; message: string; provenance: Provenance },
   { dryRun, rehearsal, undo, markers, branch, unseen }: ApplyRequest,
 ): Promise<Taken> {
   const { root } = workspace.repository;
   if (branch !== undefined) {
     const { commitToBranch } = await import('../workspace/apply/branch.ts');
-    const subject = oneLine(focus.split('\n')[0] ?? '', 72);
-    const message = subject === focus.trim() ? subject : `${subject}\n\n${focus}`;
     return {
       ...(await commitToBranch(workspace, folder, { name: branch, message, dryRun })),
       branch,
@@ -163,12 +139,31 @@ function agentsToApply(target: Target, { undo, branch }: ApplyRequest): AgentRec
   );
 }
 
+async function findBreakage(agents: AgentRecord[]): Promise<Breakage | null> {
+  const patched = agents.filter(hasUnappliedPatch);
+  if (!patched.some(({ check }) => check)) return null;
+  return ask('findBreakage', { agents: patched.map(({ run, id }) => ({ run, id })), env: currentEnvironment() });
+}
+
 /** Applies an agent's patch, or each completed one of a run in order. It stops at a conflict. */
 export async function* applyWork(target: Target, request: ApplyRequest = {}): AsyncGenerator<Application> {
   refuseAgents();
+  if (target.whole && target.run.kind === 'landing')
+    return yield await (await import('./apply-landing.ts')).applyLanding(target.run, request, () =>
+      workspaceOf(target.run),
+    );
   const agents = agentsToApply(target, request);
+  const breakage = request.checksFirst && (await findBreakage(agents));
   const { rehearsal = [] } = request;
   for (const agent of agents) {
+    if (breakage && breakage.id === agent.id) {
+      const printed = breakage.output && ` (${lastLine(breakage.output)})`;
+      const failure = `\`${oneLine(breakage.command, 80)}\` fails${printed} once the patch of agent ${agent.id} is merged`;
+      throw new MuError(
+        'conflict',
+        `${failure}, so that was not applied; \`mu land ${target.run.id}\` has it repaired.`,
+      );
+    }
     const application = await applyOne(target.run, agent, { ...request, rehearsal }).catch((error: unknown) => {
       const isAmbiguous = agents.length > 1 && error instanceof MuError && error.code === 'conflict';
       throw isAmbiguous ? new MuError('conflict', `Agent ${agent.id}: ${error.message}`, error.detail) : error;

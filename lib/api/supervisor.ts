@@ -10,8 +10,8 @@ export type Requests = Service & WorkflowRequests;
 
 /** Sent twice, these could act twice. */
 const unrepeatable: (keyof Requests)[] = ['resume', 'answer', 'retry', 'permit'];
-/** These wait for a person or an agent. */
-const unhurried: (keyof Requests)[] = ['check', 'permit', 'awaitNews'];
+/** These wait for a person, an agent or a check. */
+const unhurried: (keyof Requests)[] = ['check', 'permit', 'awaitNews', 'findBreakage'];
 const attempts = 6;
 
 async function callOnce<K extends keyof Requests>(

@@ -10,6 +10,7 @@ import { MuError } from '../util/errors.ts';
 import { cwdOrRoot } from '../util/files.ts';
 import { showId } from '../util/ids.ts';
 import { oneLine } from '../util/plain.ts';
+import { landingAfter } from '../workflows/land/stored.ts';
 import { projectRoot } from '../workspace/project-root.ts';
 import { latestOf } from '../workspace/result/lineage.ts';
 import { callingAgent } from './caller.ts';
@@ -60,8 +61,12 @@ export function findRunId(id: string | undefined): string {
   const caller = callingAgent();
   if (caller?.id !== undefined && (id ?? caller.run) === caller.run) return caller.run;
   if (id !== undefined) return findTarget(id).run.id;
-  const [newest] = recentRunsOf(projectRoot(process.cwd()), 1);
-  if (newest) return newest.id;
+  const recent = (count: number): RunRecord[] => recentRunsOf(projectRoot(process.cwd()), count);
+  const [newest] = recent(1);
+  // The landing of a run with --land is part of that run.
+  const started =
+    newest?.kind === 'landing' && recent(recentAgents).find((run) => landingAfter(run)?.run === newest.id);
+  if (newest) return (started || newest).id;
   throw new MuError('not-found', 'This repository has no run yet; start one with `mu delegate` or `mu hive`.');
 }
 

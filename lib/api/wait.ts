@@ -38,8 +38,10 @@ export async function waitFor(
   const ids = targets.map(({ run }) => run.id);
   const failed = new AbortController();
   const supplying = new Set<string>();
-  function supply({ run: { id: run }, agents }: Target): void {
-    if (supplying.has(run) || !agents.some(({ needsEnvironment }) => needsEnvironment) || callingAgent()) return;
+  function supply({ run: record, agents }: Target): void {
+    const run = record.id;
+    if (supplying.has(run) || ![record, ...agents].some(({ needsEnvironment }) => needsEnvironment) || callingAgent())
+      return;
     supplying.add(run);
     ask('supplyEnvironment', { run, env: currentEnvironment() }).then(
       () => supplying.delete(run),

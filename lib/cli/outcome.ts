@@ -2,8 +2,9 @@
 
 import { relative, resolve } from 'node:path';
 import { endWork } from '../api/control.ts';
+import { authorsOf, awaitsFetch, landingFor, viewLanding } from '../api/land.ts';
 import { viewHive, viewWithReport } from '../api/results.ts';
-import type { Target } from '../api/targets.ts';
+import { findTarget, type Target } from '../api/targets.ts';
 import type { Waiting } from '../api/wait.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import type { RunRecord } from '../store/run.ts';
@@ -11,6 +12,7 @@ import { sharesOf, totalOf } from '../store/usage.ts';
 import { batchSummary, sideBySide } from '../tui/widgets/agent-tables.ts';
 import { describeAgent } from '../tui/widgets/agent-text.ts';
 import { describeHive } from '../tui/widgets/board-text.ts';
+import { landingText } from '../tui/widgets/landing-text.ts';
 import { describeReview } from '../tui/widgets/review-text.ts';
 import { totalText } from '../tui/widgets/usage-text.ts';
 import { cwdOrRoot, isInside } from '../util/files.ts';
@@ -18,6 +20,7 @@ import { showId } from '../util/ids.ts';
 import { counted } from '../util/plain.ts';
 import { hasAllWinners, isCandidate, verdictsOf } from '../workflows/delegate/stored.ts';
 import { hiveSucceeded } from '../workflows/hive/stored.ts';
+import { hasLanded, landingAfter } from '../workflows/land/stored.ts';
 import { readTaskFile } from '../workflows/plan/stored.ts';
 import { isSerious } from '../workflows/review/findings.ts';
 import { readReview } from '../workflows/review/stored.ts';
@@ -25,6 +28,7 @@ import { type CommonOptions, emit, paint, remark } from './output.ts';
 import { remoteCaller } from './remote/caller.ts';
 
 export const interrupted = 130;
+const notLanded = 5;
 const seriousFinding = 6;
 
 function printReview({ id, repository }: RunRecord, options: CommonOptions, gap: string): number {
@@ -45,6 +49,12 @@ function printPlan({ id }: RunRecord, options: CommonOptions): number {
   return problem === null ? 0 : 1;
 }
 
+function printLanding(run: RunRecord, options: CommonOptions, gap: string): number {
+  const result = viewLanding(run);
+  emit(options, [result], () => gap + landingText(run, paint));
+  return result.patches.every(hasLanded) ? 0 : notLanded;
+}
+
 /** Prints the results, and gives the exit code that they call for. */
 export function printResults(targets: Target[], options: CommonOptions): number {
   let exitCode = 0;
@@ -56,6 +66,10 @@ export function printResults(targets: Target[], options: CommonOptions): number 
     }
     if (whole && run.kind === 'plan') {
       exitCode = Math.max(exitCode, printPlan(run, options));
+      continue;
+    }
+    if (whole && run.kind === 'landing') {
+      exitCode = Math.max(exitCode, printLanding(run, options, gap));
       continue;
     }
     if (whole && run.kind === 'hive') {
@@ -75,18 +89,21 @@ export function printResults(targets: Target[], options: CommonOptions): number 
     const next = asker ? `mu resume ${showId(asker.id)} ANSWER` : `mu retry ${run.id}`;
     if (run.held && held > 0)
       remark(`${counted(held, 'task is', 'tasks are')} held, since ${run.held}; \`${next}\` goes on.`);
+    const failure = whole && landingAfter(run)?.failure;
+    if (failure) remark(`Nothing has landed. ${failure}`);
     const succeeded =
       whole && verdictsOf(run) ? hasAllWinners({ run, agents }) : agents.every(({ state }) => state === 'completed');
-    if (!succeeded) exitCode ||= 1;
+    if (failure || !succeeded) exitCode ||= 1;
   }
   return exitCode;
 }
 
 export async function waitWithProgress(targets: Target[], waiting: Waiting): Promise<void> {
   const [{ waitFor }, { Progress }] = await Promise.all([import('../api/wait.ts'), import('./progress.ts')]);
-  const progress = new Progress(targets);
+  const followed = [...targets, ...(waiting.any ? [] : targets.flatMap(authorsOf))];
+  const progress = new Progress(followed);
   try {
-    await waitFor(targets, { ...waiting, onChange: (events) => progress.update(events) });
+    await waitFor(followed, { ...waiting, onChange: (events) => progress.update(events) });
   } finally {
     progress.close();
   }
@@ -110,4 +127,24 @@ export async function seeThrough(start: () => Promise<Target>): Promise<{ target
   } finally {
     process.off('SIGINT', cancel);
   }
+}
+
+/** Also sees through the landing of a run with `--land`, and hands a landing to the machine that asked for it. */
+export async function printWithLanding(target: Target, options: CommonOptions & { branch?: string }): Promise<number> {
+  const next = landingFor(target);
+  const { target: last, wasInterrupted } = next
+    ? await seeThrough(async () => next)
+    : { target, wasInterrupted: false };
+  // A repair has changed an agent's result.
+  const targets = next ? [findTarget(target.run.id), last] : [target];
+  const sendPatch = remoteCaller()?.sendPatch;
+  if (sendPatch && !wasInterrupted && last.whole && last.run.kind === 'landing' && awaitsFetch(last.run)) {
+    try {
+      for await (const _ of (await import('../api/apply.ts')).applyWork(last, { sendPatch, branch: options.branch }));
+    } catch (error) {
+      printResults(targets.slice(0, -1), options);
+      throw error;
+    }
+  }
+  return Math.max(wasInterrupted ? interrupted : 0, printResults(targets, options));
 }

@@ -94,9 +94,9 @@ export class Progress {
   #draw(): void {
     if (!this.#draws || this.#asking || this.#closed) return;
     const agents = this.#agents.map((agent) => (isActive(agent) && readAgent(agent)) || agent);
-    const reviews = this.#targets.filter(({ run, whole }) => whole && run.kind === 'review');
+    const phased = this.#targets.filter(({ run, whole }) => whole && ['review', 'landing'].includes(run.kind));
     const size = terminalSize(process.stderr);
-    const heads = workflowRows(reviews, size.width, 1, Date.now(), paint);
+    const heads = workflowRows(phased, size.width, 1, Date.now(), paint);
     const height = Math.max(2, Math.min(16, size.height - 2) - heads.length);
     this.#show([...heads, ...progressRows(agents, height, Date.now(), paint)]);
   }

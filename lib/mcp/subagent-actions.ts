@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { applyWork } from '../api/apply.ts';
 import { startUnder } from '../api/chat.ts';
 import { withDiffs } from '../api/diff.ts';
+import { landingOrder } from '../api/land.ts';
 import { ask } from '../api/supervisor.ts';
-import { findTarget, type Target } from '../api/targets.ts';
+import { agentsWithPatches, findTarget, type Target } from '../api/targets.ts';
 import type { TaskInput } from '../config/task-files.ts';
 import type { PermissionRequest } from '../permissions/request.ts';
 import { mustReadRun } from '../store/runs.ts';
@@ -38,15 +39,38 @@ export async function delegateTasks(
   return startUnder(run, { kind: 'delegation', tasks }, options);
 }
 
+export async function landPatches(
+  run: string,
+  ids: string[],
+  { check, branch, repair }: { check?: string; branch?: string; repair?: boolean },
+  signal: AbortSignal,
+): Promise<Target> {
+  const { project } = mustReadRun(run);
+  const files = ids.flatMap((id) =>
+    agentsWithPatches(ownTarget(project, id)).flatMap(({ patch }) => patch?.files ?? []),
+  );
+  const paths = [project, ...new Set(files.map(({ path }) => join(project, path)))];
+  if (check) await requirePermission(run, { kind: 'execute', title: check, command: check, paths: [] }, signal);
+  const title = `Land the patches of ${ids.join(', ')}${branch ? ` on the branch ${branch}` : ''}`;
+  await requirePermission(run, { kind: 'edit', title, paths }, signal);
+  const [work] = await landingOrder(ids, { branch, repair }, project);
+  return startUnder(run, work, { check });
+}
+
+function ownTarget(project: string, id: string): Target {
+  const target = findTarget(id);
+  if (target.run.project !== project) throw new MuError('not-found', `${id} belongs to another repository.`);
+  return target;
+}
+
 export async function takePatch(
   run: string,
   id: string,
   action: 'apply' | 'stat' | 'diff',
   signal: AbortSignal,
 ): Promise<string | object> {
-  const target = findTarget(id);
   const { project } = mustReadRun(run);
-  if (target.run.project !== project) throw new MuError('not-found', `${id} belongs to another repository.`);
+  const target = ownTarget(project, id);
   const files = await withDiffs(target, async (diffs) => diffs.flatMap((diff) => diff.files));
   if (action === 'stat') return fileList(files) || `${id} has no patch.`;
   if (action === 'diff') {

@@ -9,7 +9,7 @@ import { newKey } from '../store/mail.ts';
 import { descriptions } from './descriptions.ts';
 import { paged } from './pages.ts';
 import { reply } from './reply.ts';
-import { delegateTasks, takePatch } from './subagent-actions.ts';
+import { delegateTasks, landPatches, takePatch } from './subagent-actions.ts';
 
 export const serverName = 'mu-subagents';
 
@@ -57,6 +57,15 @@ const inputs = {
     best: z.boolean().optional().describe("Pick a winner among a task's models or attempts"),
   }),
   apply_patch_from: z.strictObject({ id, action: z.enum(['apply', 'stat', 'diff']).optional(), page }),
+  land: z.strictObject({
+    ids: z.array(id).min(1).describe('Finished agents or runs'),
+    check: z
+      .string()
+      .optional()
+      .describe("A shell command that the merged files must pass; by default, the agents' own"),
+    branch: z.string().min(1).optional().describe('Commit to this branch, and leave the workspace alone'),
+    repair: z.boolean().optional().describe('False sends no patch back to its agent'),
+  }),
   hive: z.strictObject({
     question: z.string(),
     bees: z
@@ -133,6 +142,9 @@ export function subagentServer({ run, pushed, onStart }: ToolSession): McpServer
     reportStart(await delegateTasks(run, tasks, { ...options, models }, signal)),
   );
   tool('apply_patch_from', ({ id, action = 'apply' }, run, signal) => takePatch(run, idText(id), action, signal));
+  tool('land', async ({ ids, ...how }, run, signal) =>
+    reportStart(await landPatches(run, ids.map(idText), how, signal)),
+  );
   tool('hive', async ({ question, bees }, run) => reportStart(await startUnder(run, { kind: 'hive', question, bees })));
   if (pushed) return server;
   tool('subagent_wait', async ({ ids, timeout_seconds = defaultWaitSeconds }, run, signal) => {

@@ -4,16 +4,20 @@ import { createWriteStream, existsSync, renameSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import * as z from 'zod/mini';
-import { type ApplyRequest, takePatch } from '../api/apply.ts';
+import { takePatch } from '../api/apply.ts';
+import { takeLandingPatch } from '../api/apply-landing.ts';
+import type { ApplyRequest } from '../api/applying.ts';
 import { makeFolders } from '../store/paths.ts';
 import { fetchedRuns, mirrorName, originsFolder } from '../store/remote-paths.ts';
 import { MuError } from '../util/errors.ts';
 import { readText, writeJson } from '../util/files.ts';
+import { landingFile, readLanding, type StoredLanding } from '../workspace/apply/landing.ts';
 import { withCheckout } from '../workspace/apply/transaction.ts';
 import { git } from '../workspace/git.ts';
 import { newChangesFolder } from '../workspace/patch/changes.ts';
 import { patchFile, readApplied, type StoredPatch } from '../workspace/patch/patch-files.ts';
 import type { Workspace } from '../workspace/repository.ts';
+import { messageFromTask } from '../workspace/result/commit-message.ts';
 import type { Position } from '../workspace/result/holds.ts';
 import { openStore, withScratch } from '../workspace/store.ts';
 import { type CallerCalls, type HostCalls, type Link, untilClosed } from './protocol.ts';
@@ -34,6 +38,15 @@ const offerSchema = z.object({
   ancestors: z.optional(z.array(z.array(z.int()))),
   focus: z.string(),
   keepOnly: z.optional(z.boolean()),
+  message: z.optional(z.string()),
+  landing: z.optional(
+    z.object({
+      run: matching(/^r\d+$/),
+      branch: z.nullable(
+        z.object({ name: z.string(), commits: z.array(z.object({ message: z.string(), changes: changesSchema })) }),
+      ),
+    }),
+  ),
   /** A host of the first release sends none. */
   provenance: z.optional(
     z.object({
@@ -99,6 +112,8 @@ export async function takeOffer(
     ancestors,
     keepOnly,
     focus,
+    message,
+    landing,
     patch,
     provenance: sent,
   } = checked(offerSchema, offer);
@@ -117,10 +132,20 @@ export async function takeOffer(
   utimesSync(runFolder, new Date(), new Date());
   if (patch && !request.undo) await fetchInto(link, ws, folder, patch);
   if (keepOnly) return { taken: { outcome: 'empty', files: [] }, applied: null };
+  if (landing) {
+    const stored: StoredLanding = { parts: [], branch: landing.branch, operation: null };
+    if (!readLanding(folder)) writeJson(landingFile(folder), stored);
+    const taken = await takeLandingPatch(ws, folder, `${host}:${landing.run}`, request);
+    return { taken, applied: readApplied(folder)?.patch ?? null };
+  }
   // With --base, the host's checkout stood on that commit, and says nothing of this one.
   const startedOn = position ?? (sent?.startedOn?.branch ? sent.startedOn : null);
   const provenance = { id: `${host}:${id}`, startedOn, weakened: sent?.weakened ?? [], needsAnswer: sent?.needsAnswer };
   const lineage = chain.map((id, at) => ({ id, chain: ancestors?.[at] ?? chain.slice(0, at), folder: folderOf(id) }));
-  const taken = await takePatch(ws, { folder, lineage, focus, provenance }, request);
+  const taken = await takePatch(
+    ws,
+    { folder, lineage, message: message ?? messageFromTask(focus), provenance },
+    request,
+  );
   return { taken, applied: readApplied(folder)?.patch ?? null };
 }

@@ -2,19 +2,22 @@
 
 import { createReadStream } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Taken } from '../api/apply.ts';
+import type { Taken } from '../api/applying.ts';
 import type { AgentRecord } from '../store/agent.ts';
-import { agentPaths } from '../store/paths.ts';
+import { readSpec } from '../store/agents.ts';
+import { agentPaths, runPaths } from '../store/paths.ts';
 import { isMirror } from '../store/remote-paths.ts';
 import type { RunRecord } from '../store/run.ts';
-import { listFolder, remove, writeJson } from '../util/files.ts';
+import { listFolder, remove, unlessDamaged, writeJson } from '../util/files.ts';
 import { showId } from '../util/ids.ts';
+import { readLanding } from '../workspace/apply/landing.ts';
 import { buildsOn } from '../workspace/patch/ancestry.ts';
 import { type Change, readChanges } from '../workspace/patch/changes.ts';
-import { type Applied, appliedFile, readPatch, requirePatch } from '../workspace/patch/patch-files.ts';
+import { type Applied, appliedFile, readApplied, readPatch, requirePatch } from '../workspace/patch/patch-files.ts';
+import { commitMessageOf } from '../workspace/result/commit-message.ts';
 import { provenanceOf } from '../workspace/result/holds.ts';
 import { ancestorsOf, lineageOf } from '../workspace/result/lineage.ts';
-import { type CallerCalls, type Link, untilClosed } from './protocol.ts';
+import { type CallerCalls, type Link, type PatchOffer, untilClosed } from './protocol.ts';
 
 /** The ancestors whose work the caller may have got within another branch's patch, and has to tell from this one's. */
 export function sharedAncestors(agent: AgentRecord): AgentRecord[] {
@@ -26,33 +29,46 @@ export function sharedAncestors(agent: AgentRecord): AgentRecord[] {
   );
 }
 
-export async function offerPatch(
-  link: Link<CallerCalls>,
-  run: RunRecord,
-  agent: AgentRecord,
-  focus: string,
-  keepOnly = false,
-): Promise<Taken> {
-  const dir = agentPaths(agent).patch;
-  const patch = readPatch(dir) ?? null;
-  const mirror = isMirror(run.project) ? basename(run.project) : null;
+export const folderOnOffer = (run: RunRecord, agent?: AgentRecord): string =>
+  (agent ? agentPaths(agent) : runPaths(run.id)).patch;
+
+function aboutAgent(run: RunRecord, agent: AgentRecord): Omit<PatchOffer, 'runKey' | 'mirror' | 'patch' | 'keepOnly'> {
   const lineage = lineageOf(agent);
-  const offer = {
-    runKey: run.key,
-    mirror,
+  return {
     id: agent.id,
     chain: lineage.map(({ id }) => id),
     ancestors: lineage.map(({ chain }) => chain ?? []),
-    focus,
-    keepOnly,
-    patch,
+    focus: unlessDamaged(() => readSpec(agent).focus) ?? agent.label,
+    message: commitMessageOf(agent),
     provenance: provenanceOf(run, agent, showId(agent.id)),
   };
+}
+
+/** Offers an agent's patch or, without one, that of a landing. */
+export async function offerPatch(
+  link: Link<CallerCalls>,
+  run: RunRecord,
+  agent?: AgentRecord,
+  keepOnly = false,
+): Promise<Taken> {
+  const dir = folderOnOffer(run, agent);
+  const mirror = isMirror(run.project) ? basename(run.project) : null;
+  const about = agent
+    ? aboutAgent(run, agent)
+    : {
+        id: 0,
+        chain: [],
+        ancestors: [],
+        focus: '',
+        landing: { run: run.id, branch: readLanding(dir)?.branch ?? null },
+      };
+  const offer = { runKey: run.key, mirror, keepOnly, patch: readPatch(dir) ?? null, ...about };
   const { taken, applied } = await link.call('takePatch', offer, untilClosed);
   // Work that began in a checkout on this machine is still missing from that checkout.
   if (mirror === null || keepOnly) return taken;
-  if (applied) writeJson(appliedFile(dir), { patch: applied, undo: [], at: Date.now() } satisfies Applied);
-  else remove(appliedFile(dir));
+  const landing = unlessDamaged(() => readApplied(dir))?.landing;
+  if (applied) writeJson(appliedFile(dir), { patch: applied, undo: [], at: Date.now(), landing } satisfies Applied);
+  else if (!landing) remove(appliedFile(dir));
   return taken;
 }
 

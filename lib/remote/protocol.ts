@@ -1,9 +1,10 @@
 // One ssh connection carries a whole command: calls both ways as JSON lines, and named streams of bytes among them.
 import type { Socket } from 'node:net';
 import { Duplex, PassThrough, type Readable, Writable } from 'node:stream';
-import type { Taken } from '../api/apply.ts';
+import type { Taken } from '../api/applying.ts';
 import type { Image } from '../store/images.ts';
 import { Channel, ChannelClosed } from '../util/channel.ts';
+import type { StoredLanding } from '../workspace/apply/landing.ts';
 import type { Change } from '../workspace/patch/changes.ts';
 import type { StoredPatch } from '../workspace/patch/patch-files.ts';
 import type { Provenance } from '../workspace/result/holds.ts';
@@ -46,7 +47,11 @@ export interface PatchOffer {
   ancestors: number[][];
   focus: string;
   patch: StoredPatch | null;
-  provenance: Provenance;
+  /** For a commit. */
+  message?: string;
+  provenance?: Provenance;
+  /** Set where the patch is a landing's. */
+  landing?: { run: string; branch: StoredLanding['branch'] };
   /** Set where the caller is only to keep the patch, as the base of another. */
   keepOnly: boolean;
 }

@@ -57,6 +57,7 @@ const runLayout = {
   result: 'result.json',
   ledger: 'ledger.jsonl',
   packet: 'packet',
+  patch: 'patch',
   images: 'images',
   agents: 'agents',
   board: 'board',

@@ -66,6 +66,8 @@ const commonFields = z.object({
   onlyResumes: z.optional(flag),
   /** Set by `--apply` or `--land`. */
   delivery: z.optional(z.enum(['apply', 'land'])),
+  /** Set while its workflow waits for a command to give it an environment. */
+  needsEnvironment: z.optional(flag),
   /** Why queued agents are not started. */
   held: textOrNull,
   /** Names the damaged file that keeps it from starting any more agents. */

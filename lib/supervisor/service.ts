@@ -15,6 +15,7 @@ import { requireSeal, secretsFor } from '../workflows/plan-context.ts';
 import type { StartRequest } from '../workflows/request.ts';
 import { changesFor, type ResumeRequest } from '../workflows/resume-options.ts';
 import { dropped, undropped } from '../workspace/result/drop.ts';
+import { type Breakage, findBreakage, type MergedCheck } from './check-merged.ts';
 import { type CheckRequest, checkPatch } from './check-patch.ts';
 import type { EndOrder, LiveRun } from './live-run.ts';
 import { repairClaims } from './repair-claims.ts';
@@ -127,6 +128,12 @@ export class Service {
 
   undoDrop(ref: AgentRef): void {
     this.#supervisor.open(ref.run).write(undropped(mustReadAgent(ref)));
+  }
+
+  findBreakage(wanted: MergedCheck, left?: Promise<void>): Promise<Breakage | null> {
+    const caller = new AbortController();
+    void left?.then(() => caller.abort());
+    return findBreakage(wanted, caller.signal);
   }
 
   async sweep(options: SweepOptions): Promise<Swept> {

@@ -13,6 +13,8 @@ const tags = [
   'subagent_progress',
   'hive_result',
   'ignored_files',
+  'landing_result',
+  'patches',
   'review_result',
   'review_finding',
   'review_gaps',

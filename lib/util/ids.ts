@@ -27,9 +27,10 @@ export function withShownIdFields(result: unknown): unknown {
   if (!prefix.getStore() || typeof result !== 'object' || result === null) return result;
   if (Array.isArray(result)) return result.map(withShownIdFields);
   const fields = Object.entries(result).map(([key, value]) => {
-    if (['bees', 'notes', 'members'].includes(key)) return [key, withShownIdFields(value)];
+    if (['bees', 'notes', 'members', 'patches'].includes(key)) return [key, withShownIdFields(value)];
     if (['runs', 'kept', 'ended'].includes(key) && Array.isArray(value)) return [key, value.map(showId)];
     const isAgent = key === 'agent' || key === 'answeredBy' || (key === 'id' && !('kind' in result));
+    if (key === 'id' && /^r\d+$/.test(String(value))) return [key, showId(String(value))];
     return [key, typeof value === (key === 'run' ? 'string' : isAgent && 'number') ? showId(value) : value];
   });
   return Object.fromEntries(fields);

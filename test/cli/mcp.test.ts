@@ -44,6 +44,7 @@ describe('mu mcp', () => {
       'subagent_cancel',
       'delegate',
       'apply_patch_from',
+      'land',
       'hive',
       'subagent_wait',
     ]);

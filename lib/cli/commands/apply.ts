@@ -1,12 +1,14 @@
-import type { ApplyRequest } from '../../api/apply.ts';
-import { type Application, applyWork } from '../../api/apply.ts';
+import { applyWork } from '../../api/apply.ts';
+import type { Application, ApplyRequest } from '../../api/applying.ts';
 import { ensureRecovered } from '../../api/supervisor.ts';
-import { findTarget, type Target } from '../../api/targets.ts';
+import { agentsWithPatches, findTarget, type Target } from '../../api/targets.ts';
 import { isFinished } from '../../store/agent.ts';
 import { stateText } from '../../tui/widgets/agent-text.ts';
 import { applicationText } from '../../tui/widgets/apply-text.ts';
 import { MuError } from '../../util/errors.ts';
+import { showId } from '../../util/ids.ts';
 import { chosenAgents, verdictsOf } from '../../workflows/delegate/stored.ts';
+import { hasUnappliedPatch } from '../../workspace/result/status.ts';
 import { type CommonOptions, emit, remark } from '../output.ts';
 import { remoteCaller } from '../remote/caller.ts';
 
@@ -15,7 +17,11 @@ export async function applyAndTell(target: Target): Promise<string[]> {
   const told: string[] = [];
   try {
     const completed = { ...target, agents: target.agents.filter(({ state }) => state === 'completed') };
-    for await (const one of applyWork(completed, { unseen: true, sendPatch: remoteCaller()?.sendPatch }))
+    for await (const one of applyWork(completed, {
+      unseen: true,
+      checksFirst: true,
+      sendPatch: remoteCaller()?.sendPatch,
+    }))
       if (one.outcome === 'applied') told.push(applicationText(one));
     return told;
   } catch (error) {
@@ -52,9 +58,16 @@ export async function apply(ids: string[], options: CommonOptions & ApplyRequest
   await ensureRecovered();
   const targets = ids.map((id) => [id, findTarget(id)] as const);
   const request = { ...options, rehearsal: [], sendPatch: remoteCaller()?.sendPatch };
+  const checked = targets
+    .flatMap(([, target]) => agentsWithPatches(target))
+    .filter((one) => one.check && hasUnappliedPatch(one));
   for (const [id, target] of options.undo ? targets.reverse() : targets) {
     const exitCode = await applyTarget(id, target, request);
     if (exitCode !== 0) return exitCode;
   }
+  if (checked.length > 1 && !options.undo && !options.json && options.branch === undefined)
+    remark(
+      `Each was checked by itself only; \`mu land ${ids.map(showId).join(' ')}\` checks patches together before it applies them.`,
+    );
   return 0;
 }

@@ -37,7 +37,10 @@ export async function ls(_: string[], options: CommonOptions & { all?: boolean; 
 export async function show(ids: string[], options: CommonOptions): Promise<void> {
   await ensureRecovered();
   const agents = ids.flatMap((id) => findTarget(id).agents).map(viewWithReport);
-  if (agents.length === 0 && !options.json)
-    remark(`${ids[0]} has no agent of its own; \`mu log ${ids[0]}\` prints a chat.`);
+  if (agents.length === 0 && !options.json) {
+    const isLanding = findTarget(ids[0] ?? '').run.kind === 'landing';
+    const next = isLanding ? `\`mu wait ${ids[0]}\` prints what landed` : `\`mu log ${ids[0]}\` prints a chat`;
+    remark(`${ids[0]} has no agent of its own; ${next}.`);
+  }
   emit(options, agents, () => agents.map((agent) => describeAgent(agent, paint)).join('\n\n'));
 }

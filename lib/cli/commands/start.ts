@@ -15,13 +15,14 @@ import type { Work } from '../../workflows/index.ts';
 import { candidateCount, type StartOptions } from '../../workflows/request.ts';
 import type { ResumeOptions } from '../../workflows/resume-options.ts';
 import { readContext, readInput, realFolder, warnOfUnreadPipe, wordsOrStdin } from '../input.ts';
-import { interrupted, printResults, seeThrough } from '../outcome.ts';
+import { interrupted, printResults, printWithLanding, seeThrough } from '../outcome.ts';
 import { type CommonOptions, emit, remark } from '../output.ts';
 import { askLine, hasTerminal } from '../terminal-questions.ts';
 
 interface WaitFlags extends CommonOptions {
   detach?: boolean;
   apply?: boolean;
+  land?: boolean;
   panes?: boolean;
 }
 
@@ -43,16 +44,17 @@ const deliveryOf = (flags: WaitFlags): StartOptions['delivery'] =>
 
 export async function startOptions(flags: StartFlags): Promise<StartOptions> {
   const { cwd = '.', model, context, additionalDirectory = [], constraint, ...same } = flags;
-  if (flags.apply && !flags.best && candidateCount({ models: model, attempts: flags.attempts }) > 1)
+  const delivery = deliveryOf(flags);
+  if (delivery && !flags.best && candidateCount({ models: model, attempts: flags.attempts }) > 1)
     throw new MuError(
       'usage',
-      '--apply cannot choose between candidates; add --best, or compare them and `mu apply` one.',
+      `--${delivery} cannot choose between candidates; add --best, or compare them and \`mu ${delivery}\` one.`,
     );
   return {
     ...same,
     cwd: realFolder(cwd),
     attended: isAttended(flags),
-    delivery: deliveryOf(flags),
+    delivery,
     models: model,
     ...(await readContext(context)),
     additionalDirectories: additionalDirectory.map(realFolder),
@@ -92,14 +94,14 @@ export async function launch(begin: () => Promise<Target>, flags: WaitFlags): Pr
   };
   if (flags.detach) {
     const { run, agents } = await withAdapter(start);
-    const ids = run.kind === 'delegation' ? agents.map(({ id }) => String(id)) : [run.id];
-    emit(flags, agents.map(viewWithReport), () => ids.map(showId));
+    const ids = run.kind === 'delegation' && !flags.land ? agents.map(({ id }) => String(id)) : [run.id];
+    emit(flags, run.kind === 'landing' ? [{ run: run.id }] : agents.map(viewWithReport), () => ids.map(showId));
     if (!flags.json) remark(`${run.id} has started; \`mu wait ${run.id}\` prints its results.`);
     return 0;
   }
   const { target, wasInterrupted } = await withAdapter(() => seeThrough(start));
   if (wasInterrupted) return Math.max(interrupted, printResults([target], flags));
-  if (!flags.apply) return printResults([target], flags);
+  if (!flags.apply) return printWithLanding(target, flags);
   // The results say whether each patch was applied, so they come second, also after a conflict.
   const applying = import('./apply.ts').then(({ applyAndTell }) => applyAndTell(target));
   const told = await applying.catch(() => []);
@@ -180,6 +182,7 @@ export function retry([id]: string[], flags: WaitFlags & { model?: string }): Pr
   if (run.comparison && (flags.model || (flags.apply && !verdictsOf(run))))
     throw new MuError('usage', `${run.id} compares candidates; leave out ${flags.model ? '--model' : '--apply'}.`);
   const kept = run.delivery && !deliveryOf(flags) && { [run.delivery]: true };
-  if (kept && flags.detach) remark(`Its --${run.delivery} needs a command that waits; \`mu retry ${run.id}\` is one.`);
+  if (run.delivery === 'apply' && flags.detach)
+    remark(`Its --apply needs a command that waits; \`mu retry ${run.id}\` is one.`);
   return launch(() => retryRun(run.id, isAttended(flags), flags.model), { ...flags, ...kept });
 }

@@ -1,3 +1,4 @@
+import { landingFor } from '../../api/land.ts';
 import { ensureRecovered } from '../../api/supervisor.ts';
 import { findRunId, findTarget } from '../../api/targets.ts';
 import { finishedPart, isDone } from '../../api/wait.ts';
@@ -18,6 +19,9 @@ export async function wait(
   process.once('SIGINT', () => giveUp.abort('interrupt'));
   if (options.timeout !== undefined) deadline.set(options.timeout, () => giveUp.abort('timeout'));
   if (!targets.every(isDone)) await waitWithProgress(targets, { any: options.any, signal: giveUp.signal });
+  const landings = targets.flatMap((target) => landingFor(target) ?? []).filter(({ run }) => !ids.includes(run.id));
+  targets.push(...landings);
+  if (!landings.every(isDone)) await waitWithProgress(targets, { signal: giveUp.signal });
   deadline.clear();
   if (giveUp.signal.reason === 'interrupt') {
     const names = targets.map(({ whole, run, agents }) => (whole ? run.id : agents[0]?.id));

@@ -52,6 +52,7 @@ export const startFlags = (aboutModel = 'such as claude:haiku'): Option[] => [
 ];
 
 const notForReaders = ['check', 'chain', 'jobs', 'isolation', 'apply', 'label'];
+const forLanding = ['model', 'permissions', 'confinement', 'allow', 'setup', 'max-tokens', 'max-cost', 'on', 'detach'];
 
 export const startCommands: Definition[] = [
   {
@@ -61,6 +62,7 @@ export const startCommands: Definition[] = [
     options: () => [
       flag('--file <tasks.yaml>', 'read the tasks from a file', once),
       repeatable('--from <id>', "start from this agent's files and report").conflicts('base'),
+      flag('--land', 'then merge the patches, check them together, and apply what passes').conflicts('apply'),
       ...startFlags('such as claude:haiku; given twice or more, the models are compared'),
       flag('--attempts <n>', 'do each task so many times on each model, and compare', count),
       flag('--best', 'pick a winner among the models or attempts, and say why'),
@@ -73,6 +75,24 @@ export const startCommands: Definition[] = [
     example: 'mu plan "add CSV export to orders and invoices" > plan.yaml',
     options: () => startFlags().filter((option) => !notForReaders.includes(option.name())),
     load: async () => (await import('../commands/plan.ts')).plan,
+  },
+  {
+    usage: 'land <id...>',
+    summary: 'merge finished patches into one tested tree',
+    example: 'mu land r3 7 --check "npm test"',
+    options: () => [
+      flag('--check <command>', "must pass on the merged files; by default, the agents' own", once),
+      flag(
+        '--branch <name>',
+        'make or extend a branch, with a commit for each patch, and leave your files alone',
+        nonEmpty,
+      ),
+      flag('--no-repair', 'send no patch back to an agent'),
+      flag('--dry-run', 'only merge and check'),
+      flag('--timeout <duration>', "for each run of the check, and each new worker's repair", parseDuration),
+      ...startFlags("who repairs a command's patch").filter((option) => forLanding.includes(option.name())),
+    ],
+    load: async () => (await import('../commands/land.ts')).land,
   },
   {
     usage: 'hive [question...]',

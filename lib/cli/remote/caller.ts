@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { ApplyRequest } from '../../api/apply.ts';
+import type { ApplyRequest } from '../../api/applying.ts';
 import type { Image } from '../../store/images.ts';
 import { showingIdsOf } from '../../util/ids.ts';
 

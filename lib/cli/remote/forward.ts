@@ -6,6 +6,7 @@ import { checkHost, runOnTerminal } from '../../remote/ssh.ts';
 import { mirrorName } from '../../store/remote-paths.ts';
 import { MuError, toMuError } from '../../util/errors.ts';
 import { splitId } from '../../util/ids.ts';
+import { mostRounds } from '../../workflows/land/stored.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
 import { argumentAt, holdsIds } from '../id-arguments.ts';
 import { readInput, readTextOrImage, realFolder } from '../input.ts';
@@ -79,6 +80,33 @@ async function withSnapshot(remote: RemoteCommand): Promise<RemoteCommand> {
   return { ...remote, options, inputs, pack };
 }
 
+async function withFilesToLandOn(remote: RemoteCommand): Promise<RemoteCommand> {
+  const { branch } = remote.options as { branch?: string };
+  const { packParcel, workspaceAt } = await import('../../remote/push.ts');
+  const ws = await workspaceAt(process.cwd());
+  const { operation } = ws.repository;
+  if (branch === undefined && operation)
+    throw new MuError('conflict', `A ${operation} is in progress, so nothing was changed; finish it first.`);
+  const { startOfBranch } = await import('../../workspace/apply/branch.ts');
+  const base = branch === undefined ? undefined : await startOfBranch(ws, branch);
+  return { ...remote, pack: () => packParcel(process.cwd(), { base }) };
+}
+
+/** The host checks the files that it was sent. Where they have changed here meanwhile, it gets them again. */
+async function landRemotely(remote: RemoteCommand, round = 1): Promise<number> {
+  let landing: string | undefined;
+  try {
+    return await runRemotely({ ...remote, onLanding: (run) => (landing = run) });
+  } catch (error) {
+    const { outdated } = await import('../../api/apply-landing.ts');
+    if (!landing || toMuError(error).detail[0] !== outdated || round === mostRounds) throw error;
+    const { json, model } = remote.options as Options;
+    const options = remote.name === 'land' ? remote.options : { json, model: (model as string[])?.slice(0, 1) };
+    const again = { host: remote.host, name: 'land', words: [landing], options, inputs: [] };
+    return landRemotely(await withFilesToLandOn(again), round + 1);
+  }
+}
+
 /** Results come out host by host, in the order of the ids. With `--any`, the first host to answer ends the rest. */
 async function runTogether(remotes: RemoteCommand[], any: boolean): Promise<number> {
   const enough = new AbortController();
@@ -113,6 +141,9 @@ export async function forward(command: Command): Promise<number> {
   const [remote, ...others] = remotes;
   if (command.name() === 'diff' && others.length > 0)
     throw new MuError('usage', 'Only agents on one machine can be compared; run `mu diff` on each.');
+  if (command.name() === 'land' && others.length > 0)
+    throw new MuError('usage', 'A landing happens on one machine; land the patches of each host apart.');
+  if (remote?.name === 'land') return landRemotely(await withFilesToLandOn(remote));
   if (!remote || others.length > 0) return runTogether(remotes, options.any === true);
   if (remote.host && fullScreen.includes(remote.name) && isInteractive(options)) {
     const flags = command.options.flatMap((option) => (options[option.attributeName()] === true && option.long) || []);
@@ -121,8 +152,10 @@ export async function forward(command: Command): Promise<number> {
     const scope = remote.words.length === 0 ? ['--mirror', mirror] : [];
     return runOnTerminal(remote.host, [remote.name, ...remote.words, ...flags, ...scope]);
   }
+  if (remote.name === 'retry') return landRemotely(remote);
   if (!command.options.some((option) => ['cwd', 'context'].includes(option.name()))) return runRemotely(remote);
   // Work on an agent's patch needs none of this machine's files.
   const namesAgent = command.args.some((_, index) => holdsIds(argumentAt(command, index)));
-  return runRemotely(namesAgent ? { ...remote, inputs: await readInputs(remote) } : await withSnapshot(remote));
+  if (namesAgent) return runRemotely({ ...remote, inputs: await readInputs(remote) });
+  return (options.land ? landRemotely : runRemotely)(await withSnapshot(remote));
 }

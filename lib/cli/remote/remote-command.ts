@@ -23,6 +23,8 @@ import { askLine, hasTerminal } from '../terminal-questions.ts';
 export interface RemoteCommand extends Pick<Forwarded, 'host' | 'name' | 'words' | 'options' | 'inputs'> {
   /** Takes the snapshot that the command starts from. */
   pack?(): Promise<Parcel>;
+  /** Hears the id of a landing that has passed on the host. */
+  onLanding?(run: string): void;
 }
 
 /** Given when several hosts share the terminal: stdout is gathered in `output`, and no progress is drawn. */
@@ -72,11 +74,15 @@ function callerHandlers(
       void link().closed.then(() => process.stdin.destroy());
     },
     async takePatch(offer) {
-      if (!host || (name !== 'apply' && !options.apply))
+      // A retry keeps its run's --apply or --land.
+      const isAsked =
+        ['apply', 'retry'].includes(name) || (offer.landing ? name === 'land' || options.land : options.apply);
+      if (!host || !isAsked)
         throw new MuError(
           'failure',
           `${host} sent a patch that was not asked for, and it was refused; check that host.`,
         );
+      if (offer.landing) remote.onLanding?.(offer.landing.run);
       return (await import('../../remote/fetch-patch.ts')).takeOffer(link(), host, offer, request, parcel?.position);
     },
   };
@@ -89,7 +95,7 @@ async function prepare(
   parcel?: Parcel,
   sharing?: Sharing,
 ): Promise<Forwarded> {
-  const { pack: _, ...command } = remote;
+  const { pack: _, onLanding: __, ...command } = remote;
   const screens = { stdout: screenOf(process.stdout), stderr: screenOf(sharing ? {} : process.stderr) };
   const mirror = mirrorName(parcel?.ws.repository.root ?? projectRoot(process.cwd()));
   const forwarded = { ...command, mirror, screens, hasTerminal: hasTerminal() };

@@ -10,7 +10,6 @@ import {
   Link,
   untilClosed,
 } from '../../remote/protocol.ts';
-import { agentPaths } from '../../store/paths.ts';
 import { mirrorRoot } from '../../store/remote-paths.ts';
 import { MuError, toMuError } from '../../util/errors.ts';
 import { withShownIds } from '../../util/ids.ts';
@@ -60,13 +59,13 @@ export function serve(definitions: Definition[]): void {
       unlock?.();
       link.notify('started', id);
     },
-    async sendPatch(run, agent, focus) {
-      const { offerPatch, sharedAncestors } = await patches();
+    async sendPatch(run, agent) {
+      const { folderOnOffer, offerPatch, sharedAncestors } = await patches();
       const offer = (one: typeof agent): ReturnType<typeof offerPatch> => {
-        offered = agentPaths(one).patch;
-        return offerPatch(link, run, one, focus, one !== agent);
+        offered = folderOnOffer(run, one);
+        return offerPatch(link, run, one, one !== agent);
       };
-      for (const ancestor of sharedAncestors(agent)) await offer(ancestor);
+      for (const ancestor of agent ? sharedAncestors(agent) : []) await offer(ancestor);
       return offer(agent);
     },
   });

@@ -2,6 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { type ChatClient, startUnder } from '../../api/chat.ts';
+import { landingOrder } from '../../api/land.ts';
 import { addLesson } from '../../api/lessons.ts';
 import { startReviewUnder } from '../../api/review.ts';
 import { currentAgents } from '../../api/targets.ts';
@@ -82,6 +83,15 @@ function apply(id: string): Promise<string> {
   return applyPatches(id);
 }
 
+async function land(text: string, { client, model }: CommandHost): Promise<undefined> {
+  const [, named = '', check] = /^(.*?)(?:--check[\s=]+(.+))?$/s.exec(text) ?? [];
+  const ids = named.split(/\s+/).filter(Boolean);
+  if (ids.length === 0 || ids.some((id) => id.startsWith('-')))
+    throw new MuError('usage', '/land takes ids of agents or runs, and last any --check COMMAND, as in /land 3 4.');
+  const [work, place] = await landingOrder(ids, {}, model.run.project);
+  await startUnder(client.run, work, { ...place, check: check?.replace(/^(["'])(.*)\1$/s, '$2') });
+}
+
 async function constraint(text: string, { client, model }: CommandHost): Promise<string> {
   if (!text) return numbered(model.run.settings.constraints) || 'There is no constraint; /constraint TEXT sets one.';
   await client.adjust({ constraint: text });
@@ -121,6 +131,7 @@ const commands: Command[] = [
   ),
   command('/review', '[ID] [TIER]', 'review uncommitted work, a patch or --base REF: quick or extended', review),
   command('/apply', 'ID', "merge a finished agent's patch into your files", apply),
+  command('/land', 'ID...', 'merge patches, check them together, and apply what passes', land),
   command('/swarm', '[stop|kill]', 'show what each is doing, ask for reports now, or end all', swarm),
   command('/subagents', '', 'open the roster', (_, host) => void host.showRoster()),
   command('/constraint', '[TEXT]', 'set a rule for every agent, or list the rules', constraint),

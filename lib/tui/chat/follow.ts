@@ -7,8 +7,12 @@ import { mustReadRun } from '../../store/runs.ts';
 import { type ReviewVerdict, readReview } from '../../workflows/review/stored.ts';
 import { openPanes } from '../tmux/panes.ts';
 
-/** A sub-agent's start or finish, or the end of a review. */
-export type Milestone = { at: number } & ({ agent: AgentView; kind: RunRecord['kind'] } | { review: ReviewVerdict });
+/** A sub-agent's start or finish, or the end of a review or a landing. */
+export type Milestone = { at: number } & (
+  | { agent: AgentView; kind: RunRecord['kind'] }
+  | { review: ReviewVerdict }
+  | { landing: RunRecord }
+);
 
 interface ChatFollowing {
   /** Milestones before this time are left out. */
@@ -34,8 +38,11 @@ export function followChat(run: string, { since, panes, signal, onChange }: Chat
       if (panes && isActive(agent)) void openPanes(agent.run);
       return { at, kind, agent: { ...viewAgent(agent), state: 'running', reason: null } };
     });
-  const verdictOf = ({ run: { id, kind, finishedAt: at, ending } }: RunWithAgents): Milestone[] =>
-    kind === 'review' && at && !ending && isNew(id, at) ? [{ at, review: readReview(id) }] : [];
+  const verdictOf = ({ run }: RunWithAgents): Milestone[] => {
+    const { id, kind, finishedAt: at, ending } = run;
+    if (kind === 'landing') return at && isNew(id, at) ? [{ at, landing: run }] : [];
+    return kind === 'review' && at && !ending && isNew(id, at) ? [{ at, review: readReview(id) }] : [];
+  };
   return followRuns({
     ...withChildren(mustReadRun(run)),
     // The sub-agents' activity is not shown, so only their changes of state need to wake this process.

@@ -9,6 +9,7 @@ import { clip, oneLine, plain, visible } from '../../util/plain.ts';
 import { previewLines, subagentLine } from '../widgets/agent-text.ts';
 import { cut, hanging, wrap } from '../widgets/cells.ts';
 import { diffLine } from '../widgets/diff-text.ts';
+import { landingText } from '../widgets/landing-text.ts';
 import { markdownRows } from '../widgets/markdown.ts';
 import { MarkdownStream } from '../widgets/markdown-stream.ts';
 import { describeReview } from '../widgets/review-text.ts';
@@ -41,7 +42,7 @@ function toolDetail({ kind, status, output = '', diffs = [] }: ToolEvent): strin
 
 /** Sums up a message of mu's to the primary. Only mu can write an envelope's tags, so they say what it held. */
 function envelopeSummary(text: string): string | undefined {
-  const results = [...text.matchAll(/^<(?:subagent|hive|review)_result id="(\w+)"/gm)];
+  const results = [...text.matchAll(/^<(?:subagent|hive|review|landing)_result id="(\w+)"/gm)];
   const ids = results.map(([, id = '']) => id.replace(/^\d/, '#$&')).join(', ');
   if (ids) return `The primary got the ${results.length > 1 ? 'reports' : 'report'} of ${ids}.`;
   return /^<subagent_progress/m.test(text) ? 'The primary was told how its sub-agents are getting on.' : undefined;
@@ -96,6 +97,7 @@ export class ChatLog {
         `${paint('bold', 'Review')}\n${describeReview(milestone.review, paint)}`,
         paint('cyan', '◆'),
       );
+    if ('landing' in milestone) return this.addMessage(landingText(milestone.landing, paint), paint('cyan', '◆'));
     const { agent, kind } = milestone;
     const cause = agent.state === 'failed' && agent.detail ? [paint('red', oneLine(agent.detail, 400))] : [];
     this.step(paint('cyan', '◆'), [subagentLine(agent, kind, paint), ...cause].join('\n'));

@@ -1,4 +1,4 @@
-import type { Application } from '../../api/apply.ts';
+import type { Application } from '../../api/applying.ts';
 import { cwdOrRoot, isInside } from '../../util/files.ts';
 import { showId } from '../../util/ids.ts';
 import { counted, listed, oneLine } from '../../util/plain.ts';
@@ -30,7 +30,7 @@ export function applicationText(application: Application, undo = false): string 
     case 'branched':
       return dryRun
         ? `Patch ${id} would go on ${branch} cleanly.`
-        : `Committed patch ${id} to the new branch ${branch} as ${commit?.slice(0, 12)}: ${what}.`;
+        : `Committed patch ${id} to the ${typeof application.id === 'number' ? 'new ' : ''}branch ${branch} as ${commit?.slice(0, 12)}: ${what}.`;
     case 'already':
       return `Patch ${id} is ${undo ? 'not' : 'already'} applied; nothing was changed.`;
     case 'empty':

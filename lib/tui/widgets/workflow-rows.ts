@@ -3,6 +3,7 @@ import type { RunWithAgents } from '../../store/run.ts';
 import { formatDuration } from '../../util/duration.ts';
 import { counted, oneLine } from '../../util/plain.ts';
 import { isBee } from '../../workflows/hive/stored.ts';
+import { isIncomplete } from '../../workflows/land/stored.ts';
 import { reviewCounts } from '../../workflows/review/stored.ts';
 import { countOf, stateCounts } from './agent-text.ts';
 import { cut, widthOf } from './cells.ts';
@@ -13,6 +14,7 @@ import { dotted, type Paint } from './style.ts';
 const kinds: Record<string, { name: string; coverage?: { noun: string; counts(agent: AgentRecord): boolean } }> = {
   hive: { name: 'Hive', coverage: { noun: 'bees', counts: isBee } },
   plan: { name: 'Plan' },
+  landing: { name: 'Landing' },
   review: { name: 'Review', coverage: { noun: 'reviewers', counts: ({ part }) => part.startsWith('reviewer:') } },
 };
 
@@ -33,7 +35,7 @@ export const isAtWork = (workflow: RunWithAgents): boolean => span(workflow).end
 function overallState(workflow: RunWithAgents): State {
   const { run, agents } = workflow;
   if (isAtWork(workflow)) return countOf(agents, 'waiting') > 0 ? 'waiting' : 'running';
-  if (!run.ending && reviewCounts(run)?.gaps) return 'failed';
+  if (!run.ending && (reviewCounts(run)?.gaps || isIncomplete(run))) return 'failed';
   return run.ending ? 'cancelled' : countOf(agents, 'completed') === agents.length ? 'completed' : 'failed';
 }
 
@@ -67,7 +69,7 @@ function row(workflow: RunWithAgents, width: number, now: number, paint: Paint):
   return `${facts}  ${paint('dim', room < 16 ? run.id : cut(`${run.id} ${oneLine(run.title)}`.trimEnd(), room))}`;
 }
 
-/** One row per workflow that has agents, oldest first. Where they do not fit, active and newer ones win. */
+/** One row per landing and per workflow that has agents, oldest first. Where they do not fit, active and newer ones win. */
 export function workflowRows(
   runs: RunWithAgents[],
   width: number,
@@ -75,7 +77,9 @@ export function workflowRows(
   now: number,
   paint: Paint,
 ): string[] {
-  const byAge = runs.filter(({ agents }) => agents.length > 0).sort((a, b) => a.run.createdAt - b.run.createdAt);
+  const byAge = runs
+    .filter(({ run, agents }) => agents.length > 0 || run.kind === 'landing')
+    .sort((a, b) => a.run.createdAt - b.run.createdAt);
   const byPriority = byAge.toSorted((a, b) => Number(isAtWork(a)) - Number(isAtWork(b))).reverse();
   const shown = new Set(byPriority.slice(0, Math.max(0, height)));
   return byAge.filter((workflow) => shown.has(workflow)).map((workflow) => row(workflow, width, now, paint));

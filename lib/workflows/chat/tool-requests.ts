@@ -44,11 +44,15 @@ export async function cancel(chat: Chat, { id }: { id: string }): Promise<string
 /** Resolves once there is a result or a new question, or nothing to wait for. It consumes nothing. */
 export function awaitNews(chat: Chat, { ids, patienceMs }: { ids?: string[]; patienceMs: number }): Promise<void> {
   const members = () => chat.family.flatMap((one) => one.agents.map((agent) => ({ ...one, agent })));
-  const unknown = ids?.find((id) => !members().some((member) => concerns([id], member)));
+  // A landing may have no agent.
+  const runs = () => chat.family.filter((one) => !one.reporting.perAgent && concerns(ids, one));
+  const unknown = ids?.find((id) => ![...runs(), ...members()].some((member) => concerns([id], member)));
   if (unknown) throw new MuError('not-found', `This session has no subagent or run ${unknown}.`);
   const hasNews = (): boolean => {
     const meant = members().filter((member) => concerns(ids, member));
-    const goesOn = meant.some((one) => isWorking(one) && !(one.reporting.perAgent && isFinished(one.agent)));
+    const goesOn =
+      runs().some(isWorking) ||
+      meant.some((one) => isWorking(one) && !(one.reporting.perAgent && isFinished(one.agent)));
     const asks = members().some(({ agent: { question } }) => question && !chat.questionsReturned.has(question.id));
     return asks || !goesOn || chat.due().some((result) => concerns(ids, result));
   };

@@ -4,6 +4,7 @@ import type { RunRecord } from '../../store/run.ts';
 import { envelope } from '../../util/envelope.ts';
 import { counted } from '../../util/plain.ts';
 import { paragraphs } from '../brief.ts';
+import { thenLanding } from '../land/after.ts';
 import type { Workflow } from '../workflow.ts';
 import { type DelegationWork, planDelegation } from './plan.ts';
 import { type RetryRequest, retry } from './retry.ts';
@@ -35,12 +36,13 @@ export const delegation: Workflow<DelegationWork, DelegationPlan, DelegationReco
   planSchema,
   ownSchema,
   plan: planDelegation,
-  drive: (run) => ({
-    step,
-    effects: { addTieBreakers: () => addTieBreakers(run) },
-    stepsAfterResume: true,
-    requests: { retry: (params) => retry(run, params) },
-  }),
+  drive: (run) =>
+    thenLanding(run, run.plan.land, {
+      step,
+      effects: { addTieBreakers: () => addTieBreakers(run) },
+      stepsAfterResume: true,
+      requests: { retry: (params) => retry(run, params) },
+    }),
   reporting: {
     perAgent: true,
     hasResult: (run) => run.held !== null || verdictsOf(run) !== undefined,

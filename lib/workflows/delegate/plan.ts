@@ -11,6 +11,7 @@ import { MuError } from '../../util/errors.ts';
 import { listed, oneLine } from '../../util/plain.ts';
 import { focusOf, labelFrom, projectCheck, roleNamed, specFor, withOptions } from '../agent-spec.ts';
 import { debriefRequest, paragraphs } from '../brief.ts';
+import { landingOptions } from '../land/after.ts';
 import { type PlanContext, snapshotFor } from '../plan-context.ts';
 import { candidateCount } from '../request.ts';
 import type { Planned } from '../workflow.ts';
@@ -140,6 +141,7 @@ export async function planDelegation(
   const plan: DelegationPlan = {
     tasks: await Promise.all(planned),
     background,
+    land: landingOptions(options),
     jobs: options.jobs ?? config.features.swarm.max_parallel,
   };
   const specs = plan.tasks.map(({ spec }) => spec);

@@ -7,6 +7,7 @@ import type { Environment } from '../../util/environment.ts';
 import { MuError } from '../../util/errors.ts';
 import { unlessDamaged } from '../../util/files.ts';
 import { composeBrief } from '../brief.ts';
+import { landAgain } from '../land/after.ts';
 import { secretsFor } from '../plan-context.ts';
 import { changesFor } from '../resume-options.ts';
 import type { RunState } from '../step.ts';
@@ -78,6 +79,7 @@ export async function retry(opened: LiveRun<DelegationPlan>, { env, attended, mo
     if (stillDue.includes(agent) || (spec && isQueued(agent))) host.requeue(run, agent.id, { spec });
   }
   run.mark({ ending: null, interrupted: false });
+  landAgain(run);
   for (const { spec: planned, lessons, instructions } of plan.tasks) {
     if (!replaced.some(({ part }) => part === planned.part)) continue;
     const spec = { ...planned, ...changes.get(planned.part) };

@@ -3,7 +3,8 @@ import { type AgentRecord, specSchema } from '../../store/agent.ts';
 import type { RunRecord, RunWithAgents } from '../../store/run.ts';
 import { readRun } from '../../store/runs.ts';
 import { flag, number, text, texts } from '../../util/stored-fields.ts';
-import { backgroundSchema } from '../request.ts';
+import { handOverSchema } from '../land/stored.ts';
+import { backgroundSchema, startOptionsSchema } from '../request.ts';
 
 const storedPlan = z.object({
   tasks: z.array(z.object({ spec: specSchema, instructions: text, lessons: texts })),
@@ -11,6 +12,8 @@ const storedPlan = z.object({
   jobs: number,
   /** Under `--best`, the reviewer for a tie. Commands need none. */
   tieBreaker: z.optional(specSchema),
+  /** With `--land`, the options of its landing. */
+  land: z.optional(startOptionsSchema),
   /** In older plans, this stood for each task needing the one before. */
   chain: z.optional(flag),
 });
@@ -31,7 +34,11 @@ const verdictSchema = z.object({ agent: number, winner: flag, why: text });
 export type Verdict = z.infer<typeof verdictSchema>;
 
 /** Only a run under `--best` has `verdicts`: none at first, and then one for each candidate. */
-export const ownSchema = z.object({ verdicts: z.optional(z.array(verdictSchema)), decidedAt: z.optional(number) });
+export const ownSchema = z.object({
+  verdicts: z.optional(z.array(verdictSchema)),
+  decidedAt: z.optional(number),
+  landing: z.optional(handOverSchema),
+});
 export type DelegationRecord = z.infer<typeof ownSchema>;
 
 export const verdictsOf = (run: RunRecord | undefined): Verdict[] | undefined =>

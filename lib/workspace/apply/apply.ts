@@ -4,6 +4,7 @@ import { privateGit } from '../git.ts';
 import { buildsOn, type Relative } from '../patch/ancestry.ts';
 import { changesBetween, newChangesFolder, readChanges, reversed, writeChanges } from '../patch/changes.ts';
 import {
+  type Applied,
   appliedAmong,
   appliedFile,
   isApplied,
@@ -18,7 +19,7 @@ import { toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import { holdIfUnsafe, type Provenance } from '../result/holds.ts';
 import { withScratch } from '../store.ts';
-import { conflictError, mergeChanges } from './merge.ts';
+import { conflictError, type Merge, mergeChanges } from './merge.ts';
 import { type ApplyResult, nothingToDo, type Rehearsal, transact, withCheckout } from './transaction.ts';
 
 export interface ApplyOptions {
@@ -67,6 +68,16 @@ function isTakenOut(ws: Workspace, folder: string): Promise<boolean> {
   });
 }
 
+/** Undo reverses what really happened to the files, which differs from the patch after a merge. */
+export async function recordApply(ws: Workspace, dir: string, patch: StoredPatch, merge: Merge): Promise<Applied> {
+  const { changes, conflicts, gitDir } = merge;
+  const folder = newChangesFolder(dir);
+  await writeChanges(privateGit(gitDir, gitDir, ws.env), folder, reversed(changes));
+  const marked = conflicts.length > 0 && { marked: { root: ws.repository.root, files: conflicts.map(toText) } };
+  const { undo = [], landing } = readApplied(dir) ?? {};
+  return { patch, undo: [...undo, basename(folder)], at: Date.now(), landing, ...marked };
+}
+
 /** Merges the patch in `dir` into the user's files. It neither commits nor stages. */
 export function applyPatch(
   ws: Workspace,
@@ -112,13 +123,7 @@ export function applyPatch(
           (names) => `The patch conflicts with your ${names}, so nothing was changed; ${next}.`,
         );
       },
-      // Undo reverses what really happened to the files, which differs from the patch after a merge.
-      async record({ changes, conflicts, gitDir }) {
-        const folder = newChangesFolder(dir);
-        await writeChanges(privateGit(gitDir, gitDir, ws.env), folder, reversed(changes));
-        const marked = conflicts.length > 0 && { marked: { root: ws.repository.root, files: conflicts.map(toText) } };
-        return { patch, undo: [...(readApplied(dir)?.undo ?? []), basename(folder)], at: Date.now(), ...marked };
-      },
+      record: (merge) => recordApply(ws, dir, patch, merge),
     });
   };
   return withCheckout(ws, () => withScratch(ws, apply));

@@ -36,7 +36,7 @@ interface Transaction {
   dryRun?: boolean;
   rehearsal?: Rehearsal;
   /** Throws if the merge's conflicts are not acceptable. */
-  check(merge: Merge): void;
+  check(merge: Merge): void | Promise<void>;
   /** What the patch folder is to say afterwards. */
   record(merge: Merge): Promise<Applied | null>;
 }
@@ -64,7 +64,7 @@ export function transact(
       steps: all.flatMap((one) => one.steps),
       folders: all.flatMap((one) => one.folders),
     });
-    check(merge);
+    await check(merge);
     const paths = merge.changes
       .map(({ path }) => path)
       .filter(

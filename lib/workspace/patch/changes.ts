@@ -6,7 +6,7 @@ import { text, textOrNull } from '../../util/stored-fields.ts';
 import { type GitPlace, git } from '../git.ts';
 
 /** A `GitPath`, and its `Entry` on either side. */
-const changesSchema = z.array(z.object({ path: text, before: textOrNull, after: textOrNull }));
+export const changesSchema = z.array(z.object({ path: text, before: textOrNull, after: textOrNull }));
 export type Change = z.infer<typeof changesSchema>[number];
 
 export function newChangesFolder(dir: string): string {
@@ -15,9 +15,14 @@ export function newChangesFolder(dir: string): string {
   return folder;
 }
 
-/** Stores the changes with the blobs on both their sides. */
-export async function writeChanges(place: GitPlace, folder: string, changes: Change[]): Promise<void> {
-  const entries = changes.flatMap(({ before, after }) => [before, after]);
+/** Stores the changes with the blobs on both their sides, and those of the `steps` that they are made of. */
+export async function writeChanges(
+  place: GitPlace,
+  folder: string,
+  changes: Change[],
+  steps: Change[] = [],
+): Promise<void> {
+  const entries = [...changes, ...steps].flatMap(({ before, after }) => [before, after]);
   const input = entries.map((entry) => (entry ? `${entry.slice(7)}\n` : '')).join('');
   writeJson(join(folder, 'changes.json'), changes);
   if (!input) return;

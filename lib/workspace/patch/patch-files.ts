@@ -1,6 +1,6 @@
 // A patch folder. It has no absolute paths and needs no other object, so it can be copied to another machine.
 //   patch.json      the current patch          applied.json   what of it is in the user's files
-//   branch.json     the branch that it was committed to
+//   branch.json     the branch that it was committed to      landing.json   in a landing's: what it is made of
 //   changes-ID/     changes.json, objects/ and diff of one patch, or of one way back from an apply
 
 import { createReadStream, existsSync, openSync } from 'node:fs';
@@ -39,6 +39,8 @@ export const appliedSchema = z.object({
   /** The folders of changes that take each apply out again, oldest first. */
   undo: texts,
   at: z.optional(number),
+  /** The landing that it came in with, and what of it had been applied before. */
+  landing: z.optional(z.object({ run: text, earlier: z.nullable(storedPatchSchema) })),
   /** The files of the checkout at `root` that were left with conflict markers. */
   marked: z.optional(z.object({ root: text, files: texts })),
 });
@@ -109,7 +111,12 @@ export function removeUnusedChanges(dir: string): void {
   const applied = unlessDamaged(() => readApplied(dir));
   // A damaged record may have named any of them.
   if (!applied && existsSync(appliedFile(dir))) return;
-  const used = [readPatch(dir)?.changes, applied?.patch.changes, ...(applied?.undo ?? [])];
+  const used = [
+    readPatch(dir)?.changes,
+    applied?.patch.changes,
+    applied?.landing?.earlier?.changes,
+    ...(applied?.undo ?? []),
+  ];
   for (const name of listFolder(dir)) if (name.startsWith('changes-') && !used.includes(name)) remove(join(dir, name));
 }
 

@@ -59,10 +59,18 @@ export async function changedFiles(ws: Workspace, from: string, to: string): Pro
   return (await compareTrees(ws, from, to)).files;
 }
 
-async function buildPatch(ws: Workspace, folder: string, from: string, to: string): Promise<PatchFile[]> {
+async function buildPatch(
+  ws: Workspace,
+  folder: string,
+  from: string,
+  to: string,
+  steps?: Change[],
+): Promise<PatchFile[]> {
   const place = openStore(ws);
   const [files] = await together(
-    compareTrees(ws, from, to).then(({ changes, files }) => writeChanges(place, folder, changes).then(() => files)),
+    compareTrees(ws, from, to).then(({ changes, files }) =>
+      writeChanges(place, folder, changes, steps).then(() => files),
+    ),
     writeDiff(place, join(folder, 'diff'), from, to),
   );
   return files;
@@ -78,14 +86,22 @@ export async function savePatch(
     to,
     isDescendant,
     isRebased,
-  }: { snapshot: Pick<Snapshot, 'head'>; from: string; to: string; isDescendant?: boolean; isRebased?: boolean },
+    steps,
+  }: {
+    snapshot: Pick<Snapshot, 'head'>;
+    from: string;
+    to: string;
+    isDescendant?: boolean;
+    isRebased?: boolean;
+    steps?: Change[];
+  },
 ): Promise<PatchFile[]> {
   const earlier = unlessDamaged(() => readPatch(dir));
   if (earlier ? earlier.from === from && earlier.to === to : from === to && !isDescendant)
     return changedFiles(ws, from, to);
   return withScratch(ws, async (scratch) => {
     const folder = newChangesFolder(scratch);
-    const files = await buildPatch(ws, folder, from, to);
+    const files = await buildPatch(ws, folder, from, to, steps);
     const patch: StoredPatch = {
       format: 1,
       changes: basename(folder),

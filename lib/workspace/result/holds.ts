@@ -55,20 +55,34 @@ async function describeMove(ws: Workspace, start: Position): Promise<string | un
   return `Your checkout has moved from ${name(start)} to ${name({ head, branch })} since the agent started`;
 }
 
-/** Throws, with exit 5, if the patch has to wait for a person. `pending` is the part of it that the user lacks. */
-export async function holdIfUnsafe(
+interface Contents {
+  head: string | null;
+  changes: Change[];
+  /** The part of it that the user lacks. */
+  pending: Change[];
+}
+
+/** Why the patch has to wait for a person, if it has to. Without `patch`, it is not to go into the checkout. */
+export async function findHold(
   ws: Workspace,
   { id, startedOn, weakened, needsAnswer }: Provenance,
-  patch: { head: string | null; changes: Change[]; pending: Change[] },
-): Promise<void> {
-  const hold = (why: string, paths: string[] = []): never => {
-    throw new MuError('conflict', `${why}, so nothing was changed; if you want it, run \`mu apply ${id}\`.`, paths);
-  };
-  if (needsAnswer) hold(`Agent ${id} needs an answer, which \`mu resume ${id}\` gives`);
-  if (weakened.length > 0) hold(`The check passes only with the patch's changes to ${listed(weakened)}`, weakened);
+  patch?: Contents,
+): Promise<{ why: string; paths?: string[] } | undefined> {
+  if (needsAnswer) return { why: `Agent ${id} needs an answer, which \`mu resume ${id}\` gives` };
+  if (weakened.length > 0)
+    return { why: `The check passes only with the patch's changes to ${listed(weakened)}`, paths: weakened };
+  if (!patch) return undefined;
   const move = startedOn && (await describeMove(ws, startedOn));
-  if (move) hold(move);
+  if (move) return { why: move };
   const pending = new Set(patch.pending.map(({ path }) => toText(path)));
-  const discards = (await findDiscards(ws, patch.head, patch.changes)).filter((path) => pending.has(path));
-  if (discards.length > 0) hold(`The patch takes your uncommitted work out of ${listed(discards)}`, discards);
+  const paths = (await findDiscards(ws, patch.head, patch.changes)).filter((path) => pending.has(path));
+  return paths.length > 0 ? { why: `The patch takes your uncommitted work out of ${listed(paths)}`, paths } : undefined;
+}
+
+/** Throws, with exit 5, if the patch has to wait for a person. */
+export async function holdIfUnsafe(ws: Workspace, provenance: Provenance, patch: Contents): Promise<void> {
+  const hold = await findHold(ws, provenance, patch);
+  if (!hold) return;
+  const next = `if you want it, run \`mu apply ${provenance.id}\``;
+  throw new MuError('conflict', `${hold.why}, so nothing was changed; ${next}.`, hold.paths);
 }

@@ -3,36 +3,18 @@ import { cpSync, existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AgentRecord, StartingFiles } from '../../store/agent.ts';
 import { agentPaths } from '../../store/paths.ts';
-import { listFolder } from '../../util/files.ts';
 import { git, userGit } from '../git.ts';
-import { type Change, changesBetween, readChanges, reversed } from '../patch/changes.ts';
+import { type Change, changesBetween, reversed } from '../patch/changes.ts';
 import { appliedAmong, readPatch } from '../patch/patch-files.ts';
-import { mergeTrees, treeWith } from '../patch/trees.ts';
+import { loadChanges, mergeTrees, treeWithSide } from '../patch/trees.ts';
 import { toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import type { Snapshot } from '../shapes.ts';
-import { isPinned, openStore } from '../store.ts';
+import { isPinned } from '../store.ts';
 import { withForebears } from './lineage.ts';
 
-/** A stored patch has the contents of its files, which the store may have let go. */
-function loadChanges(ws: Workspace, dir: string, name: string): Change[] {
-  const [packs, store] = [join(dir, name, 'objects/pack'), join(openStore(ws).cwd, 'objects/pack')];
-  // Git takes a pack for complete once its index is there.
-  for (const file of listFolder(packs).sort().reverse()) {
-    const draft = join(store, `tmp_${crypto.randomUUID()}`);
-    cpSync(join(packs, file), draft);
-    renameSync(draft, join(store, file));
-  }
-  return readChanges(join(dir, name));
-}
-
 async function mergeInto(ws: Workspace, tree: string, changes: Change[]): ReturnType<typeof mergeTrees> {
-  const side = (which: 'before' | 'after'): Promise<string> =>
-    treeWith(
-      ws,
-      tree,
-      changes.map((change) => [change.path, change[which]]),
-    );
+  const side = (which: 'before' | 'after'): Promise<string> => treeWithSide(ws, tree, changes, which);
   return mergeTrees(ws, await side('before'), [tree, await side('after')]);
 }
 

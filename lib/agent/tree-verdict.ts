@@ -1,0 +1,24 @@
+import { BackendError } from '../backends/session.ts';
+import type { TreeCheck } from './check-tree.ts';
+
+/** As `timeout` exits. */
+const timedOut = 124;
+
+/** Checks a merged tree. A patch can make the check hang, or break the setup command, so both count as failures. */
+export async function verdictOn(
+  wanted: TreeCheck,
+  timeoutMs: number,
+): Promise<{ exitCode: number; output: string; left?: string }> {
+  const late = AbortSignal.timeout(Math.min(timeoutMs, 2 ** 31 - 1));
+  const signal = AbortSignal.any([late, wanted.signal ?? late]);
+  const { checkTree } = await import('./check-tree.ts');
+  try {
+    const { check, left } = await checkTree({ ...wanted, signal });
+    return { exitCode: check.exitCode ?? 1, output: check.output ?? '', left };
+  } catch (error) {
+    wanted.signal?.throwIfAborted();
+    if (late.aborted) return { exitCode: timedOut, output: 'It did not end within --timeout.' };
+    if (error instanceof BackendError) return { exitCode: 1, output: error.message };
+    throw error;
+  }
+}
