@@ -122,10 +122,11 @@ export class Runner {
   #assign(ref: AgentRef, secrets: Secrets): void {
     const spec = readSpec(ref);
     const run = runFor(mustReadRun(ref.run), spec);
-    const recipe = recipeFor(run, spec, secrets);
+    const record = mustReadAgent(ref);
+    const recipe = { ...recipeFor(run, spec, secrets), earlierWorktree: record.worktree?.path };
     takeUmask(recipe.env);
     const env = { ...recipe.env, ...recipe.backend.env };
-    const journal = new Journal(mustReadAgent(ref), env, (record) => this.#supervisor?.notify('changed', record));
+    const journal = new Journal(record, env, (changed) => this.#supervisor?.notify('changed', changed));
     this.#backend = (this.#backend ?? this.#claim(recipe)).then((backend) => backend.takeUp(recipe));
     const begin = ([backend]: [BackendProcess, unknown]): Agent => {
       const { cwd, worktree, confinement, openBecause } = backend.place;

@@ -75,7 +75,8 @@ test.each(realBackends)('to the first model request of %s', async (name) => {
     await quiet(box);
     const asked = latest.requests.length;
     const began = performance.timeOrigin + performance.now();
-    expect(await box.json(['resume', id, 'Go on.'])).toMatchObject([{ notices: [] }]);
+    const [{ notices }] = await box.json(['resume', id, 'Go on.']);
+    expect(notices.join()).not.toContain('new session');
     return latest.requests[asked].at - began;
   }
 

@@ -175,3 +175,16 @@ test('a dropped agent is refused, with the way back', async () => {
     stderr: expect.stringContaining('mu drop --undo 1'),
   });
 });
+
+test('it gets its earlier worktree if that is idle, although another was used since', async () => {
+  const box = reopening();
+  const [first] = await box.json(['delegate', doing(write('b.txt', ''))]);
+  await box.json(['shutdown']);
+  await box.json(['delegate', 'a task', '--exec', 'sleep 600', '--detach']);
+  await box.whenAgent(2, 'running');
+  await box.json(['delegate', 'a task', '--exec', 'sleep 600', '--detach']);
+  await box.whenAgent(3, 'running');
+  await box.json(['kill', 2]);
+  await box.json(['kill', 3]);
+  expect((await box.json(['resume', 1, 'go on']))[0].cwd).toBe(first.cwd);
+});

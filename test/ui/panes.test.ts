@@ -135,7 +135,7 @@ describe('inside tmux', () => {
     await box.json(['delegate', 'Fail once.', ...exec, '--no-panes'], { env: tmux.env, exitCode: 1 });
     expect(tmux.run('new-window', '-d', '-P', '-F', '#{window_id}', 'true')).toBe('@1');
     await box.json(['retry', 'r1', '--detach'], { env: { ...tmux.env, FIXED: '1' } });
-    const pane = await tmux.titled(/^#2 .* running$/);
+    const pane = await tmux.titled(/^#1 .* running$/);
     await tmux.shows(pane, 'fixed');
     await box.mu(['attach', 'r1'], { env: tmux.env });
     expect([ours(tmux).length, focus(tmux)]).toEqual([2, await tmux.titled(/^r1 /)]);

@@ -63,7 +63,7 @@ export class Workplace {
     const workspace = recipe.repository && { repository: recipe.repository, home: home(), env: recipe.env };
     const [chosen, claimed] = await Promise.all([
       chooseConfinement(recipe, workspace),
-      workspace && recipe.isolation === 'worktree' ? claimWorktree(workspace, runner) : null,
+      workspace && recipe.isolation === 'worktree' ? claimWorktree(workspace, runner, recipe.earlierWorktree) : null,
     ]);
     const root = recipe.repository?.root ?? '';
     // The worktree would cover these, if they lie in the checkout.

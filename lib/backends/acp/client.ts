@@ -110,6 +110,7 @@ export async function connect(started: Started, listener: SessionListener, patie
       );
     const { sessionId, resumed, model, thinking } = await startStep(starting, login.during(opening));
     login.model = model;
+    if (resumed) updates.noteReopened();
     const steering = behaviour.steering ?? (valueAt(hello, '_meta.steering.supported') ? 'extension' : undefined);
     if (!presetOf(name) && launch.role.prompt) reminders.add(launch.role.prompt);
     const connection = { ...behaviour, name, sessionId, steering, agent, child, updates, reminders, ask } as const;

@@ -149,6 +149,11 @@ export class UpdateReader {
     this.isRetrying = false;
   }
 
+  /** An agent that tells what each request cost, as opencode does, gives a reopened session's total from its first start. */
+  noteReopened(): void {
+    this.#usage.ignoresTotalCost = this.#behaviour.signals?.some(({ cost }) => cost) ?? false;
+  }
+
   #emitUsage(): void {
     const event = this.#usage.toEvent();
     if (event) this.#emit(event);

@@ -11,10 +11,13 @@ export class Usage {
   /** The totals of an agent that tells what each request took. */
   readonly #counted = { tokens: 0, costUsd: 0 };
 
+  /** Set where the cost in an update includes what earlier processes have counted. */
+  ignoresTotalCost = false;
+
   /** Some agents send several updates for one request. */
   update({ used, cost }: UsageUpdate): void {
     this.#currentRequest = used;
-    if (cost?.currency === 'USD') this.#costUsd = cost.amount;
+    if (cost?.currency === 'USD' && !this.ignoresTotalCost) this.#costUsd = cost.amount;
   }
 
   /** After a tool's result, the next update is for another request. */

@@ -24,7 +24,7 @@ function newSlot(repo: string): Slot {
 }
 
 /** A claim outlives its process, since the worktree may hold edits that nobody has saved. An owner gets its own back. */
-export function claimWorktree(ws: Workspace, owner: string): Promise<Worktree> {
+export function claimWorktree(ws: Workspace, owner: string, preferred?: string): Promise<Worktree> {
   const repo = repositoryFolder(ws);
   return withPool(repo, () => {
     // A worktree's files have the umask of whoever filled it, and its folder's mode tells which that was.
@@ -33,7 +33,8 @@ export function claimWorktree(ws: Workspace, owner: string): Promise<Worktree> {
       ((statSync(files, { throwIfNoEntry: false })?.mode ?? mode) & 0o777) === mode;
     const own = claimsIn(repo).find((claim) => claim.owner === owner && fits(slotOf(claim.worktree)));
     if (own) return own.worktree;
-    const slot = idleSlots(repo).find(fits) ?? newSlot(repo);
+    const idle = idleSlots(repo).filter(fits);
+    const slot = idle.find(({ files }) => files === preferred) ?? idle[0] ?? newSlot(repo);
     const worktree: Worktree = { path: slot.files, claimId: randomUUID() };
     mkdirSync(slot.files, { recursive: true });
     chmodSync(slot.files, mode);
