@@ -4,8 +4,6 @@ import { oneLine, paragraphs } from '../util/plain.ts';
 import type { PatchFile } from '../workspace/patch/patch-files.ts';
 import type { Background } from './request.ts';
 
-export { paragraphs };
-
 const filesListed = 100;
 
 function list(heading: string, items: string[]): string {

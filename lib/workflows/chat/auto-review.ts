@@ -3,10 +3,9 @@
 import { loadConfig } from '../../config/config.ts';
 import { home } from '../../store/paths.ts';
 import { toMuError } from '../../util/errors.ts';
-import { clip } from '../../util/plain.ts';
+import { clip, paragraphs } from '../../util/plain.ts';
 import { redact } from '../../util/redact.ts';
 import { takeSnapshot } from '../../workspace/snapshot/snapshot.ts';
-import { paragraphs } from '../brief.ts';
 import type { ReviewWork } from '../review/stored.ts';
 import type { ChatRun } from './chat.ts';
 import { inheritedOptions } from './stored.ts';

@@ -6,12 +6,12 @@ import { transcriptReader } from '../../store/transcript.ts';
 import { formatDuration } from '../../util/duration.ts';
 import { element, envelope } from '../../util/envelope.ts';
 import { lackLines } from '../../util/lacks.ts';
-import { oneLine } from '../../util/plain.ts';
+import { oneLine, paragraphs } from '../../util/plain.ts';
 import { readDiffUpTo } from '../../workspace/patch/patch-files.ts';
 import { checkNotes } from '../../workspace/result/check-notes.ts';
 import { findSharers } from '../../workspace/result/in-place.ts';
 import { currentCheck, isPatchApplied } from '../../workspace/result/status.ts';
-import { fileList, paragraphs } from '../brief.ts';
+import { fileList } from '../brief.ts';
 import { standingOf } from '../delegate/stored.ts';
 
 function sandboxNotes(agent: AgentRecord): string[] {

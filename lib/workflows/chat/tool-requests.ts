@@ -7,7 +7,7 @@ import { isFinished, primaryId } from '../../store/agent.ts';
 import { newKey } from '../../store/mail.ts';
 import { dayMs } from '../../util/duration.ts';
 import { MuError } from '../../util/errors.ts';
-import { paragraphs } from '../brief.ts';
+import { paragraphs } from '../../util/plain.ts';
 import type { Chat } from './chat.ts';
 import { unverified } from './prompts.ts';
 import { isWorking, type Result, resultsOf } from './step.ts';

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type AgentRecord, isActive, isBehindLimit, isFinished, isQueued } from '../../store/agent.ts';
 import { envelope } from '../../util/envelope.ts';
+import { paragraphs } from '../../util/plain.ts';
 import { ancestorsFirst } from '../../workspace/patch/ancestry.ts';
-import { composeBrief, paragraphs } from '../brief.ts';
+import { composeBrief } from '../brief.ts';
 import { type Action, blocksBackend, endAll, type RunState, startEach } from '../step.ts';
 import { judgeCandidates } from './best.ts';
 import { TaskGraph } from './graph.ts';

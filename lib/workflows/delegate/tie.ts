@@ -7,9 +7,9 @@ import { readReport } from '../../store/agents.ts';
 import { agentPaths, runPaths } from '../../store/paths.ts';
 import type { LiveRun } from '../../supervisor/live-run.ts';
 import { envelope } from '../../util/envelope.ts';
-import { shellQuote } from '../../util/plain.ts';
+import { paragraphs, shellQuote } from '../../util/plain.ts';
 import { readDiff } from '../../workspace/patch/patch-files.ts';
-import { composeBrief, fileList, paragraphs } from '../brief.ts';
+import { composeBrief, fileList } from '../brief.ts';
 import { judgeCandidates, type Tie } from './best.ts';
 import type { DelegationPlan, DelegationRecord } from './stored.ts';
 

@@ -1,8 +1,7 @@
 import type { AgentRecord } from '../../store/agent.ts';
 import type { Board, Note } from '../../store/board.ts';
 import { envelope } from '../../util/envelope.ts';
-import { clip } from '../../util/plain.ts';
-import { paragraphs } from '../brief.ts';
+import { clip, paragraphs } from '../../util/plain.ts';
 
 // No line here starts with a mark, so a command that prints its brief says nothing by it.
 

@@ -3,8 +3,7 @@ import { Board } from '../../store/board.ts';
 import type { RunRecord } from '../../store/run.ts';
 import { formatDuration } from '../../util/duration.ts';
 import { element, envelope } from '../../util/envelope.ts';
-import { clip } from '../../util/plain.ts';
-import { paragraphs } from '../brief.ts';
+import { clip, paragraphs } from '../../util/plain.ts';
 import { quoted } from './prompts.ts';
 import { hiveSucceeded, isBee, readAnswer } from './stored.ts';
 

@@ -1,5 +1,5 @@
 import { envelope } from '../../util/envelope.ts';
-import { paragraphs } from '../brief.ts';
+import { paragraphs } from '../../util/plain.ts';
 
 const example = `tasks:
   - title: schema

@@ -1,6 +1,6 @@
 import { isFinished, isQueued } from '../../store/agent.ts';
 import { envelope } from '../../util/envelope.ts';
-import { paragraphs } from '../brief.ts';
+import { paragraphs } from '../../util/plain.ts';
 import { type Action, type RunState, startEach } from '../step.ts';
 import { readAnswer } from './answer.ts';
 import { correction } from './prompts.ts';

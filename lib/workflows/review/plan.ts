@@ -3,7 +3,7 @@ import { readSpec } from '../../store/agents.ts';
 import { agentPaths, home } from '../../store/paths.ts';
 import { mustReadRun } from '../../store/runs.ts';
 import { MuError } from '../../util/errors.ts';
-import { clip } from '../../util/plain.ts';
+import { clip, paragraphs } from '../../util/plain.ts';
 import { redact } from '../../util/redact.ts';
 import { changedFiles } from '../../workspace/patch/patch.ts';
 import type { Workspace } from '../../workspace/repository.ts';
@@ -16,7 +16,6 @@ import {
 } from '../../workspace/snapshot/packet.ts';
 import { takeSnapshot } from '../../workspace/snapshot/snapshot.ts';
 import { roleNamed, specFor, withOptions, withoutEdits } from '../agent-spec.ts';
-import { paragraphs } from '../brief.ts';
 import type { PlanContext } from '../plan-context.ts';
 import type { Planned } from '../workflow.ts';
 import { specialists } from './prompts.ts';

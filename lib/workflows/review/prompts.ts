@@ -1,7 +1,8 @@
 import type { AgentSpec } from '../../store/agent.ts';
 import { runPaths } from '../../store/paths.ts';
 import { envelope } from '../../util/envelope.ts';
-import { composeBrief, fileList, paragraphs } from '../brief.ts';
+import { paragraphs } from '../../util/plain.ts';
+import { composeBrief, fileList } from '../brief.ts';
 import { defuse, type Finding, formatFinding } from './findings.ts';
 import type { ReviewPlan } from './stored.ts';
 

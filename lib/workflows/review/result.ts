@@ -1,6 +1,6 @@
 import type { RunRecord } from '../../store/run.ts';
 import { element, envelope } from '../../util/envelope.ts';
-import { paragraphs } from '../brief.ts';
+import { paragraphs } from '../../util/plain.ts';
 import { formatFinding } from './findings.ts';
 import { readReview } from './stored.ts';
 
