@@ -1,4 +1,5 @@
 /** @module-tag system */
+import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -187,4 +188,27 @@ test('it gets its earlier worktree if that is idle, although another was used si
   await box.json(['kill', 2]);
   await box.json(['kill', 3]);
   expect((await box.json(['resume', 1, 'go on']))[0].cwd).toBe(first.cwd);
+});
+
+test('a stored run keeps its base through a sweep a week later, although its patch was applied', async () => {
+  const box = reopening();
+  await box.json(['delegate', doing(write('a.txt', lines('agent'))), '--apply']);
+  await box.json(['shutdown']);
+  execFileSync('sh', ['-c', 'touch -d "8 days ago" repos/*/store/refs/trees/*'], { cwd: box.home });
+  box.write('a.txt', 'changed since\n');
+  await box.json(['gc']);
+  const [agent] = await box.json(['resume', 1, doing({ run: 'head -1 a.txt' })]);
+  expect(agent).toMatchObject({ report: expect.stringMatching(/agent$/), notices: [] });
+});
+
+test('a sub-agent of a chat that has ended is resumed without the chat, which can still be continued', async () => {
+  const box = reopening();
+  const promptCount = () => box.scriptedLog().filter(({ type }) => type === 'prompt').length;
+  await box.json(['-p', doing({ mcp: 'create_subagent', arguments: { prompt: 'Look around.' } })]);
+  await box.json(['shutdown']);
+  const before = promptCount();
+  expect(await box.json(['resume', 1, doing({ say: 'More.' })])).toMatchObject([{ report: 'ok\n\nMore.' }]);
+  expect(promptCount()).toBe(before + 1);
+  expect((await box.mu(['--continue', '-p', 'Still there?'])).exitCode).toBe(0);
+  expect(box.scriptedLog().some(({ text }) => text?.includes('Still there?'))).toBe(true);
 });
