@@ -11,6 +11,9 @@ type ErrorAt = (path: ['tasks', number, 'needs', number], problem: string) => Er
 
 const quoted = (title = ''): string => `"${oneLine(title, 80)}"`;
 
+/** Names that look the same are the same, however their accents and spaces were typed. */
+const normal = (name: string): string => name.normalize('NFKC').trim();
+
 function adviceOnName(name: string, titles: string[]): string {
   if (name.split(',').every((part) => titles.includes(part.trim()))) return `write a list, as in needs: [${name}]`;
   const meant = suggest(name, titles);
@@ -20,11 +23,11 @@ function adviceOnName(name: string, titles: string[]): string {
 
 /** For each task, the positions of those that it needs. Throws at a name that is not one task's, and at a cycle. */
 export function resolveNeeds(tasks: Task[], errorAt: ErrorAt): number[][] {
-  const titles = tasks.map(({ title }) => title?.trim());
+  const titles = tasks.map(({ title }) => title && normal(title));
   const graph = tasks.map(({ needs = [] }, task) =>
     needs.map((name, place) => {
-      const need = titles.indexOf(name.trim());
-      if (need >= 0 && need === titles.lastIndexOf(name.trim())) return need;
+      const need = titles.indexOf(normal(name));
+      if (need >= 0 && need === titles.lastIndexOf(normal(name))) return need;
       const others = titles.flatMap((title, index) => (title && index !== task ? title : []));
       const problem =
         need < 0

@@ -47,7 +47,8 @@ describe('a graph', { tags: ['system'] }, () => {
     const box = sandbox();
     const flaky = { ...right, exec: `test -n "$FIXED" && ${right.exec}` };
     const tasks = [root, flaky, left, task('join', 'sed -i "s/left/L/; s/right/R/" f', 'left', 'right')];
-    const first = await delegate(box, tasks, ['--apply'], { exitCode: 1 });
+    const first = await delegate(box, tasks, [], { exitCode: 1 });
+    await box.json(['apply', 'r1']);
     expect(first.map(({ state }) => state)).toEqual(['completed', 'failed', 'completed', 'cancelled']);
     await box.json(['retry', 'r1'], { env: { FIXED: '1' } });
     await box.json(['apply', 2]);

@@ -8,6 +8,12 @@ test('a need may be listed later, and one needs no list', () => {
   expect(tasks.map(({ needs }) => needs)).toEqual([['404'], undefined]);
 });
 
+test('a need matches a title that only differs in how its accents and spaces are encoded', () => {
+  expect(parseTasksFile(fileOf('title: caf\u00e9 menu', 'needs: ["cafe\u0301\u00a0menu"]'), 'plan.yaml')).toHaveLength(
+    2,
+  );
+});
+
 test.each([
   [
     'a misspelt name',

@@ -17,7 +17,7 @@ describe.each(realBackends)('%s', (name) => {
   test('breaks a tie after running a candidate', async () => {
     const box = await realSandbox({ config: { model: name } });
     const running = `git apply ${box.home}/runs/r1/packet/2.patch && echo "ran $(cat f)"`;
-    const reviewer = box.model.script([{ shell: running }, { say: 'BEST: 2\nIt ran.' }], 'You choose the best');
+    const reviewer = box.model.script([{ shell: running }, { say: 'BEST: 2\nIt ran.' }], 'Several candidates did');
     const author = box.model.script([1, 2].flatMap((n) => [{ shell: `echo take${n} > f` }, { say: 'Done.' }]));
     const flags = ['--attempts', 2, '--jobs', 1, '--best', '--apply'];
     const results = await box.json(['delegate', `Write f. ${author.marker}`, ...flags]);

@@ -65,6 +65,7 @@ function startReady(graph: TaskGraph, state: State): Action[] {
 
 /** What is left to do under `--best` once nobody is at work. */
 function pickWinners(state: State): Action<DelegationRecord>[] {
+  if (state.agents.some((agent) => isBehindLimit(agent, state.now))) return [];
   const reviewers = state.agents.filter((agent) => agent.scratch && isQueued(agent));
   if (reviewers.length > 0) return startEach(reviewers);
   const { verdicts, ties } = judgeCandidates(state);
