@@ -7,11 +7,11 @@ const withRules = (box, ...rules) => ({ env: { SCRIPTED_RULES: box.write('../rul
 
 describe('mu plan', { tags: ['system'] }, () => {
   test('returns an error to its planner, changes nothing, and prints a file that runs', async () => {
-    const box = sandbox();
+    const box = sandbox({ config: { check: 'test -e a.txt' } });
     const rules = withRules(
       box,
       { match: 'makes a cycle', steps: [{ say: `Sorry.\n\`\`\`yaml\n${planOf('a')}\n\`\`\`\nThere.` }] },
-      { match: 'add export', steps: [{ write: 'x', content: 'x' }, { say: `\n${planOf('b')}` }] },
+      { match: 'such as `test -e a.txt`', steps: [{ write: 'x', content: 'x' }, { say: `\n${planOf('b')}` }] },
     );
     const { stdout, exitCode } = await box.mu(['plan', 'add export'], rules);
     expect([stdout, exitCode, box.git('status', '-s')]).toEqual([planOf('a'), 0, '']);
@@ -38,6 +38,12 @@ describe('--best', { tags: ['system'] }, () => {
     expect((await box.mu(['wait', 'r1'])).stdout).toMatch(/#1 loses. Its check fails.*\n#2 wins/s);
     expect((await box.json(['diff', 'r1'])).map(({ id }) => id)).toEqual([2]);
     expect((await box.mu(['diff', 3, 1])).stdout).toMatch(/\n 1\n-2\n-3$/);
+  });
+
+  test('lands only its winner', async () => {
+    const box = sandbox();
+    await box.json([...attempts(2, 'echo x > f$MU_AGENT'), '--check', 'test -e f2', '--land']);
+    expect(box.git('status', '-s')).toBe('?? f2\n');
   });
 
   test('applies nothing without a winner', async () => {

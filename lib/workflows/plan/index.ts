@@ -7,7 +7,7 @@ import type { LiveRun } from '../../supervisor/live-run.ts';
 import { envelope } from '../../util/envelope.ts';
 import { MuError } from '../../util/errors.ts';
 import { paragraphs } from '../../util/plain.ts';
-import { focusOf, roleNamed, specFor, withOptions, withoutEdits } from '../agent-spec.ts';
+import { focusOf, projectCheck, roleNamed, specFor, withOptions, withoutEdits } from '../agent-spec.ts';
 import { composeBrief } from '../brief.ts';
 import { type PlanContext, snapshotFor } from '../plan-context.ts';
 import type { Planned, Workflow } from '../workflow.ts';
@@ -27,13 +27,13 @@ async function planPlanning(
 ): Promise<Planned<PlanningPlan, PlanningRecord>> {
   const { options, config, background } = context;
   if ((options.models?.length ?? 0) > 1) throw new MuError('usage', 'A plan has one planner; give --model once.');
-  const { check = null, ...stated } = withOptions(context, {});
+  const stated = { ...withOptions(context, {}), check: undefined };
   const role = withoutEdits(roleNamed(context, stated.role ?? 'planner'));
   const focus = focusOf(context, goal);
   const spec = specFor(context, stated, { part: '', label: 'planner', focus, role, difficulty: null });
   const plan = {
     planner: { ...spec, resumable: spec.backend.kind === 'acp' },
-    brief: composeBrief(spec, background, context.lessonsFor(focus), planningTask(goal, check)),
+    brief: composeBrief(spec, background, context.lessonsFor(focus), planningTask(goal, projectCheck(config, spec))),
     roles: loadRoles(home(), config.roles.paths).roles.map(({ name }) => name),
     backends: backendNames(context.backends),
   };
