@@ -139,6 +139,8 @@ const behaviour = optionalKeys({
   /** Regular expressions on an error, for its own words on limits. The last two capture a number and a local time. */
   limits: optionalKeys({ rate: text, usage: text, retryInSeconds: text, resetsAtTime: text }),
   reportsCost: flag,
+  /** A regular expression that captures a cost in a session's file, `PROJECT/ID.jsonl` among its `sealed.sessions`. */
+  savedCost: text,
   /** Whether the agent's total of tokens leaves out those spent on thinking. */
   omitsThoughtTokens: flag,
   /** How a note reaches a running turn. The default is `_session/steering`, if the agent offers it. */

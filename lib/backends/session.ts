@@ -78,6 +78,8 @@ export interface Launch {
   confined: boolean;
   /** Set if it is sealed: the folder inside in which its sessions last. */
   sessions?: string;
+  /** That folder as seen from outside. */
+  keptSessions?: string;
   /** Lets mu reach this port of a backend that has a loopback of its own. */
   forwardOut?(port: number): Promise<unknown>;
   /** Files and folders of the repository that `wrap` shows as blank. */

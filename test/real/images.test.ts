@@ -3,12 +3,12 @@ import { greyImage } from '../support/image.ts';
 import { realBackends } from './support/agents.ts';
 import { realSandbox } from './support/real-sandbox.ts';
 
-const design = greyImage(10);
+const [design, result] = [greyImage(10), greyImage(200)];
 const withImages = {
   provider: { fake: { models: { m1: { modalities: { input: ['text', 'image'], output: ['text'] } } } } },
 };
 
-test.each(realBackends)('an image reaches the model of %s', async (name) => {
+test.each(realBackends)('an image reaches the model of %s, also in a resume', async (name) => {
   const box = await realSandbox({
     config: { model: name },
     env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(withImages) },
@@ -16,6 +16,8 @@ test.each(realBackends)('an image reaches the model of %s', async (name) => {
   const talk = box.model.script([]);
   await box.json(['delegate', `Match it. ${talk.marker}`, '--context', box.write('design.png', design)]);
   expect(talk.requests[0]?.body).toContain(design.toString('base64'));
+  await box.json(['resume', 1, 'This is how it looks.', '--context', '-'], { input: result });
+  expect(talk.requests[1]?.body).toContain(result.toString('base64'));
 });
 
 test('a model that opencode would not show an image is refused by name', async () => {

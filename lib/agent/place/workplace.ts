@@ -226,6 +226,7 @@ export class Workplace {
       env: sandbox.env,
       confined: sandbox.kind !== 'none',
       sessions,
+      keptSessions: sessions && this.#sessions,
       masked: masks.map(({ path }) => path),
       forwardOut: sandbox.forwardOut,
       wrap: (argv, settings) => {

@@ -16,6 +16,7 @@ import { valueAt } from './template.ts';
 import { ToolCalls } from './tool-calls.ts';
 import { type Connection, dismissed, Turn } from './turn.ts';
 import { UpdateReader } from './update-reader.ts';
+import { restoredCost } from './usage.ts';
 
 /** An agent's process before the handshake. */
 export interface Started {
@@ -110,7 +111,7 @@ export async function connect(started: Started, listener: SessionListener, patie
       );
     const { sessionId, resumed, model, thinking } = await startStep(starting, login.during(opening));
     login.model = model;
-    if (resumed) updates.noteReopened();
+    if (resumed) updates.noteReopened(restoredCost(behaviour, launch, sessionId));
     const steering = behaviour.steering ?? (valueAt(hello, '_meta.steering.supported') ? 'extension' : undefined);
     if (!presetOf(name) && launch.role.prompt) reminders.add(launch.role.prompt);
     const connection = { ...behaviour, name, sessionId, steering, agent, child, updates, reminders, ask } as const;

@@ -150,7 +150,8 @@ export class UpdateReader {
   }
 
   /** An agent that tells what each request cost, as opencode does, gives a reopened session's total from its first start. */
-  noteReopened(): void {
+  noteReopened(restoredCost: number): void {
+    this.#usage.restoredCost = restoredCost;
     this.#usage.ignoresTotalCost = this.#behaviour.signals?.some(({ cost }) => cost) ?? false;
   }
 
