@@ -79,7 +79,7 @@ export class Check {
     this.#aside = aside;
     const paths = patch?.files.map(({ path }) => path) ?? [];
     await aside.moveOut(manifestsIn(paths).length > 0);
-    await stampChanges(workspace, slotOf(worktree), paths.map(toGitPath));
+    stampChanges(slotOf(worktree), paths.map(toGitPath));
     mkdirSync(cwd, { recursive: true });
     if (recipe.setup && aside.disturbsSetup) {
       const result = await runCommand(this.#place, recipe.setup, this.#killed);

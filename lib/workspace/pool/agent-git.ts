@@ -1,5 +1,5 @@
 // The agent's own `.git`. It reads the user's history through alternates, and shares no refs, stash or hooks.
-import { cpSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { listFolder, readLink, readText, remove, unlessMissing } from '../../util/files.ts';
 import { git, privateGit, together, userGit } from '../git.ts';
@@ -86,11 +86,13 @@ function pointLink(link: string, target: string): void {
   symlinkSync(target, link);
 }
 
+/** It needs the files only for a sparse checkout, so it runs beside `filling` them. */
 export async function createAgentGit(
   ws: Workspace,
   slot: Slot,
   { head, branch }: Snapshot,
   user: UserSetup,
+  filling: Promise<unknown>,
 ): Promise<void> {
   const { commonDir, root } = ws.repository;
   const gitDir = join(slot.files, '.git');
@@ -111,7 +113,6 @@ export async function createAgentGit(
     ...Object.fromEntries(copied),
     config: formatConfig(config),
     'packed-refs': Buffer.from(refs.map((line) => `${line}\n`).join(''), 'latin1'),
-    'info/exclude': readFileSync(slot.exclude),
     'objects/info/alternates': `${slot.history}\n`,
   };
   pointLink(slot.history, join(commonDir, 'objects'));
@@ -126,6 +127,7 @@ export async function createAgentGit(
   const place = privateGit(gitDir, slot.files, ws.env);
   await git(place, ['read-tree', '--reset', '-i', head]);
   if (user.config.get('core.sparsecheckout') !== 'true') return;
+  await filling;
   const [tagged, missing] = await together(listFiles(userGit(root, ws.env), '-t'), listFiles(place, '--deleted'));
   const skipped = new Set(tagged);
   const input = joinRecords(missing.filter((path) => skipped.has(`S ${path}`)));
@@ -134,5 +136,5 @@ export async function createAgentGit(
 
 /** Through a link, the agent could write mu's index. Git needs the time stamp to spot racily clean files. */
 function copyIndex(from: string, to: string): void {
-  cpSync(from, to, { preserveTimestamps: true });
+  if (existsSync(from)) cpSync(from, to, { preserveTimestamps: true });
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MuError } from '../../util/errors.ts';
 import { listFolder, remove, unlessMissing, writeJson } from '../../util/files.ts';
@@ -84,33 +84,33 @@ async function fill(ws: Workspace, worktree: Worktree, snapshot: Snapshot, optio
   remove(slot.generation);
   const finding = findIgnored(ws, snapshot.submodules, named);
   const frozen = finding.then((ignored) => freezing && holdGeneration(ws, slot, ignored, freezing));
+  const [resetting, reading] = [resetFiles(ws, slot, tree), readUserSetup(ws)];
+  const makeGit = async (): Promise<void> => {
+    const [setup] = await together(reading, erase(join(slot.files, '.git'), ws.env));
+    await createAgentGit(ws, slot, snapshot, setup, resetting);
+  };
   const lay = async (): Promise<Layout> => {
-    const [paths, { copies }, setup] = await together(
-      resetFiles(ws, slot, tree).then(() => trackedPaths(slot)),
-      finding,
-      readUserSetup(ws),
-      erase(join(slot.files, '.git'), ws.env),
-    );
-    const layout = planLayout(paths, copies, freezing !== undefined);
+    const [{ copies }, { excludes }] = await together(finding, reading, resetting);
+    const layout = planLayout(trackedPaths(slot), copies, freezing !== undefined);
     uncoverFolders(slot, layout.folders);
     const outside = [...layout.copies, ...layout.frozen];
-    writeFileSync(slot.exclude, setup.excludes + outside.map((path) => `${exactPattern(path)}\n`).join(''));
-    const tidy = async (): Promise<void> => {
-      const hadLeftovers = removeLeftovers(slot.files, layout);
-      if (!ignoresSpelling(slot.files)) return;
+    writeFileSync(slot.exclude, excludes + outside.map((path) => `${exactPattern(path)}\n`).join(''));
+    const hadLeftovers = removeLeftovers(slot.files, layout);
+    if (ignoresSpelling(slot.files)) {
       // A leftover may have been one of the tree's own files or folders, under another spelling.
       if (hadLeftovers) await resetFiles(ws, slot, tree);
       requireDistinctNames(slot.files, layout);
-    };
-    await together(createAgentGit(ws, slot, snapshot, setup), tidy(), erase(slot.work, ws.env));
+    }
     for (const copy of layout.copies) await refreshCopy(ws, worktree, copy);
+    for (const folder of [ws.repository.subdirectory, ...snapshot.submodules]) {
+      if (!existsSync(join(slot.files, folder))) mkdirSync(join(slot.files, folder), { recursive: true });
+    }
+    await together(frozen, erase(slot.work, ws.env));
+    if (freezing) await stampLikeUsers(ws, slot, existsSync(slot.generation));
     return layout;
   };
-  const [layout] = await together(lay(), frozen);
-  for (const folder of [ws.repository.subdirectory, ...snapshot.submodules]) {
-    if (!existsSync(join(slot.files, folder))) mkdirSync(join(slot.files, folder), { recursive: true });
-  }
-  if (freezing) await stampLikeUsers(ws, slot, existsSync(slot.generation));
+  const [layout] = await together(lay(), makeGit(), frozen);
+  copyFileSync(slot.exclude, join(slot.files, '.git/info/exclude'));
   return { tree, copies: layout.copies, frozen: freezing && layout.frozen, indexStamp: indexStamp(slot) };
 }
 
