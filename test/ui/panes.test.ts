@@ -31,12 +31,12 @@ describe('inside tmux', () => {
       {
         title: label,
         instructions: 'Wait here.',
-        exec: `printf '\\033]2;stolen\\007'; echo "key=$LATE_KEY"; ${first.command}`,
+        exec: `printf '\\033]2;stolen\\007'; echo "key=$LATE_NAME"; ${first.command}`,
       },
       ...[2, 3, 4].map((id) => ({ title: `t${id}`, instructions: doing({ say: `at work ${id}` }, { waitFor: rest }) })),
     ];
     const file = box.write('../tasks.yaml', JSON.stringify({ tasks }));
-    await box.json(['delegate', '--file', file, '--detach'], { env: { ...tmux.env, LATE_KEY: 'exported late' } });
+    await box.json(['delegate', '--file', file, '--detach'], { env: { ...tmux.env, LATE_NAME: 'exported late' } });
 
     const command = await tmux.titled(/^#1 .* running$/);
     await tmux.shows(command, 'key=exported late');
