@@ -111,8 +111,8 @@ export function sandbox({
     ...{ root, repo, home, env, signals },
 
     /** Runs mu with no terminal. It never rejects, and can be killed. */
-    mu: (args, options: any = {}): any =>
-      execa(process.execPath, [launcher, ...args.map(String)], {
+    mu: (args, { program = launcher, ...options }: any = {}): any =>
+      execa(process.execPath, [program, ...args.map(String)], {
         cwd: repo,
         extendEnv: false,
         reject: false,

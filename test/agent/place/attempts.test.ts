@@ -1,11 +1,11 @@
 // One table of decoys, tried through mu by an agent and by its check. Unconfined every attempt succeeds, and sealed none.
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { newFolder, serve, write } from '../../sandbox/support/world.ts';
-import { doing, sandbox, scripted } from '../../support/sandbox.ts';
+import { checkout, doing, sandbox, scripted } from '../../support/sandbox.ts';
 
 const isRoot = process.getuid() === 0;
 const inHome = [
@@ -64,9 +64,15 @@ async function setUp(uid) {
     // The shared folder of programs is closed to other users.
     execFileSync('cp', ['-a', `${env.PATH}/.`, `${root}/bin`]);
     env.PATH = `${root}/bin`;
+    // So may the checkout be.
+    const parts = ['bin', 'config', 'dist', 'roles', 'package.json', 'test/support', 'test/backends'];
+    mkdirSync(`${root}/copy`);
+    execFileSync('cp', ['-a', '--parents', ...parts, `${root}/copy`], { cwd: checkout });
+    const acp = [process.execPath, `${root}/copy/test/support/scripted-agent.js`];
+    box.configure({ backends: { scripted: { acp, allow: [] } } });
     execFileSync('chown', ['-hR', `${uid}:${uid}`, root, ...sockets.map((path) => join(path, '..'))]);
     const { mu } = box;
-    box.mu = (args, options) => mu(args, { ...options, uid, gid: uid });
+    box.mu = (args, options) => mu(args, { ...options, uid, gid: uid, program: `${root}/copy/bin/mu.js` });
   }
   return async (...flags) => {
     const task = doing({ run: 'sh test-agent.sh' });
