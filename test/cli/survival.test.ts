@@ -67,7 +67,7 @@ test('after a restart of the machine, nothing shows as running and the edits are
   }
   expect(await box.json(['ls'])).toMatchObject([
     { state: 'failed', reason: 'crashed', ...withEdit },
-    { reason: 'crashed', patch: null },
+    { state: 'queued', needsEnvironment: true },
   ]);
   await box.json(['apply', 1]);
   expect(box.read('b.txt')).toBe('b\n');
