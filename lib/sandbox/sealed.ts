@@ -1,11 +1,10 @@
 // Sealing on Linux. The overlays and the network are made once, and each command gets its own bubblewrap in them.
 import { once } from 'node:events';
-import { copyFileSync, mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { type AddressInfo, connect, createServer, type Server } from 'node:net';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { MuError, messageOf } from '../util/errors.ts';
 import { stampOf } from '../util/files.ts';
-import { packageRoot } from '../util/package-root.ts';
 import { runProgram } from '../util/run.ts';
 import { shield, unshield } from './bubblewrap.ts';
 import type { Description, Sandbox, SealedByBubblewrap } from './description.ts';
@@ -23,11 +22,7 @@ import { mountingPrefix, remounting } from './underlay.ts';
 const portOf = (server: Server): number => (server.address() as AddressInfo).port;
 
 async function seal(method: SealedByBubblewrap, given: Description): Promise<Sandbox> {
-  // A copy, since mu's own files may be among those that the agent replaces.
-  const preload = join(realPath(given.folder), 'quiet-proxy.cjs');
-  copyFileSync(join(packageRoot, 'config/sandbox/quiet-proxy.cjs'), preload);
-  const present = given.logins?.filter(({ file }) => statOf(dirname(file))) ?? [];
-  const description = { ...given, logins: present, readable: [...given.readable, preload] };
+  const description = { ...given, logins: given.logins?.filter(({ file }) => statOf(dirname(file))) ?? [] };
   const secrets = await findSecrets(description);
   const { mounts, overlays } = await planMounts(description, secrets, realPath(description.folder));
   const rules = new HostRules(description);
@@ -58,13 +53,12 @@ async function seal(method: SealedByBubblewrap, given: Description): Promise<San
   ];
   // As root, tar would try to give files to their first owners, who do not exist inside.
   const forRoot = uid === '0' && { TAR_OPTIONS: `--no-same-owner ${secrets.env.TAR_OPTIONS ?? ''}` };
-  const NODE_OPTIONS = `${secrets.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(preload)}`.trim();
   const surroundings = (): string =>
     JSON.stringify([readSettings(given.env), given.frozen?.map((path) => stampOf(statOf(path))), socketCovers(mounts)]);
   const atStart = surroundings();
   return {
     kind: 'sealed',
-    env: { ...withProxy(secrets.env, portOf(proxy)), ...forRoot, NODE_OPTIONS },
+    env: { ...withProxy(secrets.env, portOf(proxy)), ...forRoot },
     wrap(argv, options) {
       hasCommands = true;
       return [

@@ -43,7 +43,6 @@ describe.each(realBackends)('%s, sealed by default', (name) => {
     expect(agent).toMatchObject({ state: 'completed', confinement: 'sealed', denied: [] });
     const { body } = talk.requests.at(-1);
     expect(body).toMatch(/You are in a sandbox.*read-42.*script-42.*pad-42.*served-42/s);
-    expect(body).not.toContain('EnvHttpProxyAgent');
     expect(body).toContain(`script-42 ${box.repo}`);
     expect([existsSync(script), box.read('package.json')]).toEqual([false, manifest]);
   });
