@@ -43,3 +43,16 @@ test("Ctrl-C cancels a turn's review, /review shows its verdict, and /swarm stop
   expect(await box.json(['show', 4])).toMatchObject([{ report: 'Half done.' }]);
   await chat.quit();
 });
+
+test('/land shows what landed, and the primary hears of it', async () => {
+  const chat = await chatInTmux(() => ({
+    landing_result: [{ say: 'I have seen the landing.' }],
+    'Fix the parser': [{ write: 'b.txt', content: 'b\n' }, { say: 'Fixed.' }],
+  }));
+  await chat.enter('/agents Fix the parser', /subagent #1 .*completed/);
+  await chat.enter(
+    '/land 1 --check test -f b.txt',
+    /Landed 1 patch\. `test -f b\.txt` passes[\s\S]*I have seen the landing/,
+  );
+  expect(chat.box.read('b.txt')).toBe('b\n');
+});

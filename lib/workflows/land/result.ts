@@ -8,15 +8,16 @@ type Verdict = Omit<LandingOutcome['patches'][number], 'id'>;
 
 const outputsKept = 10;
 
-function nextCommand({ plan, own }: Queue, patch: Candidate, { outcome }: Fault, again: string): string {
-  const repair = withId(own.repairs, patch.id);
-  const id = repair?.by.id ?? patch.id;
+function nextCommand({ plan, own }: Queue, patch: Candidate, { outcome, isFinal }: Fault, again: string): string {
+  const id = withId(own.repairs, patch.id)?.by.id ?? patch.id;
   if (outcome === 'held') return `if you want it, run \`mu apply ${id}${plan.branch ? ' --branch NAME' : ''}\``;
-  if (outcome === 'skipped') return `see \`mu show ${id}\``;
-  if (repair?.attempts) return `say what to do with \`mu resume ${id} "…"\`, then run \`${again}\``;
-  if (!plan.repair) return `\`${again}\` has it repaired`;
-  if (patch.command && !plan.worker) return `no model is ready to repair it, so run \`${again} --model MODEL\``;
-  return outcome === 'conflict' ? `\`mu apply ${id} --markers\` lets you resolve it` : `see \`mu diff ${id}\``;
+  if (outcome === 'skipped') return `see \`mu show ${id}\`, and \`mu retry ${patch.run}\` if it should go on`;
+  const tried = own.repairs.findLast((one) => one.attempts > 0 && [one.id, ...one.holds].includes(patch.id));
+  if (tried) return `say what to do with \`mu resume ${tried.by.id} "…"\`, then run \`${again}\``;
+  if (!plan.repair && !isFinal) return `\`${again}\` has it repaired`;
+  if (patch.command && !plan.worker && !isFinal)
+    return `no model is ready to repair it, so run \`${again} --model MODEL\``;
+  return `once that is dealt with, run \`${again}\``;
 }
 
 function verdictOn(queue: Queue, passed: Set<number>, patch: Candidate, again: string): Verdict {
@@ -34,7 +35,7 @@ function verdictOn(queue: Queue, passed: Set<number>, patch: Candidate, again: s
   const fault = withId(own.faults, id);
   const isCause = (need: number): boolean => !passed.has(need) && withId(own.faults, need) !== undefined;
   const missing = needs.find(isCause) ?? (fault || own.end?.why ? undefined : needs.find((need) => !passed.has(need)));
-  if (missing !== undefined) {
+  if (missing !== undefined && !(fault && repair?.attempts)) {
     const detail = `It needs the patch of agent ${missing}; once that can land, run \`${again}\`.`;
     return { outcome: 'skipped', detail };
   }
