@@ -6,7 +6,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { delegateAll, noBad, outcomes, withRules } from '../support/landing.ts';
-import { doing, parseLines, until } from '../support/sandbox.ts';
+import { parseLines, until } from '../support/sandbox.ts';
 
 const [firstSeed, rounds] = [Number(process.env.CHAOS_SEED ?? 1), Number(process.env.LANDING_ROUNDS ?? 20)];
 const victims = {
@@ -27,6 +27,7 @@ const plans = fc.record({
 });
 const rules = [
   { match: 'They fail the check|cut short', steps: [{ write: 'bad.txt', content: 'mended\n' }, { say: 'Mended.' }] },
+  { match: 'Add a file', steps: [{ write: 'bad.txt', content: 'BAD\n' }] },
 ];
 const manyFiles = 'mkdir many; for n in $(seq 200); do echo $n > many/$n; done';
 
@@ -48,11 +49,7 @@ async function kill(box, victim, as = victim) {
 test.each(Array.from({ length: rounds }, (_, n) => firstSeed + n))('seed %i', async (seed) => {
   const [{ kills, onBranch, deliveryKilledAfterMs }] = fc.sample(plans, { seed, numRuns: 1, unbiased: true });
   const box = withRules(rules, { without: seed % 2 ? ['bwrap'] : [] });
-  await delegateAll(box, [
-    manyFiles,
-    { instructions: doing({ write: 'bad.txt', content: 'BAD\n' }) },
-    'echo 3 > c.txt',
-  ]);
+  await delegateAll(box, [manyFiles, { instructions: 'Add a file.', role: 'worker' }, 'echo 3 > c.txt']);
   box.write('a.txt', "the user's work\n");
   const check = `test -n "$SIGNALS" && ${noBad}`;
   await box.json(['land', 'r1', '--detach', '--check', check, ...(onBranch ? ['--branch', 'work'] : [])]);

@@ -166,6 +166,28 @@ describe('the queue', system, () => {
     expect([outcomes(await landing), box.read('b.txt')]).toEqual([['landed'], '1\n']);
   });
 
+  test('the check is sealed only if all the authors were', async () => {
+    const box = sandbox({ env: { MY_SECRET_TOKEN: 'secret' } });
+    await delegateAll(box, ['echo 1 > b.txt'], '--confinement', 'sealed');
+    await delegateAll(box, ['echo 2 > c.txt']);
+    const seesSecret = ['--dry-run', '--check', 'test -n "$MY_SECRET_TOKEN"'];
+    expect([
+      (await land(box, [1, ...seesSecret], 5)).check.exitCode,
+      (await land(box, [1, 2, ...seesSecret])).check.exitCode,
+    ]).toEqual([1, 0]);
+  });
+
+  test('a dry run is applied later only to the files that it checked', async () => {
+    const box = sandbox();
+    await delegateAll(box, ['echo 1 > b.txt']);
+    await land(box, [1, '--dry-run']);
+    box.write('a.txt', 'two\n');
+    await box.json(['apply', 'r2'], { exitCode: 5 });
+    box.write('a.txt', 'one\n');
+    await box.json(['apply', 'r2']);
+    expect(status(box)).toBe('?? b.txt\n');
+  });
+
   test('a conflict in a lock file is resolved by regenerating it', async () => {
     const names = ['first', 'second'];
     const manifests = names.map((name) => [`${name}/package.json`, JSON.stringify({ name, version: '1.0.0' })]);
@@ -287,6 +309,16 @@ describe('--land', system, () => {
       3,
       ['landed', 'landed'],
       '?? b.txt\n?? c.txt\n',
+    ]);
+  });
+
+  test('takes only the winner of --best', async () => {
+    const box = sandbox();
+    const command = 'if mkdir $SIGNALS/first; then seq 9 > b.txt; else echo 1 > b.txt; fi';
+    const { stdout } = await delegateAll(box, [command], '--attempts', 2, '--jobs', 1, '--best', '--land', '--json');
+    expect([parseLines(stdout).at(-1).patches, box.read('b.txt')]).toEqual([
+      [{ id: 2, outcome: 'landed', detail: null }],
+      '1\n',
     ]);
   });
 

@@ -15,7 +15,8 @@ import { awaitEnvironment } from './waiting.ts';
 export function landingOptions(options: StartOptions): StartOptions | undefined {
   const { cwd, attended, check, permissions, allow, constraints, confinement, setup, sessionModel, parent } = options;
   const same = { cwd, attended, check, permissions, allow, constraints, confinement, setup, sessionModel, parent };
-  return options.delivery === 'land' ? { ...same, models: options.models?.slice(0, 1) } : undefined;
+  const limits = { timeout: options.timeout, maxTokens: options.maxTokens, maxCost: options.maxCost };
+  return options.delivery === 'land' ? { ...same, ...limits, models: options.models?.slice(0, 1) } : undefined;
 }
 
 /** The agents with something to land. */
