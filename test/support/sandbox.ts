@@ -58,13 +58,14 @@ export function until(folders, look) {
   });
 }
 
-/** The live processes whose command line or environment has this text. */
-export function processesWith(text) {
+/** The live processes whose command line or environment has this text, but for those whose environment matches `unless`. */
+export function processesWith(text, unless?: RegExp) {
   return readdirSync('/proc')
     .filter((pid) => /^\d+$/.test(pid) && Number(pid) !== process.pid)
     .flatMap((pid) => {
       try {
         const [command, env] = ['cmdline', 'environ'].map((file) => readFileSync(`/proc/${pid}/${file}`, 'utf8'));
+        if (unless?.test(env)) return [];
         const line = command.replaceAll('\0', ' ');
         return line.includes(text) || env.includes(text) ? [{ pid: Number(pid), command: line }] : [];
       } catch {
@@ -174,8 +175,8 @@ export function sandbox({
       });
     },
 
-    // Another test's sandbox may name this one's root, but not its home.
-    processes: () => processesWith(`${root}/`),
+    // Another test's sandbox names this one's sockets, in order to cover them.
+    processes: () => processesWith(`${root}/`, new RegExp(`(^|\0)HOME=(?!${root}/)[^\0]*/mu-test-`)),
     /** As a power cut would. They are stopped first, so that none can start another. */
     async killAll() {
       for (let found = box.processes(); found.length > 0; found = box.processes())
