@@ -3,11 +3,12 @@ import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import type { AgentRecord } from '../store/agent.ts';
-import { agentPaths, home } from '../store/paths.ts';
+import { agentPaths, home, runPaths } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { currentEnvironment } from '../util/environment.ts';
 import { MuError } from '../util/errors.ts';
 import { chosenAgents } from '../workflows/delegate/stored.ts';
+import { readLanding } from '../workspace/apply/landing.ts';
 import { changesBetween } from '../workspace/patch/changes.ts';
 import { type PatchFile, readDiff, readPatch } from '../workspace/patch/patch-files.ts';
 import { diffOf, mergePatches } from '../workspace/patch/scratch-patch.ts';
@@ -42,8 +43,15 @@ function workOf(ws: Workspace, scratch: string, agents: AgentRecord[]): ReturnTy
   return mergePatches(ws, scratch, members);
 }
 
+function landingDiff({ id }: RunRecord): Diff[] {
+  const folder = runPaths(id).patch;
+  const files = readLanding(folder)?.files;
+  return files ? [{ agents: [], files, conflicts: [], open: () => readDiff(folder) }] : [];
+}
+
 /** One diff for each patch. Patches that share an ancestor's work are merged, or that work would show twice. */
 export function withDiffs<T>(target: Target, read: Reader<T>): Promise<T> {
+  if (target.whole && target.run.kind === 'landing') return read(landingDiff(target.run));
   const tips = agentsWithPatches({ ...target, agents: chosenAgents(target) });
   const own = (agent: AgentRecord): Diff => {
     return {

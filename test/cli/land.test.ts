@@ -22,6 +22,7 @@ test('good patches land with one run of the check, show as applied, and come out
   });
   const applied = async () => (await box.json(['show', 'r1'])).map(({ patch }) => patch.applied);
   expect([status(box), await applied()]).toEqual(['?? b.txt\n?? c.txt\n', [true, true]]);
+  expect((await box.mu(['diff', 'r2'])).stdout).toMatch(/b\/b\.txt.*b\/c\.txt/s);
   expect((await box.mu(['apply', 1, '--undo'])).stderr).toContain('`mu apply r2 --undo`');
   await box.json(['apply', 'r2', '--undo']);
   expect([status(box), await applied()]).toEqual(['', [false, false]]);

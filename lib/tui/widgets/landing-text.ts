@@ -3,14 +3,14 @@ import { runPaths } from '../../store/paths.ts';
 import type { RunRecord } from '../../store/run.ts';
 import { showId } from '../../util/ids.ts';
 import { counted, listed, oneLine, plain } from '../../util/plain.ts';
-import { hasLanded, type LandingResult } from '../../workflows/land/stored.ts';
+import { hasLanded, type LandingResult, landingOf } from '../../workflows/land/stored.ts';
 import { readApplied } from '../../workspace/patch/patch-files.ts';
 import { indented, type Paint } from './style.ts';
 
 const outputLines = 12;
 const namesListed = 12;
 
-function headline({ patches, check, checkRuns, branch, dryRun }: LandingResult): string {
+function headline({ patches, check, checkRuns, branch, dryRun }: LandingResult, hasMerged: boolean): string {
   const landed = patches.filter(hasLanded).length;
   const all = counted(patches.length, 'patch', 'patches');
   const some = landed === patches.length ? all : `${landed} of ${all}`;
@@ -19,7 +19,7 @@ function headline({ patches, check, checkRuns, branch, dryRun }: LandingResult):
     const command = oneLine(check.command.replaceAll('\n', '; '), 80);
     return `${what} \`${command}\` ${check.exitCode === 0 ? 'passes' : 'fails'} (${counted(checkRuns, 'run')}).`;
   }
-  return landed > 0 ? `${what} Nothing was checked; --check COMMAND gives a landing a check.` : what;
+  return landed > 0 && hasMerged ? `${what} Nothing was checked; --check COMMAND gives a landing a check.` : what;
 }
 
 /** What landed, what was repaired and what needs a person. Patches with the same thing to say share a line. */
@@ -44,7 +44,7 @@ export function landingText(landing: RunRecord, paint: Paint): string {
     return `The check printed, ${of}:\n${paint('dim', indented(end, '    '))}`;
   });
   return [
-    paint('bold', headline(result)),
+    paint('bold', headline(result, Boolean(landingOf(landing)?.accepted.length))),
     ...rows,
     ...printed,
     ...(install ? [`It changes ${oneLine(listed(install))}; install the dependencies again.`] : []),

@@ -5,8 +5,8 @@ import { MuError } from '../../util/errors.ts';
 import { remove } from '../../util/files.ts';
 import { listed } from '../../util/plain.ts';
 import type { Commit } from '../../workspace/apply/branch.ts';
-import { hasArrived, noteArrival, saveLanding, takeLanding } from '../../workspace/apply/landing.ts';
-import { changedFiles, compareTrees } from '../../workspace/patch/patch.ts';
+import { hasArrived, noteArrival, readLanding, saveLanding, takeLanding } from '../../workspace/apply/landing.ts';
+import { compareTrees } from '../../workspace/patch/patch.ts';
 import { withVersionsOf } from '../../workspace/patch/trees.ts';
 import { commitMessageOf } from '../../workspace/result/commit-message.ts';
 import { manifestsIn } from '../../workspace/result/status.ts';
@@ -65,9 +65,8 @@ function obstructed(landing: Landing, paths: string[]): Fault[] {
   });
 }
 
-async function finish(landing: Landing): Promise<void> {
-  const { run, ws, plan, base, tree } = landing;
-  const files = plan.branch === null ? await changedFiles(ws, base.tree, tree) : [];
+function finish({ run, plan }: Landing): void {
+  const files = plan.branch === null ? (readLanding(runPaths(run.record.id).patch)?.files ?? []) : [];
   const install = manifestsIn(files.map(({ path }) => path));
   run.save({ end: { why: null, install: install.length > 0 ? install : undefined } });
 }
@@ -77,7 +76,7 @@ export async function finishIfDelivered(landing: Landing): Promise<boolean> {
   const { id } = landing.run.record;
   if (!(await hasArrived(landing.ws, runPaths(id).patch))) return false;
   noteArrival(id);
-  await finish(landing);
+  finish(landing);
   return true;
 }
 
@@ -98,5 +97,5 @@ export async function deliver(landing: Landing): Promise<void> {
     return run.save(afterRefusal(landing, faults));
   }
   noteArrival(run.record.id);
-  await finish(landing);
+  finish(landing);
 }

@@ -1,6 +1,7 @@
 // A landing's patch folder. It is applied only to the very files that it was checked on.
 import { join } from 'node:path';
 import * as z from 'zod/mini';
+import { patchFileSchema } from '../../store/agent.ts';
 import { agentPaths, runPaths } from '../../store/paths.ts';
 import { MuError } from '../../util/errors.ts';
 import { readRecord, remove, unlessDamaged, writeJson, writeJsonDurably } from '../../util/files.ts';
@@ -23,6 +24,7 @@ const landingSchema = z.object({
   branch: z.nullable(z.object({ name: text, commits: z.array(z.object({ message: text, changes: changesSchema })) })),
   /** What git was in the middle of. */
   operation: textOrNull,
+  files: z.optional(z.array(patchFileSchema)),
   /** The branch's new tip, noted before the branch is moved. */
   commit: z.optional(text),
 });
@@ -34,8 +36,8 @@ export const readLanding = (dir: string): StoredLanding | undefined => readRecor
 export async function saveLanding(ws: Workspace, dir: string, base: Snapshot, to: string, landing: StoredLanding) {
   // Like a descendant's, it is stored even if it is empty.
   const steps = landing.branch?.commits.flatMap(({ changes }) => changes);
-  await savePatch(ws, dir, { snapshot: base, from: base.tree, to, isDescendant: true, steps });
-  writeJsonDurably(landingFile(dir), landing);
+  const files = await savePatch(ws, dir, { snapshot: base, from: base.tree, to, isDescendant: true, steps });
+  writeJsonDurably(landingFile(dir), { ...landing, files });
 }
 
 export function hasArrived(ws: Workspace, dir: string): Promise<boolean> {
