@@ -130,6 +130,7 @@ export class BackendProcess {
     const { backend } = place.recipe;
     if (backend.kind === 'exec') {
       const { CommandSession } = await loadPty();
+      if (!(await place.isCurrent())) await place.closeSandbox();
       const sandbox = await place.sandbox();
       const { brief, ownReport, inbox, outbox } = agentPaths(agent);
       const ids = { MU_BRIEF: brief, MU_REPORT: ownReport, MU_AGENT: String(agent.id), MU_RUN: agent.run };

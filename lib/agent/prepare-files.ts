@@ -102,6 +102,8 @@ export async function prepareFiles(
 ): Promise<void> {
   const { workspace, worktree, recipe } = place;
   if (!workspace || !worktree || !snapshot) return markStart(place, journal);
+  // A command has no backend that starts ahead, but its sandbox can start beside the fill. Its opening gets any error.
+  if (recipe.backend.kind === 'exec' && !recipe.setup) place.sandbox().catch(() => {});
   const earlier = await startingFiles(workspace, journal, snapshot);
   const { base = snapshot, conflicts = [] } = earlier ?? {};
   noteConflicts(journal, conflicts, recipe.role);
