@@ -122,7 +122,10 @@ function agentsToApply(target: Target, { undo, branch }: ApplyRequest): AgentRec
   const { run, agents, whole } = target;
   if (!whole) return agents;
   if (undo) {
-    const appliedAt = (agent: AgentRecord): number => readApplied(agentPaths(agent).patch)?.at ?? 0;
+    const appliedAt = (agent: AgentRecord): number => {
+      const applied = readApplied(agentPaths(agent).patch);
+      return applied ? (applied.at ?? 0) : Number.MAX_SAFE_INTEGER;
+    };
     const isolated = agents.filter((agent) => isFinished(agent) && agent.isolation === 'worktree');
     const inOrder = ancestorsFirst(isolated).sort((a, b) => appliedAt(a) - appliedAt(b));
     return inOrder.reverse();
