@@ -69,7 +69,8 @@ export class Journal {
   enter(phase: Phase, changes?: Partial<AgentRecord>): void {
     requireMove(this.#phase, phase);
     this.#phase = phase;
-    if (changes) this.update({ state: phases[phase].state ?? this.record.state, ...changes });
+    const state = (!this.record.takenOver && phases[phase].state) || this.record.state;
+    if (changes) this.update({ state, ...changes });
   }
 
   finish(outcome: Outcome, retained: boolean): void {

@@ -116,7 +116,7 @@ export async function prepareFiles(
     setsUpFirst: journal.record.from !== null,
     onCommand,
   });
-  const hasNoPatch = recipe.role.readOnly || journal.record.scratch;
+  const hasNoPatch = (recipe.role.readOnly || journal.record.scratch) && !journal.record.takenOver;
   takeOver(journal, worktree.path, base, hasNoPatch ? null : isBase ? held : earlier.from);
   await place.showFiles();
 }

@@ -1,14 +1,14 @@
 import type { Size } from '../backends/pty/screen.ts';
 import type { PermissionAnswer, PermissionRequest } from '../permissions/request.ts';
-import { type AgentRecord, isActive, type Outcome } from '../store/agent.ts';
+import { type AgentRecord, type AgentSpec, isActive, type Outcome } from '../store/agent.ts';
 import { mustReadAgent, readSpec } from '../store/agents.ts';
 import type { AgentRef } from '../store/paths.ts';
-import { runFor, type Secrets } from '../store/run.ts';
+import { type RunRecord, runFor, type Secrets } from '../store/run.ts';
 import { mustReadRun } from '../store/runs.ts';
-import type { Channel } from '../util/channel.ts';
+import { type Channel, ChannelClosed } from '../util/channel.ts';
 import { takeUmask } from '../util/environment.ts';
 import { MuError, messageOf } from '../util/errors.ts';
-import { within } from '../util/timer.ts';
+import { Timer, within } from '../util/timer.ts';
 import { changedFiles } from '../workspace/patch/patch.ts';
 import type { PatchFile } from '../workspace/patch/patch-files.ts';
 import { releaseWorktree } from '../workspace/pool/pool.ts';
@@ -21,6 +21,7 @@ import { failed } from './outcomes.ts';
 import { Workplace } from './place/workplace.ts';
 import { type Recipe, recipeFor, spareKey, startsEarly } from './recipe.ts';
 import { SpareFiles } from './spare-files.ts';
+import type { Entry, TakeOver } from './take-over.ts';
 import { type ViewerMethods, Viewers } from './viewers.ts';
 
 /** What a runner calls on its supervisor. */
@@ -30,6 +31,9 @@ export interface SupervisorMethods {
 }
 
 export type Peer = Channel<SupervisorMethods & ViewerMethods>;
+
+/** How long a runner waits for the person who has asked for its agent. */
+const arrivalMs = 10_000;
 
 const killed: Outcome = { state: 'cancelled', reason: 'killed', detail: null };
 
@@ -42,6 +46,9 @@ export class Runner {
   #backend: Promise<BackendProcess> | undefined;
   #files: SpareFiles | undefined;
   #assignment: { journal: Journal; secrets: Secrets; agent: Promise<Agent | undefined> } | undefined;
+  #takeOver: Promise<TakeOver> | undefined;
+  readonly #arrival = new Timer();
+  #personLeft: Promise<void> | undefined;
   #cleared: Promise<void> | undefined;
 
   constructor(name: string) {
@@ -77,6 +84,14 @@ export class Runner {
       },
       warm: (order: { recipe: Recipe; snapshot: Snapshot | null }): Promise<void> => this.#warm(order),
       assign: ({ agent, secrets }: { agent: AgentRef; secrets: Secrets }): void => this.#assign(agent, secrets),
+      takeOver: ({ agent, secrets }: { agent: AgentRef; secrets: Secrets }): void => this.#lend(agent, secrets),
+      /** The caller has the agent until it hangs up. */
+      enter: async (command: string[]): Promise<Entry> => {
+        if (!this.#takeOver || this.#cleared) throw new ChannelClosed();
+        this.#arrival.clear();
+        this.#personLeft = peer().closed.then(() => this.leave());
+        return (await this.#takeOver).enter(command);
+      },
       mail: (_: null): Promise<unknown> => withAgent((agent) => agent.hearMail()),
       windDown: (outcome: Outcome): Promise<unknown> => withAgent((agent) => agent.windDown(outcome)),
       kill: (_: null): Promise<unknown> => withAgent((agent) => agent.kill(killed)),
@@ -119,7 +134,7 @@ export class Runner {
     return backend;
   }
 
-  #assign(ref: AgentRef, secrets: Secrets): void {
+  #load(ref: AgentRef, secrets: Secrets): { run: RunRecord; spec: AgentSpec; recipe: Recipe; journal: Journal } {
     const spec = readSpec(ref);
     const run = runFor(mustReadRun(ref.run), spec);
     const record = mustReadAgent(ref);
@@ -127,6 +142,18 @@ export class Runner {
     takeUmask(recipe.env);
     const env = { ...recipe.env, ...recipe.backend.env };
     const journal = new Journal(record, env, (changed) => this.#supervisor?.notify('changed', changed));
+    return { run, spec, recipe, journal };
+  }
+
+  #lend(ref: AgentRef, secrets: Secrets): void {
+    const { run, recipe, journal } = this.#load(ref, secrets);
+    this.#assignment = { journal, secrets, agent: Promise.resolve(undefined) };
+    this.#takeOver = import('./take-over.ts').then(({ TakeOver }) => new TakeOver(this.#name, run, recipe, journal));
+    this.#arrival.set(arrivalMs, () => void this.leave());
+  }
+
+  #assign(ref: AgentRef, secrets: Secrets): void {
+    const { run, spec, recipe, journal } = this.#load(ref, secrets);
     this.#backend = (this.#backend ?? this.#claim(recipe)).then((backend) => backend.takeUp(recipe));
     const begin = ([backend]: [BackendProcess, unknown]): Agent => {
       const { cwd, worktree, confinement, openBecause } = backend.place;
@@ -148,7 +175,7 @@ export class Runner {
     if (!workspace || !record?.from) return null;
     return record.checked
       ? (record.patch?.files ?? [])
-      : changedFiles(workspace, record.from, await currentTree(workspace, record));
+      : changedFiles(workspace, record.from, await currentTree(workspace, record, { isReadOnly: true }));
   }
 
   /** Advice never holds up a result for long. */
@@ -159,6 +186,7 @@ export class Runner {
 
   async whenFinished(): Promise<void> {
     await (await this.#assignment?.agent)?.done;
+    await this.#personLeft;
   }
 
   /** Ends the agent if it still works, gives its worktree back, and exits. */
@@ -170,6 +198,7 @@ export class Runner {
   }
 
   async #clear(): Promise<void> {
+    await (await this.#takeOver)?.end();
     const agent = await this.#assignment?.agent;
     if (this.record && isActive(this.record)) agent?.kill(killed);
     await agent?.done;

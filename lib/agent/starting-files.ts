@@ -29,7 +29,8 @@ export async function startingFiles(
   if (wanted && wanted !== 'rebase') return wanted;
   if (!wanted) {
     const files = await storedFiles(ws, journal, snapshot);
-    if (!record.next || (await isStillStored(ws, files?.base ?? snapshot, files && [files.from, files.tree])))
+    const isFirstStart = !record.next && !record.takenOver;
+    if (isFirstStart || (await isStillStored(ws, files?.base ?? snapshot, files && [files.from, files.tree])))
       return files;
     journal.notice('The files that it started from are no longer stored, so it goes on from yours as they are now.');
   }

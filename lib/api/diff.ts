@@ -2,18 +2,22 @@
 import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
-import type { AgentRecord } from '../store/agent.ts';
+import { type AgentRecord, isChanging } from '../store/agent.ts';
+import { mustReadAgent } from '../store/agents.ts';
 import { agentPaths, home, runPaths } from '../store/paths.ts';
 import type { RunRecord } from '../store/run.ts';
 import { currentEnvironment } from '../util/environment.ts';
 import { MuError } from '../util/errors.ts';
 import { chosenAgents } from '../workflows/delegate/stored.ts';
 import { readLanding } from '../workspace/apply/landing.ts';
+import { together } from '../workspace/git.ts';
 import { changesBetween } from '../workspace/patch/changes.ts';
+import { savePatch } from '../workspace/patch/patch.ts';
 import { type PatchFile, readDiff, readPatch } from '../workspace/patch/patch-files.ts';
 import { diffOf, mergePatches } from '../workspace/patch/scratch-patch.ts';
 import type { Workspace } from '../workspace/repository.ts';
 import { ancestorsOf } from '../workspace/result/lineage.ts';
+import { currentTree } from '../workspace/result/save.ts';
 import { withScratch } from '../workspace/store.ts';
 import { agentsWithPatches, type Target } from './targets.ts';
 
@@ -29,16 +33,36 @@ export interface Diff {
 /** A diff can be read only until this has ended. */
 type Reader<T> = (diffs: Diff[]) => Promise<T>;
 
+/** An agent, and the folder of its patch. */
+type Patched = AgentRecord & { folder: string };
+
 function workspaceOf({ id, repository }: RunRecord): Workspace {
   if (!repository) throw new MuError('failure', `${id} ran outside a repository, so it has no patch.`);
   return { repository, home: home(), env: currentEnvironment() };
 }
 
-function workOf(ws: Workspace, scratch: string, agents: AgentRecord[]): ReturnType<typeof mergePatches> {
+const saved = (agent: AgentRecord): Patched => ({ ...agent, folder: agentPaths(agent).patch });
+
+const hasOwnFiles = (agent: AgentRecord): boolean => isChanging(agent) && agent.from !== null && !agent.checked;
+
+/** A working agent with its changes so far as its patch, which is put in `folder`. */
+async function soFar(ws: Workspace, agent: AgentRecord, folder: string): Promise<Patched> {
+  const { from, runner } = agent;
+  if (from === null || !hasOwnFiles(agent)) return saved(agent);
+  const looking = currentTree(ws, agent, { isReadOnly: true });
+  await looking.catch(() => {});
+  // Meanwhile its files may have gone to its check or to another agent, both of which follow a save.
+  const now = mustReadAgent(agent);
+  if (!hasOwnFiles(now) || now.runner !== runner) return saved(now);
+  const to = await looking;
+  const files = await savePatch(ws, folder, { snapshot: agent, from, to, isDescendant: ancestorsOf(agent).length > 0 });
+  return { ...agent, folder, to, patch: files.length > 0 ? { files, advice: null } : null };
+}
+
+function workOf(ws: Workspace, scratch: string, agents: Patched[]): ReturnType<typeof mergePatches> {
   const members = agents.flatMap((agent) => {
-    const folder = agentPaths(agent).patch;
-    const patch = readPatch(folder);
-    return patch ? { ...agent, folder, patch } : [];
+    const patch = readPatch(agent.folder);
+    return patch ? { ...agent, patch } : [];
   });
   return mergePatches(ws, scratch, members);
 }
@@ -49,16 +73,16 @@ function landingDiff({ id }: RunRecord): Diff[] {
   return files ? [{ agents: [], files, conflicts: [], open: () => readDiff(folder) }] : [];
 }
 
-/** One diff for each patch. Patches that share an ancestor's work are merged, or that work would show twice. */
-export function withDiffs<T>(target: Target, read: Reader<T>): Promise<T> {
-  if (target.whole && target.run.kind === 'landing') return read(landingDiff(target.run));
-  const tips = agentsWithPatches({ ...target, agents: chosenAgents(target) });
+/** Patches that share an ancestor's work are merged, or that work would show twice. */
+function readPatches<T>(target: Target, patched: Patched[], read: Reader<T>): Promise<T> {
+  const patchedAs = (agent: AgentRecord): Patched => patched.find(({ id }) => id === agent.id) ?? saved(agent);
+  const tips = agentsWithPatches({ ...target, agents: patched });
   const own = (agent: AgentRecord): Diff => {
     return {
       agents: [agent],
       files: agent.patch?.files ?? [],
       conflicts: [],
-      open: () => readDiff(agentPaths(agent).patch),
+      open: () => readDiff(patchedAs(agent).folder),
     };
   };
   const sharesWork = (agent: AgentRecord): boolean =>
@@ -69,10 +93,22 @@ export function withDiffs<T>(target: Target, read: Reader<T>): Promise<T> {
   const ws = workspaceOf(target.run);
   return withScratch(ws, async (scratch) => {
     const family = new Map([...agents.flatMap(ancestorsOf), ...agents].map((agent) => [agent.id, agent]));
-    const merged = await workOf(ws, scratch, [...family.values()]);
+    const merged = await workOf(ws, scratch, [...family.values()].map(patchedAs));
     const { file, files } = await diffOf(ws, join(scratch, 'diff'), merged);
     const whole = { agents, files, conflicts: merged.conflicts, open: () => createReadStream(file) };
     return read([whole, ...tips.filter((agent) => !agents.includes(agent)).map(own)]);
+  });
+}
+
+/** One diff for each patch, and for each working agent's changes so far. */
+export function withDiffs<T>(target: Target, read: Reader<T>): Promise<T> {
+  if (target.whole && target.run.kind === 'landing') return read(landingDiff(target.run));
+  const agents = chosenAgents(target);
+  if (!agents.some(hasOwnFiles)) return readPatches(target, agents.map(saved), read);
+  const ws = workspaceOf(target.run);
+  return withScratch(ws, async (scratch) => {
+    const patched = await together(...agents.map((agent) => soFar(ws, agent, join(scratch, String(agent.id)))));
+    return readPatches(target, patched, read);
   });
 }
 
@@ -80,7 +116,10 @@ export function withDiffs<T>(target: Target, read: Reader<T>): Promise<T> {
 export function withComparison<T>(run: RunRecord, agents: [AgentRecord, AgentRecord], read: Reader<T>): Promise<T> {
   const ws = workspaceOf(run);
   return withScratch(ws, async (scratch) => {
-    const [first, second] = [await workOf(ws, scratch, [agents[0]]), await workOf(ws, scratch, [agents[1]])];
+    const [first, second] = [
+      await workOf(ws, scratch, [saved(agents[0])]),
+      await workOf(ws, scratch, [saved(agents[1])]),
+    ];
     const between = {
       changes: changesBetween(first.changes, second.changes),
       folders: [...first.folders, ...second.folders],

@@ -16,7 +16,7 @@ type Shown = 'id' | 'run' | 'label' | 'role' | 'backend' | 'model' | 'thinking' 
 type AlsoShown = 'detail' | 'isolation' | 'inPlaceBecause' | 'cwd' | 'pid' | 'elapsedMs' | 'usage' | 'confinement';
 type LastShown = 'activity' | 'denied' | 'lacks' | 'openBecause' | 'notices' | 'retained' | 'needsAnswer' | 'dropped';
 
-export interface AgentView extends Pick<AgentRecord, Shown | AlsoShown | LastShown> {
+export interface AgentView extends Pick<AgentRecord, Shown | AlsoShown | LastShown | 'takenOver'> {
   report?: string | null;
   patch: (NonNullable<AgentRecord['patch']> & { applied: boolean; branch: string | null; unresolved: string[] }) | null;
   /** Under `--best`: whether it has won, and why or why not. */
@@ -85,6 +85,7 @@ export function viewAgent(agent: AgentRecord): AgentView {
     notices: dropped ? notices : [...notices, ...workNotices],
     retained,
     needsAnswer: agent.needsAnswer,
+    takenOver: agent.takenOver,
     dropped,
   };
 }

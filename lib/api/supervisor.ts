@@ -9,7 +9,7 @@ import { callingAgent, refuseAgents } from './caller.ts';
 export type Requests = Service & WorkflowRequests;
 
 /** Sent twice, these could act twice. */
-const unrepeatable: (keyof Requests)[] = ['resume', 'answer', 'retry', 'permit'];
+const unrepeatable: (keyof Requests)[] = ['resume', 'takeOver', 'answer', 'retry', 'permit'];
 /** These wait for a person, an agent or a check. */
 const unhurried: (keyof Requests)[] = ['check', 'permit', 'awaitNews', 'findBreakage'];
 const attempts = 6;

@@ -192,6 +192,8 @@ export const presetSchema = behaviour.extend({
   node: z.int(),
   /** The command of the agent itself, where `program` is only an adapter. */
   adapterFor: text.optional(),
+  /** For `mu open`: what has `program`, without `args`, show `{session}` in a terminal. */
+  open: z.array(layer),
 });
 
 export type Preset = z.infer<typeof presetSchema>;

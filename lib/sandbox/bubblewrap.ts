@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../util/environment.ts';
 import type { CommandOptions, Description, Underlay } from './description.ts';
+import { holds, listeningSockets } from './paths.ts';
 import { mountingPrefix } from './underlay.ts';
 
 /** bubblewrap would die of a signal that is meant for the command, such as a typed Ctrl-C, and take it along. */
@@ -10,9 +11,12 @@ export const unshield = ['/usr/bin/env', '--default-signal=INT,QUIT,TERM'];
 /** With these, root could undo the mounts or look past them. */
 const rootPowers = ['CAP_SYS_ADMIN', 'CAP_SYS_PTRACE', 'CAP_DAC_READ_SEARCH'];
 
-function sandbox(bubblewrap: string, options: string[]): string[] {
+export const processOptions = (forShell = false): string[] =>
+  forShell ? ['--bind', '/proc', '/proc'] : ['--unshare-pid', '--proc', '/proc'];
+
+function sandbox(bubblewrap: string, options: string[], forShell?: boolean): string[] {
   const powers = process.getuid?.() === 0 ? rootPowers.flatMap((power) => ['--cap-drop', power]) : [];
-  const base = ['--dev-bind', '/', '/', '--unshare-pid', '--proc', '/proc', '--die-with-parent', ...powers];
+  const base = ['--dev-bind', '/', '/', ...processOptions(forShell), '--die-with-parent', ...powers];
   return [...shield, bubblewrap, ...base, ...options, '--', ...unshield];
 }
 
@@ -36,25 +40,25 @@ export function openPrefix(
   layers?: Underlay,
 ): string[] {
   const { checkouts, hide, readable, writable, moved = [], env } = description;
+  const sockets = description.coversSockets ? listeningSockets().filter((path) => !holds(hide, path)) : [];
   const bind = (option: string, paths: string[]): string[] => paths.flatMap((path) => [option, path, path]);
   const [uid, gid] = [String(process.getuid?.()), String(process.getgid?.())];
   // Only root may mount, so an ordinary user is root for that long.
   const becomesRoot = layers && uid !== '0';
   const mounting = layers ? ['unshare', becomesRoot ? '-Urm' : '-m', ...mountingPrefix(layers)] : [];
-  return [
-    ...mounting,
-    ...sandbox(bubblewrap, [
-      ...(becomesRoot ? ['--unshare-user', '--uid', uid, '--gid', gid, '--cap-drop', 'ALL'] : []),
-      ...bind('--ro-bind', checkouts),
-      ...hideTmux(env),
-      ...['--tmpfs', hide],
-      ...bind('--ro-bind-try', [...readable, ...(options.readable ?? [])]),
-      ...bind('--bind', [...writable, ...(options.writable ?? [])]),
-      ...moved.flatMap(({ source, path, readOnly }) => [readOnly ? '--ro-bind' : '--bind', source, path]),
-      ...(options.masks ?? []).flatMap(({ path, blank }) => ['--ro-bind', blank, path]),
-      ...['--remount-ro', hide, '--chdir', options.cwd],
-    ]),
+  const mounts = [
+    ...(becomesRoot ? ['--unshare-user', '--uid', uid, '--gid', gid, '--cap-drop', 'ALL'] : []),
+    ...bind('--ro-bind', checkouts),
+    ...sockets.flatMap((socket) => ['--ro-bind', '/dev/null', socket]),
+    ...hideTmux(env),
+    ...['--tmpfs', hide],
+    ...bind('--ro-bind-try', [...readable, ...(options.readable ?? [])]),
+    ...bind('--bind', [...writable, ...(options.writable ?? [])]),
+    ...moved.flatMap(({ source, path, readOnly }) => [readOnly ? '--ro-bind' : '--bind', source, path]),
+    ...(options.masks ?? []).flatMap(({ path, blank }) => ['--ro-bind', blank, path]),
+    ...['--remount-ro', hide, '--chdir', options.cwd],
   ];
+  return [...mounting, ...sandbox(bubblewrap, mounts, description.forShell)];
 }
 
 /** A command line that does nothing, and succeeds where bubblewrap is given its namespaces. */

@@ -36,6 +36,10 @@ export interface Description {
   writable: string[];
   /** Shown at another path, whose links are not followed. */
   moved?: Placed[];
+  /** Has an open sandbox cover the sockets that listen, as a seal does. */
+  coversSockets?: boolean;
+  /** Leaves it the user's network and variables, and their process ids, without which a shell has no job control. */
+  forShell?: boolean;
   /** Hidden as those of config/sandbox/secrets.json are. */
   secrets?: string[];
   /** Patterns: `fetch HOST`, `connect HOST:PORT`, `read PATH`, `write PATH` and `env NAME`. Others are ignored. */

@@ -2,10 +2,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import system from '../../config/sandbox/system.json' with { type: 'json' };
-import { readProc } from '../util/process-mark.ts';
 import type { CommandOptions, Description, Placed } from './description.ts';
 import { Layers, type Mount } from './layers.ts';
-import { allowedPaths, expandPaths, holds, realPath, statOf } from './paths.ts';
+import { allowedPaths, expandPaths, holds, listeningSockets, realPath, statOf } from './paths.ts';
 import type { Secrets } from './secrets.ts';
 
 const inPlace = (path: string): Placed => ({ source: path, path });
@@ -46,6 +45,8 @@ export async function planMounts(description: Description, secrets: Secrets, fol
     ),
     ...binds('empty', emptied).filter(exists),
     ...programs.filter(statOf).map((path) => ({ kind: 'read', source: realPath(path), path }) as const),
+    // It may be a link into /run.
+    ...binds('read', description.forShell ? ['/etc/resolv.conf'] : []).filter(exists),
     ...binds('read', [...description.readable, ...secrets.lifted]).filter(exists),
     ...binds('write', [...description.writable, ...granted]),
     ...moved.map(({ source, path, readOnly }) => ({ kind: readOnly ? 'read' : 'write', source, path }) as const),
@@ -95,10 +96,7 @@ function isReachable(path: string): boolean {
 
 /** A read-only mount does not stop a connection, so each socket that listens outside the layers is covered. */
 export function socketCovers(mounts: Mount[]): Mount[] {
-  const table = Buffer.from(readProc('self', 'net/unix'), 'latin1').toString();
-  const sockets = [...new Set(table.match(/(?<=\d )\/.*$/gm))].filter((path) => statOf(path)?.isSocket());
-  return sockets
-    .map(realPath)
+  return listeningSockets()
     .filter(isReachable)
     .flatMap((socket) =>
       mounts
@@ -134,8 +132,12 @@ function viewLinks(mounts: Mount[]): string[] {
   return mounts.flatMap(({ view, path }) => (view ? ['--symlink', relative(dirname(view), path), view] : []));
 }
 
-/** bubblewrap's options for one command. */
-export function mountOptions(planned: Mount[], { readable, writable, moved, masks = [] }: CommandOptions): string[] {
+/** bubblewrap's options for one command. Those for `processes` mount /proc. */
+export function mountOptions(
+  planned: Mount[],
+  { readable, writable, moved, masks = [] }: CommandOptions,
+  processes: string[],
+): string[] {
   const mounts: Mount[] = [
     ...planned,
     ...binds('read', readable),
@@ -148,7 +150,7 @@ export function mountOptions(planned: Mount[], { readable, writable, moved, mask
   const locked = rest.filter(({ kind, readOnly, path }) => readOnly || (kind === 'empty' && path !== '/run'));
   return [
     ...optionOf(root as Mount),
-    ...['--dev', '/dev', '--proc', '/proc'],
+    ...['--dev', '/dev', ...processes],
     // Root owns the kernel's settings, and needs no capability to change them.
     ...(process.getuid?.() === 0 ? ['--ro-bind', '/proc/sys', '/proc/sys'] : []),
     ...rest.flatMap(optionOf),

@@ -66,7 +66,7 @@ function creatingPrefix({ bubblewrap, unshare }: SealedByBubblewrap, overlays: O
 
 export interface Namespaces {
   /** Runs a command in them, with every power over them. */
-  enter(): string[];
+  enter(options?: { keepsNetwork?: boolean }): string[];
   /** One for each port that was asked for. */
   servers: Server[];
   /** A path by which this process reaches each of the folders that were asked for, as they are inside. */
@@ -93,11 +93,12 @@ export function createNamespaces(
       held.push(openSync(join(inside, path), 'r'));
       return `/proc/${process.pid}/fd/${held.at(-1)}`;
     }
-    const options = [`--user=${hold('ns/user')}`, `--mount=${hold('ns/mnt')}`, `--net=${hold('ns/net')}`];
-    function enter(): string[] {
+    const options = [`--user=${hold('ns/user')}`, `--mount=${hold('ns/mnt')}`];
+    const network = `--net=${hold('ns/net')}`;
+    function enter({ keepsNetwork = false } = {}): string[] {
       // The numbers of the closed files may belong to another sandbox by now.
       if (held.length === 0) throw new Error('The sandbox has been closed.');
-      return [method.nsenter, '--preserve-credentials', ...options, '--'];
+      return [method.nsenter, '--preserve-credentials', ...options, ...(keepsNetwork ? [] : [network]), '--'];
     }
     const make = async <Made extends Server | Socket>(request: Request): Promise<Made> =>
       withHelper(enter(), async (ask) => (await ask<Made>(request)).made);

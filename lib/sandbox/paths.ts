@@ -2,6 +2,7 @@ import { realpathSync, type Stats, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import type { Environment } from '../util/environment.ts';
+import { readProc } from '../util/process-mark.ts';
 import { allowed, type Description } from './description.ts';
 
 /** What the user cannot look at, the sandbox cannot either, so any failure counts as absence. */
@@ -40,3 +41,8 @@ export function allowedPaths(verb: 'read' | 'write', { allow, env }: Pick<Descri
 /** `isInside` for paths that are already normal, since a start compares thousands of pairs. */
 export const holds = (folder: string, path: string): boolean =>
   folder === '/' || path === folder || path.startsWith(`${folder}/`);
+
+export function listeningSockets(): string[] {
+  const table = Buffer.from(readProc('self', 'net/unix'), 'latin1').toString();
+  return [...new Set(table.match(/(?<=\d )\/.*$/gm))].filter((path) => statOf(path)?.isSocket()).map(realPath);
+}

@@ -6,7 +6,7 @@ import { dirname } from 'node:path';
 import { MuError, messageOf } from '../util/errors.ts';
 import { stampOf } from '../util/files.ts';
 import { runProgram } from '../util/run.ts';
-import { shield, unshield } from './bubblewrap.ts';
+import { processOptions, shield, unshield } from './bubblewrap.ts';
 import type { Description, Sandbox, SealedByBubblewrap } from './description.ts';
 import { HostRules } from './hosts.ts';
 import { memoryPrefix, removeSandboxFolder } from './layers.ts';
@@ -43,11 +43,12 @@ async function seal(method: SealedByBubblewrap, given: Description): Promise<San
   if (given.underlaysLate) await mount(['mount', '-n', '--make-rshared', '/']);
   let [isUnderlaid, hasCommands, isCovered] = [false, false, false];
 
+  const { forShell = false } = description;
   const [uid, gid] = [String(process.getuid?.()), String(process.getgid?.())];
   const runtime = description.env.XDG_RUNTIME_DIR ?? '';
   const isolation = [
     ...['--unshare-user', '--uid', uid, '--gid', gid, '--cap-drop', 'ALL'],
-    ...['--unshare-pid', '--unshare-ipc', '--die-with-parent'],
+    ...['--unshare-ipc', '--die-with-parent'],
     // Without it, root cannot nest a sandbox, as Codex does. It acts only on files that can be written.
     ...(uid === '0' ? ['--cap-add', 'CAP_SETFCAP'] : []),
   ];
@@ -58,11 +59,12 @@ async function seal(method: SealedByBubblewrap, given: Description): Promise<San
   const atStart = surroundings();
   return {
     kind: 'sealed',
-    env: { ...withProxy(secrets.env, portOf(proxy)), ...forRoot },
+    env: { ...(forShell ? given.env : withProxy(secrets.env, portOf(proxy))), ...forRoot },
     wrap(argv, options) {
       hasCommands = true;
       return [
-        ...[...shield, ...namespaces.enter(), method.bubblewrap, ...isolation, ...mountOptions(mounts, options)],
+        ...[...shield, ...namespaces.enter({ keepsNetwork: forShell }), method.bubblewrap, ...isolation],
+        ...mountOptions(mounts, options, processOptions(forShell)),
         ...(holds('/run', runtime) ? ['--perms', '0700', '--dir', runtime] : []),
         ...['--chdir', options.cwd, '--', ...unshield, ...argv],
       ];

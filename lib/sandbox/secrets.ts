@@ -72,20 +72,25 @@ export function readSettings(env: Environment): [path: string, text: string][] {
   });
 }
 
-async function ignoredEnvFiles(checkout: string, env: Environment): Promise<string[]> {
+/** From the top of the checkout. */
+export async function ignoredEnvFiles(checkout: string, env: Environment): Promise<string[]> {
   if (!statOf(join(checkout, '.git'))) return [];
   const git = ['git', '-c', 'core.fsmonitor=false', 'ls-files', '-zoi', '--exclude-standard', '--directory'];
   const { exitCode, stdout, complaints } = await runProgram(git, { cwd: checkout, env, timeout: 60_000 });
   if (exitCode !== 0) throw new MuError('failure', `The secrets in ${checkout} could not be listed (${complaints}).`);
   const names = stdout.toString().split('\0');
-  return names.filter((name) => name.match(secrets.checkoutFiles)).map((name) => realPath(join(checkout, name)));
+  return names.filter((name) => name.match(secrets.checkoutFiles));
 }
 
 /** A pattern lifts a secret that it names, and not one that merely lies in its folder. */
 export async function findSecrets(description: Description): Promise<Secrets> {
   const { env, withheld } = filterVariables(description);
   const granted = [...allowedPaths('read', description), ...allowedPaths('write', description)];
-  const inCheckouts = await Promise.all(description.checkouts.map((checkout) => ignoredEnvFiles(checkout, env)));
+  const inCheckouts = await Promise.all(
+    description.checkouts.map(async (checkout) =>
+      (await ignoredEnvFiles(checkout, env)).map((name) => realPath(join(checkout, name))),
+    ),
+  );
   const envFiles = inCheckouts.flat().filter((path) => !granted.includes(path));
   for (const path of envFiles) withheld.push({ what: `the file ${path}`, allow: `read ${path}` });
   // A cover also holds for a file that the user makes later.

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { confinements } from '../permissions/confinements.ts';
+import { MuError } from '../util/errors.ts';
 import { flag, number, numberOrNull, numbers, text, textOrNull, texts } from '../util/stored-fields.ts';
 import { repositorySchema, snapshotSchema, worktreeSchema } from '../workspace/shapes.ts';
 import { backendSchema, roleSchema } from './shapes.ts';
@@ -181,6 +182,9 @@ const waitsSchema = z.object({
 });
 export type Waits = z.infer<typeof waitsSchema>;
 
+const takenOverSchema = z.enum(['shell', 'open']);
+export type TakenOver = z.infer<typeof takenOverSchema>;
+
 /** An agent as it stands. Its runner writes it; before there is one, and after it has died, the supervisor does. */
 export const agentSchema = z.object({
   id: number,
@@ -197,6 +201,8 @@ export const agentSchema = z.object({
   runner: textOrNull,
   pid: numberOrNull,
   retained: flag,
+  /** The command with which a person has the finished agent. Its runner holds its files meanwhile. */
+  takenOver: z._default(z.nullable(takenOverSchema), null),
   /** The backend's own id for its session. */
   session: textOrNull,
   /** The folder in which that session began. */
@@ -278,6 +284,17 @@ export const isBehindLimit = ({ resumesAt }: AgentRecord, now: number): boolean 
 
 export function isActive(agent: { state: State }): boolean {
   return agent.state !== 'queued' && !isFinished(agent);
+}
+
+/** Whether its files may differ from its saved patch. */
+export const isChanging = (agent: AgentRecord): boolean => isActive(agent) || agent.takenOver !== null;
+
+export function requireNotTakenOver({ id, takenOver }: AgentRecord): void {
+  if (takenOver)
+    throw new MuError(
+      'failure',
+      `Agent ${id} is in use by \`mu ${takenOver}\`; leave that first, or end it with \`mu kill ${id}\`.`,
+    );
 }
 
 export function elapsedMs(agent: AgentRecord, now: number = Date.now()): number | null {
@@ -370,6 +387,7 @@ export function queuedRecord(run: string, id: number, spec: AgentSpec): AgentRec
     runner: null,
     pid: null,
     retained: false,
+    takenOver: null,
     session: null,
     sessionCwd: null,
     next: null,

@@ -17,7 +17,7 @@ import { handedOver } from './waits.ts';
 export type Start = Extract<Action, { type: 'start' }>;
 
 /** Brings the run's record up to date with where its checkout is. */
-function findCheckout({ record }: LiveRun): boolean {
+export function findCheckout({ record }: LiveRun): boolean {
   Object.assign(record, relocated(record, { searching: true }));
   return isAtItsCheckout(record);
 }

@@ -172,9 +172,14 @@ export class LiveRun<Plan = unknown, Own = unknown> {
     this.agents.set(agent.id, agent);
     this.standIns.delete(agent.id);
     // What writes comes last, since it can fail.
-    if (!isActive(agent) && !agent.retained) void this.runners.get(agent.id)?.release();
+    if (!isActive(agent) && !agent.retained && !agent.takenOver) void this.runners.get(agent.id)?.release();
     else this.runners.get(agent.id)?.expectWork(state === 'starting' || state === 'running');
-    if (state !== before?.state || agent.retained !== before.retained || agent.usage.costUsd !== before.usage.costUsd)
+    if (
+      state !== before?.state ||
+      agent.retained !== before.retained ||
+      agent.takenOver !== before.takenOver ||
+      agent.usage.costUsd !== before.usage.costUsd
+    )
       this.host.stepSoon();
     if (state !== before?.state) {
       this.board.listenTo(agent);
@@ -321,8 +326,8 @@ export class LiveRun<Plan = unknown, Own = unknown> {
     this.#alarm.clear();
     if (this.driver.keepsAgents || record.damage) {
       const family = [...host.runs.values()].filter((run) => run === this || run.record.parent === record.id);
-      for (const { runners } of record.damage ? [this] : family)
-        for (const runner of runners.values()) void runner.release();
+      for (const { runners, agents } of record.damage ? [this] : family)
+        for (const [id, runner] of runners) if (!agents.get(id)?.takenOver) void runner.release();
     }
     if (result) writeResult(record.id, result);
     this.mark({ finishedAt: Date.now() });

@@ -7,7 +7,8 @@ import { readRun } from '../store/runs.ts';
 import { remove, writeJson } from '../util/files.ts';
 import { type Claim, damagedSlots, listClaims, repositoriesIn, type Slot, withPool } from '../workspace/pool/slots.ts';
 
-const mayHoldWork = (agent: AgentRecord): boolean => isActive(agent) || agent.retained || agent.unsaved;
+const mayHoldWork = (agent: AgentRecord): boolean =>
+  isActive(agent) || agent.retained || agent.takenOver !== null || agent.unsaved;
 
 function repair(slot: Slot): void {
   const holders = allRunIds().flatMap(agentsOf).filter(mayHoldWork);

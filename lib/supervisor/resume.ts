@@ -1,6 +1,6 @@
 // Sends a finished agent back to work.
 
-import { type AgentRecord, isFinished, onModel, requeued } from '../store/agent.ts';
+import { type AgentRecord, isFinished, onModel, requeued, requireNotTakenOver } from '../store/agent.ts';
 import { readBrief, readReport, readSpec, writeBrief, writeNextPrompt, writeSpec } from '../store/agents.ts';
 import { home } from '../store/paths.ts';
 import { isMirror } from '../store/remote-paths.ts';
@@ -15,6 +15,7 @@ import type { LiveRun } from './live-run.ts';
 export function requeue(run: LiveRun, id: number, how: Continuation, startsAtOnce = false): void {
   const { prompt, spec: changes, files } = how;
   let agent = run.stored(id);
+  requireNotTakenOver(agent);
   if (changes) {
     const spec = { ...readSpec(agent), notice: null, ...changes };
     writeSpec(agent, spec);
@@ -31,6 +32,7 @@ export function requeue(run: LiveRun, id: number, how: Continuation, startsAtOnc
 /** Ends the agent's process, and leaves all its work in the store. */
 export async function letGo(run: LiveRun, id: number): Promise<void> {
   const runner = run.runners.get(id);
+  if (runner) requireNotTakenOver(run.agents.get(id) as AgentRecord);
   if (runner) await run.host.runners.dismiss(runner);
   const agent = run.stored(id);
   if (!agent.unsaved || !agent.worktree) return;
@@ -45,7 +47,6 @@ export async function letGo(run: LiveRun, id: number): Promise<void> {
 function whyNot(run: LiveRun, agent: AgentRecord, { files }: Continuation): string | undefined {
   const { id } = agent;
   const { kind, finishedAt, retried } = run.record;
-  if (!isFinished(agent)) return `is still ${agent.state}; \`mu send ${id}\` steers it`;
   if (
     finishedAt === null &&
     !run.driver.stepsAfterResume &&
@@ -63,13 +64,22 @@ function whyNot(run: LiveRun, agent: AgentRecord, { files }: Continuation): stri
   return undefined;
 }
 
-function requireResumable(run: LiveRun, id: number, how: Continuation): void {
-  const agent = run.runners.has(id) ? (run.agents.get(id) as AgentRecord) : run.stored(id);
+/** Throws unless more may be added to the agent's work once it has finished. */
+export function requireContinuable(run: LiveRun, agent: AgentRecord, how: Continuation = {}): void {
+  const { id } = agent;
+  requireNotTakenOver(agent);
   const why = whyNot(run, agent, how);
   if (why) throw new MuError('failure', `Agent ${id} ${why}.`);
   // What it added now would be in no later step's patch.
   const heir = run.subagents.findLast(({ chain }) => chain?.includes(id));
-  if (heir) throw new MuError('failure', `Agent ${heir.id} has built on agent ${id}'s work; resume that one.`);
+  if (heir) throw new MuError('failure', `Agent ${heir.id} has built on agent ${id}'s work; go on with that one.`);
+}
+
+function requireResumable(run: LiveRun, id: number, how: Continuation): void {
+  const agent = run.runners.has(id) ? (run.agents.get(id) as AgentRecord) : run.stored(id);
+  if (!isFinished(agent))
+    throw new MuError('failure', `Agent ${id} is still ${agent.state}; \`mu send ${id}\` steers it.`);
+  requireContinuable(run, agent, how);
 }
 
 function reopen(run: LiveRun): void {

@@ -32,15 +32,15 @@ function salvageReport(agent: AgentRecord, env: Environment): number {
   return lastSignAt;
 }
 
-/** Saves the work of an agent whose runner died, at work or retained, and gives its last record. Its tree must have ended. */
+/** Saves the work of an agent whose runner died, at work, retained or taken over, and gives its last record. Its tree must have ended. */
 export async function salvage(agent: AgentRecord, env: Environment): Promise<AgentRecord> {
   const died = 'Its runner died.';
   const ending = isActive(agent) && finishing(agent, failed('crashed', died), salvageReport(agent, env));
   const repository = (unlessDamaged(() => readSpec(agent)) ?? readRun(agent.run))?.repository;
-  const hasWork = repository && (ending || (agent.worktree && agent.retained));
+  const hasWork = repository && (ending || (agent.worktree && (agent.retained || agent.takenOver)));
   const { changes, failure } = await saveWork(hasWork ? { repository, home: home(), env } : null, agent);
   const trouble = failure && failed('crashed', `${died} ${failure}`);
-  return { ...agent, ...ending, ...changes, ...trouble, pid: null, retained: false };
+  return { ...agent, ...ending, ...changes, ...trouble, pid: null, retained: false, takenOver: null };
 }
 
 /** Gives back the worktree of a runner that could not, unless it must be kept, and removes the runner's folder. */

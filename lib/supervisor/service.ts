@@ -2,7 +2,7 @@
 
 import { loadConfig } from '../config/config.ts';
 import type { PermissionAnswer } from '../permissions/request.ts';
-import { type AgentRecord, isActive, isFinished } from '../store/agent.ts';
+import { type AgentRecord, isActive, isFinished, requireNotTakenOver, type TakenOver } from '../store/agent.ts';
 import { mustReadAgent, readSpec } from '../store/agents.ts';
 import { setHostAllowed } from '../store/allowed-hosts.ts';
 import type { Note, Post } from '../store/board.ts';
@@ -23,6 +23,7 @@ import { resume } from './resume.ts';
 import type { SpareView } from './spares.ts';
 import type { Supervisor } from './supervisor.ts';
 import { type SweepOptions, type Swept, sweep } from './sweep.ts';
+import { stopToOpen, takeOver } from './take-over.ts';
 
 export class Service {
   readonly #supervisor: Supervisor;
@@ -80,6 +81,16 @@ export class Service {
     await resume(run, agent.id, { prompt, spec, files: options.rebase ? 'rebase' : null });
   }
 
+  stopToOpen(ref: AgentRef): Promise<void> {
+    return stopToOpen(this.#supervisor.open(ref.run), ref.id);
+  }
+
+  takeOver({ agent, by, env }: { agent: AgentRef; by: TakenOver; env: Environment }): Promise<string> {
+    const run = this.#supervisor.open(agent.run);
+    const secrets = secretsFor(loadConfig(home(), run.record.project), env);
+    return takeOver(this.#supervisor, run, { id: agent.id, by, secrets });
+  }
+
   /** Without `question`, it answers the one that is shown. Gives what was asked. */
   async answer(order: {
     agent: AgentRef;
@@ -120,6 +131,7 @@ export class Service {
 
   async drop(ref: AgentRef): Promise<void> {
     const [run, found] = this.#find(ref);
+    requireNotTakenOver(found);
     if (isActive(found))
       throw new MuError('failure', `Agent ${ref.id} is still ${found.state}; \`mu kill ${ref.id}\` first.`);
     await this.end({ run: ref.run, agents: [ref.id], whole: false, reason: 'killed' });

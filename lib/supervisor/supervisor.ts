@@ -138,7 +138,10 @@ export class Supervisor implements Host {
     throw new MuError('usage', `${record.id} is a ${record.kind}, which has no ${name}; start a new one.`);
   }
 
-  /** With `whole`, the run starts nothing more, and the runs that it has started end too. A kill resolves once the work is saved. */
+  /**
+   * With `whole`, the run starts nothing more, and the runs that it has started end too, but a person keeps the agent
+   * that they have taken over. A kill resolves once the work is saved.
+   */
   async end({ reason, whole, ...order }: EndOrder): Promise<void> {
     const run = this.open(order.run);
     const unfinished = whole && run.record.finishedAt === null;
@@ -146,7 +149,9 @@ export class Supervisor implements Host {
       run.driver.onEnding?.();
       run.mark({ ending: reason });
     }
-    const agents = [...run.agents.values()].filter(({ id }) => whole || order.agents.includes(id));
+    const agents = [...run.agents.values()].filter(({ id, takenOver }) =>
+      whole ? !takenOver : order.agents.includes(id),
+    );
     for (const agent of agents) if (!isFinished(agent)) run.end(agent, { state: 'cancelled', reason, detail: null });
     const runners = reason === 'killed' ? agents.flatMap(({ id }) => run.runners.get(id) ?? []) : [];
     const children = unfinished ? [...this.runs.values()].filter(({ record }) => record.parent === order.run) : [];

@@ -21,7 +21,7 @@ const noEntry: Entry = `0 ${'0'.repeat(40)}`;
  */
 export function editIndex<T>(
   ws: Workspace,
-  { index, files }: { index: string; files: string },
+  { index, files, isReadOnly }: { index: string; files: string; isReadOnly?: boolean },
   edit: (place: GitPlace) => Promise<T>,
 ): Promise<T> {
   return withScratch(ws, async (scratch) => {
@@ -29,7 +29,7 @@ export function editIndex<T>(
     // Linking fails if another process replaces the index at that instant.
     while (existsSync(index) && existsSync(scratch) && !existsSync(draft)) unlessMissing(() => linkSync(index, draft));
     const result = await edit(withIndex(openStore(ws, files), draft));
-    unlessMissing(() => renameSync(draft, index));
+    if (!isReadOnly) unlessMissing(() => renameSync(draft, index));
     return result;
   });
 }

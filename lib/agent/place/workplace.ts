@@ -24,8 +24,11 @@ import type { Recipe } from '../recipe.ts';
 import { agentEnvironment } from './agent-environment.ts';
 import { type Confinement, chooseConfinement, findOpenMethod } from './confinement.ts';
 
-/** A `command` is confined as its agent is, without the backend's login. The `user` is never sealed. */
-export type Rights = 'agent' | 'command' | 'user';
+/**
+ * A `command` is confined as its agent is, without the backend's login. So is a person's `shell`, which has their
+ * network and variables. The `user` is never sealed.
+ */
+export type Rights = 'agent' | 'command' | 'shell' | 'user';
 
 const loadSeal = () => import('./seal.ts');
 
@@ -54,6 +57,7 @@ export class Workplace {
   #registries: Promise<string[]> | undefined;
   #sessions: string;
   #isReady = false;
+  #person: { alsoAt: string | undefined } | undefined;
 
   static async claim(runner: string, recipe: Recipe): Promise<Workplace> {
     const { bin, outbox, sessions } = runnerPaths(runner);
@@ -123,6 +127,12 @@ export class Workplace {
     if (own) await this.#underlay(own.sandbox);
   }
 
+  /** Later sandboxes are a person's, who needs no question about a host. They show the files at `alsoAt` too. */
+  admitPerson(alsoAt: string | undefined): void {
+    this.#person = { alsoAt };
+    this.askAboutHost = async () => true;
+  }
+
   /** Where a path that the agent sees is on disk. */
   onDisk(path: string): string {
     return isInside(this.seen.directory, path) ? join(this.directory, relative(this.seen.directory, path)) : path;
@@ -182,7 +192,7 @@ export class Workplace {
   }
 
   /** A new sandbox, which the caller closes. */
-  async startSandbox(rights: 'command' | 'user'): Promise<Sandbox> {
+  async startSandbox(rights: Exclude<Rights, 'agent'>): Promise<Sandbox> {
     return this.#start(rights, await this.#describe(rights));
   }
 
@@ -293,18 +303,21 @@ export class Workplace {
     const slot = worktree && slotOf(worktree);
     const shownAt = worktree?.shownAt;
     const isSealed = this.confinement === 'sealed' && rights !== 'user';
+    const alsoAt = this.#person?.alsoAt;
     const description: Description = {
       folder: join(sandboxes, rights),
       env: rights === 'agent' ? { ...this.env, ...backend.env } : this.env,
       checkouts: this.disposable ? [...new Set(usersFiles)].filter(existsSync) : [],
       hide: home(),
+      coversSockets: this.#person !== undefined,
+      forShell: rights === 'shell',
       readable: [bin, ...(backend.kind === 'acp' ? backend.readable : []), ...(packet ? [packet] : [])],
       // The scratch folder has the backend's settings and, at times, its login.
-      writable: [isSealed && rights === 'command' ? outbox : scratch, ...(slot && !shownAt ? [slot.files] : [])],
+      writable: [isSealed && rights !== 'agent' ? outbox : scratch, ...(slot && !shownAt ? [slot.files] : [])],
       moved: slot
         ? [
             { source: join(common, 'objects'), path: slot.history, readOnly: true },
-            ...(shownAt ? [{ source: slot.files, path: shownAt }] : []),
+            ...[shownAt, alsoAt].flatMap((path) => (path ? { source: slot.files, path } : [])),
             ...(rights !== 'agent' || this.#isReady ? this.#largeData() : []),
             ...(shownAt && rights === 'user' ? [{ source: shownAt, path: slot.checkout, readOnly: true }] : []),
           ]

@@ -4,7 +4,7 @@
 import { homedir } from 'node:os';
 import type { Command, Option } from 'commander';
 import { listAgents } from '../../api/targets.ts';
-import { type AgentRecord, isFinished } from '../../store/agent.ts';
+import { type AgentRecord, isChanging, isFinished } from '../../store/agent.ts';
 import { home } from '../../store/paths.ts';
 import { readText } from '../../util/files.ts';
 import { oneLine } from '../../util/plain.ts';
@@ -21,6 +21,7 @@ const agentsHere = () => listAgents(projectRoot(process.cwd()));
 const runsOf = (agents: AgentRecord[]): Candidate[] => [...new Map(agents.map(({ run, label }) => [run, label]))];
 const isAtWork = (agent: AgentRecord): boolean => !isFinished(agent);
 const asks = ({ question }: AgentRecord): boolean => question !== null;
+const isIsolated = ({ isolation }: AgentRecord): boolean => isolation === 'worktree';
 const hasPatch = ({ patch }: AgentRecord): boolean => patch !== null;
 
 function idsOf(fits: (agent: AgentRecord) => boolean): () => Candidate[] {
@@ -61,11 +62,13 @@ const sources: Record<string, () => Candidates | Promise<Candidates>> = {
   id: idsOf(() => true),
   'send id': idsOf(isAtWork),
   'stop id': idsOf(isAtWork),
-  'kill id': idsOf((agent) => isAtWork(agent) || agent.retained),
+  'kill id': idsOf((agent) => isAtWork(agent) || agent.retained || agent.takenOver !== null),
   'resume id': idsOf((agent) => !isAtWork(agent) && !agent.dropped),
+  'shell id': idsOf((agent) => isFinished(agent) && isIsolated(agent)),
+  'open id': idsOf((agent) => !agent.command && isIsolated(agent)),
   'approve id': idsOf(asks),
   'deny id': idsOf(asks),
-  'diff id': idsOf(hasPatch),
+  'diff id': idsOf((agent) => hasPatch(agent) || isChanging(agent)),
   'check id': idsOf(hasPatch),
   'apply id': idsOf(hasPatch),
   run: () => runsOf(agentsHere()),

@@ -3,7 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import { type Diff, withComparison, withDiffs } from '../../api/diff.ts';
 import { ensureRecovered } from '../../api/supervisor.ts';
 import { findOneAgent, findTarget } from '../../api/targets.ts';
-import { type AgentRecord, isActive, isFinished } from '../../store/agent.ts';
+import { type AgentRecord, isChanging, isFinished } from '../../store/agent.ts';
 import { fileLines, lineCounts, stateText } from '../../tui/widgets/agent-text.ts';
 import { diffLine } from '../../tui/widgets/diff-text.ts';
 import { MuError } from '../../util/errors.ts';
@@ -74,10 +74,11 @@ export async function diff([id = '', other, ...more]: string[], options: Options
   await ensureRecovered();
   if (other !== undefined) return compare(id, other, options);
   const target = findTarget(id);
-  target.agents.forEach(requireSavedPatch);
+  target.agents.filter((agent) => !isChanging(agent)).forEach(requireSavedPatch);
   return withDiffs(target, (diffs) => {
     const lacks = target.whole && verdictsOf(target.run) ? 'winner' : 'patch';
-    if (target.agents.some(isActive)) remark(`${id} is still at work; \`mu wait ${id}\` waits for its patch.`);
+    if (target.agents.some(isChanging))
+      remark(diffs.length > 0 ? `These are the changes of ${id} so far.` : `${id} has changed nothing so far.`);
     else if (diffs.length === 0)
       remark(`${id} has no ${lacks}${target.agents.some(({ dropped }) => dropped) ? ', since it was dropped' : ''}.`);
     const unfinished = diffs.flatMap(({ agents }) => agents).filter(({ state }) => state !== 'completed');

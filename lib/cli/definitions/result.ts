@@ -3,7 +3,7 @@ import { type Definition, flag, nonEmpty } from '../define.ts';
 export const resultCommands: Definition[] = [
   {
     usage: 'diff <id...>',
-    summary: "print an agent's patch, or what differs between two",
+    summary: "print an agent's patch or changes so far, or what differs between two",
     example: 'mu diff 7 --stat',
     options: () => [flag('--stat', 'only files and line counts')],
     load: async () => (await import('../commands/diff.ts')).diff,

@@ -2,6 +2,7 @@ import { type Definition, flag, once } from '../define.ts';
 import { startFlags, waitFlags } from './start.ts';
 
 const steer = () => import('../commands/steer.ts');
+const takeOver = () => import('../commands/take-over.ts');
 
 const modelFlag = () => flag('--model <backend[:model]>', 'go on with this model', once);
 
@@ -23,6 +24,18 @@ export const steerCommands: Definition[] = [
       ...waitFlags(),
     ],
     load: async () => (await import('../commands/start.ts')).resume,
+  },
+  {
+    usage: 'shell <id> [command...]',
+    summary: "your shell, or a command, in an agent's files; your edits join its patch",
+    example: 'mu shell 7 -- npm run dev',
+    load: async () => (await takeOver()).shell,
+  },
+  {
+    usage: 'open <id>',
+    summary: "go on with an agent's conversation in its backend's own program",
+    example: 'mu open 7',
+    load: async () => (await takeOver()).open,
   },
   {
     usage: 'approve <id>',

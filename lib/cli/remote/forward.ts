@@ -145,6 +145,10 @@ export async function forward(command: Command): Promise<number> {
     throw new MuError('usage', 'A landing happens on one machine; land the patches of each host apart.');
   if (remote?.name === 'land') return landRemotely(await withFilesToLandOn(remote));
   if (!remote || others.length > 0) return runTogether(remotes, options.any === true);
+  if (['shell', 'open'].includes(remote.name)) {
+    const there = `ssh -t ${remote.host} mu ${remote.name} ${remote.words[0]}`;
+    throw new MuError('usage', `An agent is taken over on its own machine; run \`${there}\`.`);
+  }
   if (remote.host && fullScreen.includes(remote.name) && isInteractive(options)) {
     const flags = command.options.flatMap((option) => (options[option.attributeName()] === true && option.long) || []);
     // In hex, since a repository's name may have any character.

@@ -1,12 +1,12 @@
 // What the dashboard reads of the selected agent. Only the rows in view are ever laid out.
 
+import { withDiffs } from '../../api/diff.ts';
 import { viewWithReport } from '../../api/results.ts';
-import { type AgentRecord, isFinished } from '../../store/agent.ts';
+import { type AgentRecord, isChanging, isFinished } from '../../store/agent.ts';
 import { Board, type BoardEntry, boardReader } from '../../store/board.ts';
-import { agentPaths } from '../../store/paths.ts';
-import type { RunWithAgents } from '../../store/run.ts';
+import type { RunRecord, RunWithAgents } from '../../store/run.ts';
 import type { LogReader } from '../../util/json-lines.ts';
-import { readDiff } from '../../workspace/patch/patch-files.ts';
+import { readDiffUpTo } from '../../workspace/patch/patch-files.ts';
 import { describeAgent } from '../widgets/agent-text.ts';
 import { wrap } from '../widgets/cells.ts';
 import { diffLine } from '../widgets/diff-text.ts';
@@ -16,7 +16,10 @@ import { TranscriptRows } from '../widgets/transcript-rows.ts';
 import { hiveView } from './hive-view.ts';
 import type { Tab } from './layout.ts';
 
-const diffCharacters = 4 << 20;
+const diffBytes = 4 << 20;
+const diffEveryMs = 1000;
+/** In a large repository, reading changes takes at most a tenth of the time. */
+const restPerRead = 9;
 const rowsFollowed = 2000;
 const floodBytes = 1 << 16;
 
@@ -29,13 +32,12 @@ function memoizeLast<T>(): (key: unknown[], make: () => T) => T {
   };
 }
 
-async function diffLines(agent: AgentRecord): Promise<string[]> {
-  let text = '';
-  for await (const chunk of readDiff(agentPaths(agent).patch).setEncoding('utf8')) {
-    text += chunk;
-    if (text.length > diffCharacters) return `${text}\n… \`mu diff ${agent.id}\` prints the rest.`.split('\n');
-  }
-  return text.trimEnd().split('\n');
+function diffLines(run: RunRecord, agent: AgentRecord): Promise<string[]> {
+  return withDiffs({ run, agents: [agent], whole: false }, async ([diff]) => {
+    if (!diff) return [isFinished(agent) ? 'It has no patch.' : 'It has changed nothing so far.'];
+    const { text, whole } = await readDiffUpTo(diff.open(), diffBytes);
+    return [...text.trimEnd().split('\n'), ...(whole ? [] : [`… \`mu diff ${agent.id}\` prints the rest.`])];
+  });
 }
 
 export class Details {
@@ -47,7 +49,7 @@ export class Details {
   readonly #onLoad: () => void;
   readonly #subject = memoizeLast<unknown>();
   readonly #transcript = memoizeLast<TranscriptRows>();
-  readonly #diff = memoizeLast<{ lines: string[] }>();
+  readonly #diff = memoizeLast<{ lines: string[]; isDue: boolean }>();
   readonly #report = memoizeLast<string[]>();
   readonly #wrapped = memoizeLast<{ rows: string[]; taken: number }>();
   readonly #board = memoizeLast<{ board: Board; reader: LogReader<BoardEntry> }>();
@@ -78,7 +80,8 @@ export class Details {
     this.#pageRows = tab === 'hive' ? 2 : Math.max(1, height - 1);
     if (tab === 'hive') return this.hive(workflow, width, height, now, true);
     if (tab === 'transcript') return this.#transcriptRows(agent, width, height);
-    if (tab === 'diff') return this.#fromTop(this.#diffOf(agent), (line) => diffLine(line, this.#paint), width, height);
+    if (tab === 'diff')
+      return this.#fromTop(this.#diffOf(workflow.run, agent), (line) => diffLine(line, this.#paint), width, height);
     const lines = this.#report([agent, this.#rereads], () =>
       describeAgent(viewWithReport(agent), this.#paint).split('\n'),
     );
@@ -117,19 +120,29 @@ export class Details {
     ];
   }
 
-  #diffOf(agent: AgentRecord): string[] {
+  /** A working agent's changes are read again and again, for as long as they are in view. */
+  #diffOf(run: RunRecord, agent: AgentRecord): string[] {
     const { id, patch, to, finishedAt } = agent;
-    return this.#diff([id, patch === null, to, finishedAt], () => {
-      if (!patch) return { lines: [isFinished(agent) ? 'It has no patch.' : 'Its patch is saved when it finishes.'] };
-      const diff = { lines: [''] };
-      diffLines(agent)
-        .catch((error: Error) => [error.message])
-        .then((lines) => {
-          diff.lines = lines;
-          this.#onLoad();
-        });
-      return diff;
-    }).lines;
+    const diff = this.#diff([id, patch === null, to, finishedAt, isChanging(agent)], () => ({
+      lines: [''],
+      isDue: true,
+    }));
+    if (!diff.isDue) return diff.lines;
+    diff.isDue = false;
+    const began = performance.now();
+    const again = (): void => {
+      diff.isDue = true;
+      this.#onLoad();
+    };
+    diffLines(run, agent)
+      .catch((error: Error) => [error.message])
+      .then((lines) => {
+        diff.lines = lines;
+        this.#onLoad();
+        if (isChanging(agent))
+          setTimeout(again, Math.max(diffEveryMs, restPerRead * (performance.now() - began))).unref();
+      });
+    return diff.lines;
   }
 
   #fromTop(lines: string[], format: (line: string) => string, width: number, height: number): string[] {

@@ -23,10 +23,11 @@ export const stateTones: Record<State, Tone> = {
 };
 
 type Standing = Pick<AgentView, 'state' | 'reason'> &
-  Partial<Pick<AgentView | AgentRecord, 'needsAnswer' | 'needsEnvironment' | 'resumesAt'>>;
+  Partial<Pick<AgentView | AgentRecord, 'needsAnswer' | 'needsEnvironment' | 'resumesAt' | 'takenOver'>>;
 
-export function stateText({ state, reason, needsAnswer, needsEnvironment, resumesAt }: Standing): string {
+export function stateText({ state, reason, needsAnswer, needsEnvironment, resumesAt, takenOver }: Standing): string {
   const until = new Date(resumesAt ?? 0).getTime();
+  if (takenOver) return `${state} (in mu ${takenOver})`;
   if (needsAnswer) return `${state} (needs an answer)`;
   if (needsEnvironment) return `${state} (held)`;
   if (until > Date.now()) return `${state} (limit, until ${localTime(until)})`;

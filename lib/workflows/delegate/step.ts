@@ -12,7 +12,8 @@ import type { DelegationPlan, DelegationRecord } from './stored.ts';
 type State = RunState<DelegationPlan, DelegationRecord>;
 
 /** Whether the tasks that need this agent may start. */
-const isDone = ({ state, needsAnswer }: AgentRecord): boolean => state === 'completed' && !needsAnswer;
+const isDone = ({ state, needsAnswer, takenOver }: AgentRecord): boolean =>
+  state === 'completed' && !needsAnswer && !takenOver;
 
 /** Why queued tasks cannot start before a retry. Failover does not help one that needs the failed agent's work. */
 function whyHeld(graph: TaskGraph, { canFailOver }: State): string | null {
@@ -87,7 +88,10 @@ export function step(state: State): Action<DelegationRecord>[] {
   const held = whyHeld(graph, state);
   if (held !== run.held) return [{ type: 'mark', changes: { held } }];
   const actions = [...cancelDependents(graph), ...startReady(graph, state)];
-  if (actions.length > 0 || agents.some(isActive) || state.judging) return actions;
+  const awaitsPerson = agents.some(
+    (agent) => agent.takenOver && (state.own.verdicts || graph.descendantsOf(agent).some(isQueued)),
+  );
+  if (actions.length > 0 || awaitsPerson || agents.some(isActive) || state.judging) return actions;
   const picking = state.own.verdicts ? pickWinners(state) : [];
   if (picking.length > 0) return picking;
   return [{ type: 'finish', spareLike: graph.agents.findLast((agent) => agent.state === 'completed')?.id }];

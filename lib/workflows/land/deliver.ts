@@ -1,4 +1,5 @@
 // The effect that puts what has passed into the user's files, or on a branch.
+import { requireNotTakenOver } from '../../store/agent.ts';
 import { runPaths } from '../../store/paths.ts';
 import { isMirror } from '../../store/remote-paths.ts';
 import { MuError } from '../../util/errors.ts';
@@ -89,6 +90,7 @@ export async function deliver(landing: Landing): Promise<void> {
   // The checkout of a mirror is on another machine, which fetches the patch.
   if (plan.dryRun || isMirror(run.record.project)) return finish(landing);
   landing.stopped.signal.throwIfAborted();
+  for (const { id } of own.accepted) requireNotTakenOver(landing.readHolder(id));
   try {
     if (!(await takeLanding(ws, folder))) return run.save(afterRefusal(landing));
   } catch (error) {

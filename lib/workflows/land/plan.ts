@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { type AgentRecord, type AgentSpec, isFinished } from '../../store/agent.ts';
+import { type AgentRecord, type AgentSpec, isFinished, requireNotTakenOver } from '../../store/agent.ts';
 import { agentsOf, findAgent, readSpec } from '../../store/agents.ts';
 import { agentPaths, home } from '../../store/paths.ts';
 import { isMirror } from '../../store/remote-paths.ts';
@@ -75,6 +75,7 @@ function gather(ids: string[]): { agents: AgentRecord[]; faults: Fault[] } {
     const leftOut = earlier && landingOf(mustReadRun(id))?.faults.filter(({ outcome }) => outcome === 'skipped');
     for (const agent of agents.filter(storedPatch)) {
       for (const one of [...heldIn(agent), agent]) found.set(one.id, one);
+      requireNotTakenOver(agent);
       const needsCompletion = leftOut ? withId(leftOut, agent.id) : id.startsWith('r');
       if (!needsCompletion || agent.state === 'completed' || withId(faults, agent.id)) continue;
       const why = `Its agent did not complete (${agent.reason ?? agent.state})`;

@@ -55,9 +55,12 @@ export function modifiedSinceCollect(ws: Workspace, worktree: Worktree): Promise
   });
 }
 
-/** The tree of the files now. It uses mu's own index and store, so the agent's `.git` may be in any state. */
-export async function collectTree(ws: Workspace, worktree: Worktree): Promise<string> {
-  const slot = slotOf(worktree);
+/**
+ * The tree of the files now. It uses mu's own index and store, so the agent's `.git` may be in any state. Whoever does
+ * not hold the worktree passes `isReadOnly`.
+ */
+export async function collectTree(ws: Workspace, worktree: Worktree, { isReadOnly = false } = {}): Promise<string> {
+  const slot = { ...slotOf(worktree), isReadOnly };
   // Without the index, edits to tracked files that match an ignore rule would look like deletions.
   if (!existsSync(slot.filling) || !existsSync(slot.index)) {
     throw new MuError(
@@ -91,14 +94,14 @@ export async function collectTree(ws: Workspace, worktree: Worktree): Promise<st
     );
     await record([...unseen, ...modified, ...added, ...forced]);
     if (filling.ignoreRulesEdited || modified.some(isIgnoreFile) || added.some(isIgnoreFile)) {
-      writeJson(slot.filling, { ...filling, ignoreRulesEdited: true } satisfies Filling);
+      if (!isReadOnly) writeJson(slot.filling, { ...filling, ignoreRulesEdited: true } satisfies Filling);
       await record(await listNewByOldRules(ws, place, slot, filling.tree));
     }
     return writeTree(ws, place);
   };
   return editIndex(ws, slot, (place) => scan(place, true)).catch(async (error: unknown) => {
     // A test may have left a file or a folder that even its owner cannot read.
-    if (messageOf(error).includes('Permission denied'))
+    if (!isReadOnly && messageOf(error).includes('Permission denied'))
       await run({ cwd: '/', env: ws.env }, 'chmod', ['-R', 'u+rX', slot.files], { answers: [1] });
     return withRetries(() => editIndex(ws, slot, (place) => scan(place)));
   });

@@ -1,5 +1,5 @@
 // `mu drop` only hides a result. Its files go a week later.
-import type { AgentRecord } from '../../store/agent.ts';
+import { type AgentRecord, requireNotTakenOver } from '../../store/agent.ts';
 import { writeAgent } from '../../store/agents.ts';
 import { agentPaths } from '../../store/paths.ts';
 import { dayMs } from '../../util/duration.ts';
@@ -14,6 +14,7 @@ import { bundlesOf } from './status.ts';
 export const undoDays = 7;
 
 export function dropped(agent: AgentRecord): AgentRecord {
+  requireNotTakenOver(agent);
   if (agent.dropped) return agent;
   const { patch, unsaved } = agent;
   const undoDrop = { until: Date.now() + undoDays * dayMs, patch, unsaved };

@@ -26,8 +26,12 @@ export interface Saved {
 }
 
 /** The tree of an agent's files as they are now. */
-export async function currentTree(ws: Workspace, agent: AgentRecord): Promise<string> {
-  if (agent.worktree) return collectTree(ws, agent.worktree);
+export async function currentTree(
+  ws: Workspace,
+  agent: AgentRecord,
+  options?: { isReadOnly: boolean },
+): Promise<string> {
+  if (agent.worktree) return collectTree(ws, agent.worktree, options);
   const { tree } = await takeSnapshot(ws);
   return ownShare(ws, agent, agent.from ?? tree, tree);
 }

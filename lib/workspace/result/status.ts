@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import checks from '../../../config/checks.json' with { type: 'json' };
 import { matchesWildcard } from '../../permissions/wildcard.ts';
-import { type AgentRecord, type CheckRecord, isActive, notYetRun } from '../../store/agent.ts';
+import { type AgentRecord, type CheckRecord, isActive, notYetRun, requireNotTakenOver } from '../../store/agent.ts';
 import { agentPaths } from '../../store/paths.ts';
 import { MuError } from '../../util/errors.ts';
 import { listFolder, readText, unlessDamaged } from '../../util/files.ts';
@@ -40,6 +40,7 @@ export const manifestsIn = (paths: string[]): string[] => paths.filter((path) =>
 
 /** Throws if the stored patch is not the agent's latest. */
 export function requireSavedPatch(agent: AgentRecord): void {
+  requireNotTakenOver(agent);
   if (agent.unsaved && agent.to === null) throw new MuError('failure', `Agent ${agent.id}: ${agent.detail}`);
 }
 

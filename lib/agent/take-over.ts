@@ -1,0 +1,141 @@
+// An agent's files, while a person has them. Their shell or program is a child of their own `mu`, and so has their terminal.
+import { existsSync, lstatSync, symlinkSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { presetOf } from '../backends/preset.ts';
+import type { Sandbox } from '../sandbox/description.ts';
+import { realPath } from '../sandbox/paths.ts';
+import { ignoredEnvFiles } from '../sandbox/secrets.ts';
+import type { AgentRecord } from '../store/agent.ts';
+import { home } from '../store/paths.ts';
+import type { RunRecord } from '../store/run.ts';
+import type { Environment } from '../util/environment.ts';
+import { MuError } from '../util/errors.ts';
+import { isInside, remove } from '../util/files.ts';
+import { endTree } from '../util/process-tree.ts';
+import { releaseWorktree } from '../workspace/pool/pool.ts';
+import { saveWork } from '../workspace/result/save.ts';
+import type { Journal } from './journal.ts';
+import { failed } from './outcomes.ts';
+import { prepareMasks } from './place/masks.ts';
+import { Workplace } from './place/workplace.ts';
+import { prepareFiles } from './prepare-files.ts';
+import type { Recipe } from './recipe.ts';
+
+/** What the person's `mu` starts. `cwd` is on disk. */
+export interface Entry {
+  argv: string[];
+  cwd: string;
+  env: Environment;
+  /** Where the person finds themselves. */
+  seenCwd: string;
+}
+
+const inFolder = (folder: string): string[] => ['/bin/sh', '-c', 'cd "$0" && exec "$@"', folder];
+
+/** Where an open agent saw its files, if the pool has now given it another worktree. */
+function earlierDirectory({ sessionCwd }: AgentRecord, { confinement, seen }: Workplace): string | undefined {
+  if (confinement !== 'open' || !sessionCwd || sessionCwd === seen.cwd || !isInside(home(), sessionCwd)) return;
+  return join(sessionCwd, relative(seen.cwd, seen.directory));
+}
+
+export class TakeOver {
+  readonly #run: RunRecord;
+  readonly #journal: Journal;
+  readonly #place: Promise<Workplace>;
+  readonly #ended = new AbortController();
+  #entry: Promise<Entry> | undefined;
+  #sandbox: Sandbox | undefined;
+  /** Where the worktree has only a mount point or a link. */
+  readonly #placeholders: string[] = [];
+
+  constructor(runner: string, run: RunRecord, recipe: Recipe, journal: Journal) {
+    // Its sessions are kept where its confinement put them.
+    const confinement = ({ sealed: 'sealed', open: 'open', none: 'off' } as const)[
+      journal.record.confinement ?? 'open'
+    ];
+    this.#run = run;
+    this.#journal = journal;
+    this.#place = Workplace.claim(runner, { ...recipe, confinement });
+    // Whoever enters gets the error.
+    this.#place.catch(() => {});
+  }
+
+  /** Readies the files. `command` is for `mu shell`. */
+  enter(command: string[]): Promise<Entry> {
+    this.#entry ??= this.#enter(command);
+    return this.#entry;
+  }
+
+  async #enter(command: string[]): Promise<Entry> {
+    const [place, journal] = [await this.#place, this.#journal];
+    journal.update({ cwd: place.cwd, worktree: place.worktree });
+    await prepareFiles(place, this.#run, journal, this.#ended.signal);
+    const earlier = earlierDirectory(journal.record, place);
+    place.admitPerson(earlier);
+    const seenDirectory = earlier ?? place.seen.directory;
+    const seenCwd = join(seenDirectory, relative(place.directory, place.cwd));
+    const start =
+      journal.record.takenOver === 'shell'
+        ? await this.#shell(place, seenDirectory, [...inFolder(seenCwd), ...command])
+        : await this.#program(place, seenCwd);
+    return { ...start, cwd: place.cwd, seenCwd };
+  }
+
+  async #shell(place: Workplace, seenDirectory: string, argv: string[]): Promise<Pick<Entry, 'argv' | 'env'>> {
+    const { repository, env } = place.recipe;
+    const root = repository?.root ?? '';
+    const sandbox = await place.startSandbox('shell');
+    this.#sandbox = sandbox;
+    const names = (await ignoredEnvFiles(root, env)).filter(
+      (name) => existsSync(join(root, name)) && existsSync(dirname(join(place.directory, name))),
+    );
+    // The user's `.env` files are only shown, so that no save can take them along.
+    for (const name of names) {
+      const path = join(place.directory, name);
+      if (lstatSync(path, { throwIfNoEntry: false })) continue;
+      this.#placeholders.push(path);
+      if (sandbox.kind === 'none') symlinkSync(join(root, name), path);
+    }
+    const masks = names.map((name) => ({ blank: realPath(join(root, name)), path: join(seenDirectory, name) }));
+    return { argv: place.wrap(sandbox, argv, { masks }), env: sandbox.env };
+  }
+
+  async #program(place: Workplace, seenCwd: string): Promise<Pick<Entry, 'argv' | 'env'>> {
+    const { record } = this.#journal;
+    const { backend } = place.recipe;
+    const preset = presetOf(backend.name);
+    if (backend.kind !== 'acp' || !preset) throw new Error(`${backend.name} has no program to open.`);
+    if (preset.sessionsStay && seenCwd !== record.sessionCwd)
+      throw new MuError(
+        'failure',
+        `${backend.name} would go on in ${record.sessionCwd}, where its files no longer are; use \`mu resume ${record.id}\`.`,
+      );
+    place.keepSessionsWith(record);
+    const launch = await place.launch([], await prepareMasks(place));
+    const { prepareLaunch } = await import('../backends/acp/launch-settings.ts');
+    const { args, env } = prepareLaunch(backend.name, { layers: preset.open }, launch, { session: record.session });
+    const program = backend.argv.filter((word) => !preset.args.includes(word));
+    return { argv: launch.wrap([...inFolder(seenCwd), ...program, ...args], []), env };
+  }
+
+  /** Ends whatever the person has left running, and saves their edits with the agent's. */
+  async end(): Promise<void> {
+    this.#ended.abort();
+    await this.#entry?.catch(() => {});
+    const [place, journal] = [await this.#place.catch(() => undefined), this.#journal];
+    if (place) await endTree(place.runner);
+    await this.#sandbox?.close();
+    await place?.closeSandbox();
+    for (const path of this.#placeholders) remove(path);
+    const { workspace = null, worktree } = place ?? {};
+    const { changes, failure } = await saveWork(workspace, journal.record);
+    journal.update({
+      ...changes,
+      ...(failure && failed('crashed', failure)),
+      takenOver: null,
+      pid: null,
+      activity: null,
+    });
+    if (workspace && worktree && !failure) await releaseWorktree(workspace, worktree);
+  }
+}

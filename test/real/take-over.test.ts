@@ -1,0 +1,73 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { tmuxIn } from '../support/tmux.ts';
+import { geminiSettings, realBackends, writeFiles } from './support/agents.ts';
+import { gate } from './support/model-server.ts';
+import { realSandbox } from './support/real-sandbox.ts';
+
+/** The home of a user who has been through each program's first start. */
+function settleIn({ env, repo, read }, worktree) {
+  const trusted = { hasTrustDialogAccepted: true };
+  const codex = read(join(env.HOME, '.codex/config.toml'));
+  writeFiles(env.HOME, {
+    '.claude.json': {
+      hasCompletedOnboarding: true,
+      customApiKeyResponses: { approved: ['test-key'] },
+      projects: { [repo]: trusted, [worktree]: trusted },
+    },
+    '.claude/settings.json': { permissions: { defaultMode: 'acceptEdits' } },
+    '.codex/config.toml': `check_for_update_on_startup = false\napproval_policy = "never"\nsandbox_mode = "danger-full-access"\n${codex}`,
+    '.gemini/settings.json': geminiSettings({
+      general: { defaultApprovalMode: 'auto_edit', enableAutoUpdate: false },
+      security: { auth: { selectedType: 'gemini-api-key' }, folderTrust: { enabled: false } },
+    }),
+  });
+}
+
+const quit = { claude: '/exit', codex: '/quit', gemini: '/quit', opencode: '/exit' };
+
+/** These programs drop an Enter that comes too soon, or take it for part of a paste. */
+async function confirm(tmux, seen, wanted) {
+  await tmux.shows('%0', seen);
+  const pressing = setInterval(() => tmux.press('%0', 'Enter'), 500);
+  await tmux.shows('%0', wanted).finally(() => clearInterval(pressing));
+}
+
+function say(tmux, text, wanted) {
+  tmux.type('%0', text);
+  return confirm(tmux, text, wanted);
+}
+
+const cases = realBackends.flatMap((name) => ['sealed', 'open'].map((confinement) => [name, confinement]));
+
+test.each(cases)(
+  '%s, %s, is stopped, goes on in its own program, and is resumed from there',
+  async (name, confinement) => {
+    const config = { model: name, confinement, permissions: { mode: 'yolo' } };
+    const box = await realSandbox({ config, env: { OPENCODE_DISABLE_AUTOUPDATE: '1' } });
+    const first = [{ write: 'b.txt', content: 'bee\n' }, { say: 'The word is plugh.' }];
+    const talk = box.model.script([...first, { hold: gate().opened }, { say: 'Stopped at xyzzy.' }]);
+    const [{ cwd }] = await box.json(['delegate', `Add a file. ${talk.marker}`]);
+    await box.json(['resume', 1, 'Think on.', '--detach']);
+    await talk.request(2);
+
+    settleIn(box, cwd);
+    const tmux = await tmuxIn(box);
+    tmux.enter('%0', 'mu open 1; echo "code $?"');
+    if (name === 'codex') await confirm(tmux, 'Open restricted', 'xyzzy');
+    await tmux.shows('%0', 'xyzzy');
+    talk.steps.push({ write: 'c.txt', content: 'sea\n' }, { say: 'Done by hand.' });
+    await say(tmux, 'Add a second file.', 'Done by hand.');
+    expect((await talk.request('Add a second file.')).body).toMatch(/Add a file.*plugh.*Add a second file/s);
+    await say(tmux, quit[name], /has your edits.*code 0/s);
+
+    const asked = talk.requests.length;
+    talk.steps.push({ shell: 'cp c.txt d.txt' }, { say: 'Copied.' });
+    const [agent] = await box.json(['resume', 1, 'Copy it.']);
+    expect(agent).toMatchObject({
+      notices: [],
+      patch: { files: ['b.txt', 'c.txt', 'd.txt'].map((path) => ({ path })) },
+    });
+    expect(talk.requests[asked].body).toMatch(/plugh.*Add a second file.*Done by hand.*Copy it/s);
+  },
+);
