@@ -1,7 +1,9 @@
 import type { AcpProcess } from '../backends/acp/client.ts';
 import { LoginGuard } from '../backends/acp/login-guard.ts';
+import { presetOf } from '../backends/preset.ts';
+import { judgeSettings } from '../backends/project-settings.ts';
 import type { Size } from '../backends/pty/screen.ts';
-import type { Launch, McpServer, Session, SessionListener } from '../backends/session.ts';
+import { BackendError, type Launch, type McpServer, type Session, type SessionListener } from '../backends/session.ts';
 import type { Mask } from '../sandbox/description.ts';
 import type { AgentRecord } from '../store/agent.ts';
 import { agentPaths, runnerPaths, runPaths } from '../store/paths.ts';
@@ -97,14 +99,26 @@ export class BackendProcess {
     return this;
   }
 
+  /** Ends the trust in settings that are not the user's. Gives false if that makes a process that has started unfit. */
+  #keepsTrust(): boolean {
+    const { recipe, cwd } = this.place;
+    const users = { env: { ...recipe.env, ...recipe.backend.env }, cwd: recipe.cwd };
+    const { trusted, notice, refusal } = judgeSettings(presetOf(recipe.backend.name) ?? {}, users, cwd, recipe.trusted);
+    if (refusal) throw new BackendError('exit', refusal);
+    if (notice) this.#listener.onEvent({ type: 'notice', text: notice });
+    this.place.recipe = { ...recipe, trusted };
+    return trusted === recipe.trusted;
+  }
+
   /** A process that is stale, dead, stuck or fails is replaced, so that the task gets all that a cold start would. */
   async #openAcp(agent: AgentRecord): Promise<Session> {
     const { place } = this;
     const earlier = agent.session;
+    const keepsTrust = this.#keepsTrust();
     const masks = await prepareMasks(place);
     const acp = await this.#acp?.catch(() => undefined);
     // A process that started before the files were final has no masks over them.
-    const hasMounts = place.keepSessionsWith(agent) && masks.length === 0 && (await place.isCurrent());
+    const hasMounts = place.keepSessionsWith(agent) && keepsTrust && masks.length === 0 && (await place.isCurrent());
     if (this.#isAhead || !hasMounts) {
       const fits = hasMounts && acp?.retask(await this.#launch(masks));
       const session =

@@ -1,5 +1,6 @@
 import { processKind } from '../backends/acp/facts.ts';
 import { presetOf } from '../backends/preset.ts';
+import { isTrustedInBackend, projectVariables } from '../backends/project-settings.ts';
 import type { AgentSpec } from '../store/agent.ts';
 import { runPaths } from '../store/paths.ts';
 import type { RunRecord, Secrets, Settings } from '../store/run.ts';
@@ -11,8 +12,10 @@ export interface Recipe
       AgentSpec,
       'backend' | 'role' | 'model' | 'preferredModel' | 'thinking' | 'cwd' | 'repository' | 'isolation'
     >,
-    Pick<Settings, 'permissions' | 'trusted' | 'confinement' | 'additionalDirectories' | 'setup' | 'copyBytes'> {
+    Pick<Settings, 'permissions' | 'confinement' | 'additionalDirectories' | 'setup' | 'copyBytes'> {
   env: Environment;
+  /** By mu's configuration or, where that is silent, by the backend's own. */
+  trusted: boolean;
   /** Stays true for the worktree in which an in-place agent's check is compared. */
   inPlace: boolean;
   /** The patterns that name a resource. */
@@ -29,10 +32,13 @@ const passing = ['_', 'SHLVL', 'OLDPWD', 'PWD', 'TMUX_PANE', 'COLUMNS', 'LINES',
 
 export function recipeFor(run: RunRecord, spec: AgentSpec, secrets: Secrets): Recipe {
   const { role, model, preferredModel, thinking, cwd, repository, isolation } = spec;
-  const { permissions, trusted, confinement, additionalDirectories, setup, copyBytes } = run.settings;
+  const { permissions, confinement, additionalDirectories, setup, copyBytes } = run.settings;
   const sorted = Object.entries(withoutVariables(secrets.env, passing)).sort(([a], [b]) => (a < b ? -1 : 1));
+  const [preset, backendEnv] = [presetOf(spec.backend.name) ?? {}, secrets.backendEnv[spec.backend.name]];
+  const users = { env: { ...secrets.env, ...backendEnv }, cwd };
+  const trusted = run.settings.trusted ?? isTrustedInBackend(preset, users);
   return {
-    backend: { ...spec.backend, env: secrets.backendEnv[spec.backend.name] ?? {} },
+    backend: { ...spec.backend, env: { ...(trusted && projectVariables(preset, users)), ...backendEnv } },
     role,
     model,
     preferredModel,

@@ -37,7 +37,7 @@ const layer = optionalKeys({
   args: texts,
   /** An object is sent as JSON, merged over the JSON that the variable already holds. */
   env: anyObject,
-  /** Written in the scratch folder: a list as lines, an object as JSON, added to the user's file if there is one. */
+  /** Written in the scratch folder: a list as lines, and an object as JSON that is added to the user's file if there is one. */
   files: anyObject,
   /** More parameters of `session/new`. */
   session: anyObject,
@@ -46,6 +46,8 @@ const layer = optionalKeys({
   api: httpApi.partial(),
   /** Keeps a spare's process from being used, where it reads something once that `keeps` cannot name. */
   startsAnew: flag,
+  /** Skips `checksLogin`, for a login that it does not see. */
+  hasLogin: flag,
 });
 
 /** A signal recognises a notification, a stray line or an event of the feed by regular expressions on dotted paths. */
@@ -83,7 +85,13 @@ const standInHome = z.strictObject({
 });
 
 /** A fact holds if one of its files exists or, given a pattern, if that is in a file or in `VARIABLE=value`. */
-const fact = z.strictObject({ pattern: text.optional(), files: texts, variables: texts.optional() });
+const fact = z.strictObject({
+  pattern: text.optional(),
+  files: texts,
+  variables: texts.optional(),
+  /** Whether `./` also stands for the user's checkout, which has the ignored files, and no patch. */
+  alsoInCheckout: flag.optional(),
+});
 
 /** The backend's own settings in which the user, or a project, may deny it something. */
 const denials = z.strictObject({
@@ -93,6 +101,37 @@ const denials = z.strictObject({
   variables: texts.optional(),
   /** Paths in each folder from the repository's root down. */
   project: texts,
+});
+
+/** Patterns with `*` and `**`. In each folder, the first group that has a file counts. A group may be a placeholder. */
+const fileGroups = z.array(z.union([texts, text]));
+
+/** What follows the role in `{prompt}`, where the backend would not find it. */
+const instructionSource = optionalKeys({
+  when: texts,
+  user: texts,
+  /** In each folder above the user's checkout, and in each from the repository's root down. */
+  parents: fileGroups,
+  project: fileGroups,
+  /** These are only listed, for the agent to read when it needs them. */
+  nested: texts,
+  skills: texts,
+});
+
+/** A repository's own settings. Paths start in each folder from its root down, and keys are dotted, with `*`. */
+const project = z.strictObject({
+  files: texts,
+  /** Of these, it takes the `variables` in the nearest. */
+  envFiles: texts.optional(),
+  variables: texts.optional(),
+  /** More files that it would run or obey. */
+  code: z.array(fact).optional(),
+  /** Keys that need no trust, and are given as `{settings}`. */
+  harmless: texts,
+  /** Keys that `denials` keeps in force. */
+  denying: texts,
+  /** Keys that say where the code is sent. */
+  gateway: texts,
 });
 
 /** How to tell that a backend is refreshing a login whose refresh token works once. */
@@ -117,8 +156,6 @@ const sealed = z.strictObject({
   login: z.strictObject({ file: text, refreshHosts: texts, locks: texts.optional() }),
   /** The folder that is kept with the agent. */
   sessions: text,
-  /** A folder of the user's below `sessions` that it may read. `{project}` is the checkout's path, with dashes. */
-  memory: text.optional(),
   /** The addresses and variables that are named below these `keys` are open: gateways and MCP servers. */
   settings: z.strictObject({ files: texts, variables: texts.optional(), keys: texts }),
   /** A file that gives the same for each provider. */
@@ -153,8 +190,20 @@ const behaviour = optionalKeys({
   cancelErases: z.enum(['nothing', 'turn']),
   /** Whether the layers set the thinking level, for want of a session option. */
   thinkingByLayers: flag,
-  /** The files for `{instructions}`: in each folder, the first group of which a file exists. */
-  instructionFiles: z.array(texts),
+  instructions: z.array(instructionSource),
+  project,
+  /**
+   * The file in which the user has trusted folders. With `field`, that of a path's entry in `projects` is `trusting`.
+   * Without, the file maps each folder to a level, which also holds below it.
+   */
+  record: z.strictObject({
+    file: text,
+    field: text.optional(),
+    trusting: z.union([text, flag]),
+    trustingParent: text.optional(),
+  }),
+  /** The index of its memory. `{project}` is the checkout's path with dashes, or its entry among the `projects` of `names`. */
+  memory: z.strictObject({ index: text, names: text.optional() }),
   /** Files of the repository that the agent rewrites when a session opens. */
   rewrites: texts,
   /** Files and folders that a process reads once: when it starts, and in its warm-up. A change makes a spare stale. */
@@ -203,5 +252,7 @@ export type HttpApi = z.infer<typeof httpApi>;
 export type Signal = z.infer<typeof signal>;
 export type StandInHome = z.infer<typeof standInHome>;
 export type Sealed = z.infer<typeof sealed>;
+export type InstructionSource = z.infer<typeof instructionSource>;
+export type ProjectSettings = z.infer<typeof project>;
 export type Fact = z.infer<typeof fact>;
 export type DenialSources = z.infer<typeof denials>;

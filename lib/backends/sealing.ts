@@ -1,15 +1,12 @@
 // What a backend needs inside a sealed sandbox: its preset's `sealed`, and what the user's settings for it name.
-import { basename } from 'node:path';
-import { parseEnv } from 'node:util';
-import { parse as parseToml } from 'smol-toml';
 import { matchesWildcard } from '../permissions/wildcard.ts';
 import type { Login } from '../sandbox/description.ts';
 import { allowUrl } from '../sandbox/hosts.ts';
 import type { Environment } from '../util/environment.ts';
-import { readText } from '../util/files.ts';
 import { isRecord, textAt, type Values } from './acp/template.ts';
-import { expandPath, parseSettings, userPath } from './acp/user-files.ts';
+import { expandPath, readSettings, userPath } from './acp/user-files.ts';
 import type { Sealed } from './preset-schema.ts';
+import { projectPath } from './project-settings.ts';
 
 export interface BackendNeeds {
   allow: string[];
@@ -22,7 +19,6 @@ export interface BackendPlace {
   env: Environment;
   /** In the user's checkout, where no patch has changed the settings. */
   cwd: string;
-  root: string;
   trusted: boolean;
   model: string | null;
 }
@@ -30,16 +26,6 @@ export interface BackendPlace {
 const addressKey = /url$|^(api|endpoint)$/i;
 const variableKey = /^(env|env_key|env_vars|env_http_headers|bearer_token_env_var)$/;
 const variableReference = /(?<=\$\{?|\{env:)\w+/g;
-
-/** The backend says best what is wrong with settings that cannot be read. */
-function parse(path: string, text = ''): Values {
-  try {
-    if (basename(path) === '.env') return { env: parseEnv(text) };
-    return Object(path.endsWith('.toml') ? parseToml(text) : parseSettings(text));
-  } catch {
-    return {};
-  }
-}
 
 /** The patterns for the addresses, variables and key files that a part of the settings names. */
 function namedIn(value: unknown, key = ''): string[] {
@@ -57,15 +43,15 @@ function namedIn(value: unknown, key = ''): string[] {
 }
 
 function fromSettings({ settings, catalog, login }: Sealed, place: BackendPlace): string[] {
-  const { env, root, trusted, model } = place;
+  const { env, cwd, trusted, model } = place;
   const files = settings.files.filter((path) => trusted || !path.startsWith('./'));
   const documents = [
-    ...files.flatMap((path) => expandPath(path, place)).map((path) => parse(path, readText(path))),
-    ...(settings.variables ?? []).map((name) => parse(name, env[name])),
-  ].flatMap((document) => [document, Object(Object(document.projects)[root])]);
+    ...files.flatMap((path) => expandPath(path, place)).map((path) => readSettings(path)),
+    ...(settings.variables ?? []).map((name) => readSettings(name, env[name] ?? '')),
+  ].flatMap((document) => [document, Object(Object(document.projects)[projectPath(cwd)])]);
   const parts = documents.map((document) => Object.fromEntries(settings.keys.map((key) => [key, document[key]])));
   if (!catalog) return namedIn(parts);
-  const read = (path: string): Values => parse(path, readText(userPath(path, env)));
+  const read = (path: string): Values => readSettings(userPath(path, env));
   const models = [model, ...documents.map((document) => textAt(document, 'model'))];
   const used = [...models.flatMap((one) => one?.split('/')[0] ?? []), ...Object.keys(read(login.file))];
   const known = read(catalog);

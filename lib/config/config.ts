@@ -48,7 +48,7 @@ export interface Settings<Duration> {
   spares: { idle: Duration };
   gc: { older_than: Duration; max_runs: number; worktrees: number };
   confinement: (typeof confinements)[number];
-  trusted: boolean;
+  trusted: boolean | null;
 }
 
 /** Durations are milliseconds, and `roles.paths` are absolute. */
@@ -103,7 +103,7 @@ function readSettings(home: string, projectRoot: string | null): Settings<string
     return isParent && settings.trusted ? { ...settings, trusted: null } : settings;
   });
   const layers: Tree[] = [general, ...overrides];
-  const start: Tree = { ...structuredClone(defaults), trusted: false };
+  const start: Tree = { ...structuredClone(defaults), trusted: null };
   return layers.reduce((base, layer) => overlay(base, layer), start) as unknown as Settings<string>;
 }
 

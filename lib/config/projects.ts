@@ -15,7 +15,7 @@ function realPath(path: string): string {
 }
 
 /** The repository that `root` is a linked worktree of. Reads git's files, since starting git costs too much here. */
-function mainCheckoutOf(root: string): string | undefined {
+export function mainCheckoutOf(root: string): string | undefined {
   const link = join(root, '.git');
   if (!unlessMissing(() => statSync(link))?.isFile()) return undefined;
   const follow = (file: string): string =>

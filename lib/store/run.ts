@@ -12,7 +12,8 @@ const settingsSchema = z.object({
   allow: texts,
   /** Whether a person can be asked. */
   attended: flag,
-  trusted: flag,
+  /** Null leaves it to each backend's own list of trusted folders. */
+  trusted: z.nullable(flag),
   /** Runs from before there were seals have none. */
   confinement: z._default(z.enum(confinements), 'open'),
   additionalDirectories: texts,

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { readInstructions } from '../../lib/backends/acp/project-files.ts';
+import { readInstructions } from '../../lib/backends/acp/instructions.ts';
 import { installAdapter } from '../../lib/backends/install.ts';
 import { type BackendContext, defaultBackend, reportsCost, resolveBackend } from '../../lib/backends/resolve.ts';
 import { backendStatus } from '../../lib/backends/status.ts';
@@ -84,6 +84,10 @@ test("instruction files are read from the repository's root down, with imports, 
   write(join(folder, 'repo/docs/more.md'), 'IMPORTED @../A.md');
   write(join(folder, 'repo/a/b/B.md'), 'NESTED');
   symlinkSync(secret, join(folder, 'repo/a/A.md'));
-  const text = readInstructions(join(folder, 'repo/a/b'), [['A.md'], ['B.md']]);
+  const text = readInstructions([{ project: [['A.md'], ['B.md']] }], {
+    env: {},
+    cwd: join(folder, 'repo/a/b'),
+    trusted: false,
+  });
   expect(text.match(/^[A-Z]{4,}/gm)).toEqual(['ROOT', 'IMPORTED', 'NESTED']);
 });

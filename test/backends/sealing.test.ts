@@ -9,7 +9,7 @@ import { temporaryFolder } from './probe.ts';
 function placeWith(files, env = {}) {
   const HOME = temporaryFolder();
   writeFiles(HOME, { 'app/.git/HEAD': '', ...files });
-  return { env: { HOME, ...env }, cwd: join(HOME, 'app'), root: join(HOME, 'app'), trusted: false, model: null };
+  return { env: { HOME, ...env }, cwd: join(HOME, 'app'), trusted: false, model: null };
 }
 
 const server = { url: 'https://mcp.test/x', headers: { Authorization: 'Bearer $MCP_KEY' } };

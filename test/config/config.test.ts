@@ -20,7 +20,7 @@ test('a missing, empty or commented-out file gives the defaults', () => {
     limits: { max_agents: 32, timeout: 1_800_000, grace: 90_000, max_tokens: null },
     permissions: { mode: 'auto', allow: [] },
     gc: { older_than: 30 * 86_400_000 },
-    trusted: false,
+    trusted: null,
   });
   for (const text of ['', '# model: x\n', '---\n', 'limits:\n  timeout:\nconstraints:\n']) {
     expect(load(text)).toEqual(config);
@@ -98,7 +98,7 @@ projects:
     expect(load(text, join(user, folder))).toMatchObject(expected);
   }
   const roles = { paths: [join(user, 'agents')] };
-  expect(load(text, join(user, 'other'))).toMatchObject({ trusted: false, model: 'claude', roles });
+  expect(load(text, join(user, 'other'))).toMatchObject({ trusted: null, model: 'claude', roles });
 });
 
 test('an edit takes effect at the next load, and a change to the result does not', () => {

@@ -51,7 +51,7 @@ test.each([
 test('trust goes to the repositories that a key names, and not to those below them', () => {
   const isTrusted = (key: string, root: string) => configAt(root, [[key, { trusted: true }]]).trusted;
   expect([isTrusted('src/shop', 'src/shop'), isTrusted('src/*', 'src/shop')]).toEqual([true, true]);
-  for (const key of ['src', 'src/shop', 'src/*']) expect(isTrusted(key, 'src/shop/vendor/lib'), key).toBe(false);
+  for (const key of ['src', 'src/shop', 'src/*']) expect(isTrusted(key, 'src/shop/vendor/lib'), key).toBeNull();
 });
 
 test('distrust goes to all that is below a folder', () => {

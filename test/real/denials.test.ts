@@ -120,9 +120,12 @@ test("codex keeps the user's denial beside their allowing rule, and beside a pro
   expect((await marksSeen(everyFile)).marks).toEqual(['open']);
 });
 
+const deniesPath = 'default_permissions = "own"\n[permissions.own.filesystem]\n"/srv" = "deny"\n';
+
 test.each([
   { '.codex/rules/own.rules': 'for name in ["a"]:\n  prefix_rule(pattern = [name], decision = "forbidden")\n' },
-  { '.codex/config.toml': 'default_permissions = "own"\n[permissions.own.filesystem]\n"/srv" = "deny"\n' },
+  { '.codex/config.toml': deniesPath },
+  { '.codex/config.toml': deniesPath, '.gitignore': '.codex\n' },
 ])('codex does not start where it could not keep to the denial in %j', async (files) => {
   const { box } = await project('codex');
   writeFiles(box.repo, files);

@@ -148,8 +148,7 @@ describe.each(realBackends)('%s', (name) => {
       for (const folder of ['', 'sub'])
         box.write(join(folder, skills, `juggle${folder}/SKILL.md`), skill(`juggle${folder}`));
     });
-    // Claude takes none from an untrusted repository.
-    expect(skilled.said.includes('juggle')).toBe(name !== 'claude');
+    expect(skilled.said).toContain('juggle');
     const loggedIn = await after(() => writeFiles(box.env.HOME, login('new-key')));
     expect(loggedIn.requests[0].key).toBe('new-key');
     const [file, edit] = settings;

@@ -28,10 +28,14 @@ async function partialCloneRemotes(workspace: Workspace | null): Promise<string[
 }
 
 /** What keeps `auto` from sealing. */
-function obstacle({ backend, env, cwd, model }: Recipe, remotes: string[]): string | undefined {
+function obstacle({ backend, env, cwd, model, trusted }: Recipe, remotes: string[]): string | undefined {
   if (process.platform === 'darwin') return 'on macOS, only --confinement sealed seals';
   if (remotes.some((url) => /^(ssh:|[^/]+:(?!\/\/))/.test(url))) return 'its partial clone fetches over ssh';
-  return reasonToStayOpen(presetOf(backend.name) ?? {}, { cwd, env: { ...env, ...backend.env, model: model ?? '' } });
+  return reasonToStayOpen(
+    presetOf(backend.name) ?? {},
+    { cwd, env: { ...env, ...backend.env, model: model ?? '' } },
+    trusted,
+  );
 }
 
 export async function findOpenMethod({ env }: Recipe): Promise<Method> {

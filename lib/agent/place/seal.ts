@@ -11,10 +11,10 @@ import type { Recipe } from '../recipe.ts';
 
 /** A command, such as a check, gets nothing of the backend's. */
 export function describeSeal(recipe: Recipe, remotes: string[], forAgent: boolean): Partial<Description> {
-  const { backend, cwd, repository, trusted, model } = recipe;
+  const { backend, cwd, trusted, model } = recipe;
   const allow = [...recipe.allow, ...usersRegistries(recipe.env), ...remotes.flatMap(allowUrl)];
   const sealed = presetOf(backend.name)?.sealed;
-  const place = { env: { ...recipe.env, ...backend.env }, cwd, root: repository?.root ?? cwd, trusted, model };
+  const place = { env: { ...recipe.env, ...backend.env }, cwd, trusted, model };
   const needs = sealed && backendNeeds(sealed, place);
   if (!forAgent) {
     const logins = needs?.logins.map(({ file }) => file) ?? [];

@@ -2,6 +2,7 @@ import { existsSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { userPath } from '../../backends/acp/user-files.ts';
 import { presetOf } from '../../backends/preset.ts';
+import { findMemory, trustedFiles } from '../../backends/project-settings.ts';
 import type { Launch, McpServer } from '../../backends/session.ts';
 import type { CommandOptions, Description, Lack, Mask, Placed, Sandbox } from '../../sandbox/description.ts';
 import { allowedPaths, expandPaths } from '../../sandbox/paths.ts';
@@ -113,7 +114,10 @@ export class Workplace {
   async fill(snapshot: Snapshot, tree?: string): Promise<void> {
     const { workspace, worktree, recipe } = this;
     if (!workspace || !worktree) return;
-    const named = worktree.shownAt ? allowedPaths('read', recipe) : [];
+    const named = [
+      ...(worktree.shownAt ? allowedPaths('read', recipe) : []),
+      ...(recipe.trusted ? trustedFiles(presetOf(recipe.backend.name) ?? {}, recipe.cwd) : []),
+    ];
     const freezing = this.#isLayered
       ? { limitBytes: recipe.copyBytes, hidden: (await import('../../sandbox/secrets.ts')).listSecrets(recipe.env) }
       : undefined;
@@ -223,8 +227,7 @@ export class Workplace {
     for (const server of mcpServers) if ('url' in server) await sandbox.forwardIn(Number(new URL(server.url).port));
     const sealed = sandbox.kind === 'sealed' ? presetOf(backend.name)?.sealed : undefined;
     const sessions = sealed && userPath(sealed.sessions, sandbox.env);
-    const slug = this.seen.directory.replace(/[^a-z\d]/gi, '-');
-    const memory = sealed?.memory ? [userPath(sealed.memory, sandbox.env).replace('{project}', slug)] : [];
+    const memory = findMemory(presetOf(backend.name) ?? {}, { env: sandbox.env, cwd: this.recipe.cwd });
     const seenMasks = masks.map(({ path, blank }) => {
       return { path: join(this.seen.directory, relative(this.directory, path)), blank };
     });
@@ -241,7 +244,7 @@ export class Workplace {
       forwardOut: sandbox.forwardOut,
       wrap: (argv, settings) => {
         if (!sessions) return this.wrap(sandbox, argv, { masks: seenMasks });
-        const readable = [...memory.filter(existsSync), ...settings];
+        const readable = memory ? [memory, ...settings] : settings;
         return this.wrap(sandbox, argv, {
           masks: seenMasks,
           readable,

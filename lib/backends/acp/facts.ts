@@ -2,19 +2,21 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Behaviour, Fact } from '../preset-schema.ts';
+import { findMemory, harmlessSettings, projectPath, readRecord } from '../project-settings.ts';
 import type { Launch, McpServer } from '../session.ts';
-import { projectFolders, readInstructions } from './project-files.ts';
-import type { Values } from './template.ts';
-import { expandPath, readFilesAt } from './user-files.ts';
+import { readInstructions } from './instructions.ts';
+import { projectFolders } from './project-files.ts';
+import { fill, type Values, valueAt } from './template.ts';
+import { expandPath, readFilesAt, userPath } from './user-files.ts';
 
-type Place = Pick<Launch, 'env' | 'cwd' | 'masked'>;
+type Place = Pick<Launch, 'env' | 'cwd' | 'usersCwd' | 'masked'>;
 
 /** The files and variables by which a fact holds. */
 function evidenceFor(fact: Fact | undefined, place: Place): string[] {
-  const { env, masked } = place;
-  const { pattern, files = [], variables = [] } = fact ?? {};
+  const { env, cwd, usersCwd = cwd, masked } = place;
+  const { pattern, files = [], variables = [], alsoInCheckout } = fact ?? {};
   const present = files
-    .flatMap((path) => expandPath(path, place))
+    .flatMap((path) => [cwd, ...(alsoInCheckout ? [usersCwd] : [])].flatMap((cwd) => expandPath(path, { env, cwd })))
     .filter((path) => existsSync(path) && !masked?.includes(path));
   if (!pattern) return present;
   const matches = (text: string): boolean => new RegExp(pattern, 'm').test(text);
@@ -28,8 +30,12 @@ export function filesToMask({ masks = [], facts }: Behaviour, place: Place): str
   return masks.flatMap((name) => evidenceFor(facts?.[name], place));
 }
 
-export function reasonToStayOpen({ sealed, facts }: Behaviour, place: Place): string | undefined {
-  return Object.entries(sealed?.unless ?? {}).find(([name]) => evidenceFor(facts?.[name], place).length > 0)?.[1];
+/** An untrusted project's settings are not in force, and must not be able to lift its seal. */
+export function reasonToStayOpen({ sealed, facts }: Behaviour, place: Place, trusted: boolean): string | undefined {
+  const isInForce = (fact?: Fact): boolean =>
+    evidenceFor(fact && { ...fact, files: fact.files.filter((path) => trusted || !path.startsWith('./')) }, place)
+      .length > 0;
+  return Object.entries(sealed?.unless ?? {}).find(([name]) => isInForce(facts?.[name]))?.[1];
 }
 
 function presetFacts({ facts = {} }: Behaviour, launch: Launch): Values {
@@ -37,7 +43,8 @@ function presetFacts({ facts = {} }: Behaviour, launch: Launch): Values {
 }
 
 export function holds(when: string[] = [], values: Values): boolean {
-  const isTrue = (fact: string): unknown => (fact.startsWith('!') ? !values[fact.slice(1)] : values[fact]);
+  const isTrue = (fact: string): unknown =>
+    fact.startsWith('!') ? !valueAt(values, fact.slice(1)) : valueAt(values, fact);
   return when.every((condition) => condition.split('|').some(isTrue));
 }
 
@@ -55,15 +62,26 @@ export function processKind({ layers = [] }: Behaviour, task: Task): boolean[] {
   return layers.filter(({ args, env }) => args || env).map(({ when }) => holds(when, facts));
 }
 
-export function launchValues(behaviour: Behaviour, launch: Launch): Values {
-  const { cwd, seenCwd = cwd, scratch, role, trusted, confined, sessions } = launch;
+function instructionsFor({ instructions = [] }: Behaviour, launch: Launch, values: Values): string {
+  const sources = instructions
+    .filter(({ when }) => holds(when, values))
+    .map((source) => fill({ ...source, user: source.user?.map((path) => userPath(path, launch.env)) }, values));
+  return readInstructions(sources, launch);
+}
+
+/** The instructions are read only when the session opens, since no process takes them at its start. */
+export function launchValues(behaviour: Behaviour, launch: Launch, isOpening: boolean): Values {
+  const { cwd, seenCwd = cwd, usersCwd = cwd, env, scratch, role, trusted, confined, sessions } = launch;
   const [top = cwd] = projectFolders(cwd);
   const root = join(seenCwd, relative(cwd, top));
-  const instructions = trusted
-    ? ''
-    : readInstructions(cwd, behaviour.instructionFiles ?? []).replaceAll(top, () => root);
+  const users = { env, cwd: usersCwd };
   const facts = presetFacts(behaviour, launch);
-  return {
+  const values = {
+    ...readRecord(behaviour, users),
+    settings: harmlessSettings(behaviour, usersCwd),
+    memory: findMemory(behaviour, users),
+    copy: cwd !== usersCwd,
+    elsewhere: cwd !== usersCwd && root !== projectPath(usersCwd),
     ...taskFacts(launch),
     ...facts,
     hosted: facts.hosted || launch.model?.startsWith(behaviour.hostedPrefix ?? ''),
@@ -76,12 +94,10 @@ export function launchValues(behaviour: Behaviour, launch: Launch): Values {
     cwd: seenCwd,
     scratch,
     root,
-    role: role.prompt,
-    instructions,
-    prompt: [role.prompt, instructions].filter(Boolean).join('\n\n'),
-    masked: launch.masked?.map((path) => relative(cwd, path)).join(', '),
     directories: launch.additionalDirectories.join(','),
   };
+  const instructions = isOpening ? instructionsFor(behaviour, launch, values) : '';
+  return { ...values, prompt: [role.prompt, instructions].filter(Boolean).join('\n\n') };
 }
 
 export function serverValues(server: McpServer): Values {

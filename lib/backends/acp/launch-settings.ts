@@ -15,7 +15,7 @@ import { parseSettings, userPath } from './user-files.ts';
 
 export interface LaunchSettings
   extends Required<Pick<Layer, 'args' | 'session' | 'options'>>,
-    Pick<Layer, 'notice' | 'refusal' | 'startsAnew'> {
+    Pick<Layer, 'notice' | 'refusal' | 'startsAnew' | 'hasLogin'> {
   env: Environment;
   api?: HttpApi;
   /** The files that the layers wrote. */
@@ -35,7 +35,7 @@ function combine(layers: Layer[], values: Values, servers: McpServer[]): Layer {
 
 function writeFile(path: string, content: unknown, original?: string): void {
   const text = Array.isArray(content)
-    ? [original, ...content].filter(Boolean).join('\n\n')
+    ? content.filter(Boolean).join('\n\n')
     : JSON.stringify(merge(parseSettings(original), content));
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, text, { mode: 0o600 });
@@ -59,7 +59,7 @@ function applyLayers(behaviour: Behaviour, launch: Launch, ofProcess: Values): L
   const to = (launch.sessions && home?.toWhenSealed) || home?.to;
   const standIn = resolve(scratch, fillText(to ?? '', { usersHome, denialsHash: shortHash(denials.join()) }));
   const values: Values = {
-    ...launchValues(behaviour, launch),
+    ...launchValues(behaviour, launch, Boolean(ofProcess.isOpening)),
     ...ofProcess,
     denials,
     hasDenials: denials.length > 0,
@@ -84,7 +84,7 @@ function applyLayers(behaviour: Behaviour, launch: Launch, ofProcess: Values): L
 
 /**
  * Runs when the process starts and again when its session opens, since a spare starts before its files are final.
- * `ofProcess` has the placeholders that must be the same both times.
+ * `ofProcess` has the placeholders that must be the same both times, and `isOpening`.
  */
 export function prepareLaunch(name: string, behaviour: Behaviour, launch: Launch, ofProcess: Values): LaunchSettings {
   try {

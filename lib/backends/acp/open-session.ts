@@ -172,7 +172,10 @@ export async function openSession(opening: Opening, earlier?: string | null): Pr
   const created =
     reopened ?? (await preserving(cwd, rewrites, () => agent.request<NewSessionResponse>('session/new', params)));
   // The state that the agent has volunteered comes first, since asking makes Claude's adapter start another process.
-  const login = behaviour.checksLogin && (opening.login() ?? textAt(await agent.request('auth/status', {}), 'state'));
+  const login =
+    behaviour.checksLogin &&
+    !prepared.hasLogin &&
+    (opening.login() ?? textAt(await agent.request('auth/status', {}), 'state'));
   if (login === 'unauthenticated') throw missingLogin(name, 'no account or API key');
   if (prepared.api) await patchSession(prepared.api, created.sessionId);
   const settings = new Settings(agent, created);

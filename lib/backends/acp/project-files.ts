@@ -1,8 +1,10 @@
-import { existsSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
-import { isInside, readText, unlessMissing } from '../../util/files.ts';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { matchesWildcard } from '../../permissions/wildcard.ts';
+import { readText, unlessMissing } from '../../util/files.ts';
 
-const maxInstructionBytes = 256 * 1024;
+/** Bounds the time that a `**` adds to a start. The nearest folders come first. */
+const maxFolders = 2000;
 
 /** From the repository's root down to `cwd`; outside a repository, only `cwd`. */
 export function projectFolders(cwd: string): string[] {
@@ -14,23 +16,43 @@ export function projectFolders(cwd: string): string[] {
   return folders;
 }
 
-/** For a backend that drops a repository's instruction files together with its settings. Follows `@path` imports. */
-export function readInstructions(cwd: string, groups: string[][]): string {
-  const folders = projectFolders(realpathSync(cwd));
-  const sections = new Map<string, string>();
-  const include = (file: string): void => {
-    const path = existsSync(file) && realpathSync(file);
-    // A link or an import must not send a file from outside the repository to the model.
-    if (!path || sections.has(path) || !isInside(folders[0] ?? cwd, path) || !statSync(path).isFile()) return;
-    const text = readFileSync(path).subarray(0, maxInstructionBytes).toString();
-    sections.set(path, `Instructions of this project, from ${path}:\n\n${text}`);
-    for (const [imported] of text.matchAll(/(?<=(?:^|\s)@)[\w./-]*\w/g)) include(resolve(dirname(path), imported));
-  };
-  for (const folder of folders) {
-    const present = groups.find((group) => group.some((name) => existsSync(join(folder, name))));
-    for (const name of present ?? []) include(join(folder, name));
+/** A repository may have links that loop, and folders that cannot be read. */
+function attempt<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
   }
-  return [...sections.values()].join('\n\n');
+}
+
+export const isFile = (path: string): boolean =>
+  attempt(() => statSync(path, { throwIfNoEntry: false })?.isFile()) ?? false;
+
+const entriesOf = (folder: string) =>
+  (attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []).filter(
+    ({ name }) => !/^(\.|node_modules$|__pycache__$)/.test(name),
+  );
+
+/** The files below `folder` that match. A wildcard skips hidden names and dependencies, and `**` follows one link at most. */
+export function findFiles(folder: string, pattern: string): string[] {
+  function step(paths: string[], part: string): string[] {
+    if (!part.includes('*')) return paths.map((path) => join(path, part));
+    if (part !== '**') {
+      return paths.flatMap((path) =>
+        entriesOf(path).flatMap(({ name }) => (matchesWildcard(part, name) ? join(path, name) : [])),
+      );
+    }
+    const found = [...paths];
+    for (const [index, path] of found.entries()) {
+      if (index === maxFolders) break;
+      const folders = entriesOf(path).filter(
+        (entry) => entry.isDirectory() || (index < paths.length && entry.isSymbolicLink()),
+      );
+      found.push(...folders.map(({ name }) => join(path, name)));
+    }
+    return found.slice(0, maxFolders);
+  }
+  return pattern.split('/').reduce(step, [folder]).filter(isFile);
 }
 
 /** Undoes what the backend does to these files during `work`, which is before its agent can have edited them. */

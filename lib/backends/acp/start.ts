@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../util/errors.ts';
 import { presetOf } from '../preset.ts';
 import type { Behaviour } from '../preset-schema.ts';
+import { findMemory } from '../project-settings.ts';
 import type { AcpBackend } from '../resolve.ts';
 import type { Launch, SessionListener } from '../session.ts';
 import type { AcpProcess, Started } from './client.ts';
@@ -24,8 +25,11 @@ async function spawnAgent(backend: AcpBackend, given: Launch, login: LoginGuard)
   const port = behaviour.layers?.some(({ api }) => api) ? await freePort() : undefined;
   if (port) await launch.forwardOut?.(port);
   const secret = randomUUID();
-  const prepare: Started['prepare'] = () => prepareLaunch(name, behaviour, launch, { port, secret });
-  const unchanged = [rememberFiles(behaviour.keeps?.fromStart ?? [], launch)];
+  const prepare = (isOpening = false) => prepareLaunch(name, behaviour, launch, { port, secret, isOpening });
+  // A sandbox shows only a memory that was there at its start.
+  const findOwnMemory = () => findMemory(behaviour, { env: launch.env, cwd: launch.usersCwd ?? launch.cwd });
+  const memory = findOwnMemory();
+  const unchanged = [rememberFiles(behaviour.keeps?.fromStart ?? [], launch), () => findOwnMemory() === memory];
   const { args, env, api, startsAnew, written } = prepare();
   // The known agents take their directory from the session, and would cache the settings of the one they start in.
   const elsewhere = preset ? ['/bin/sh', '-c', 'cd "$0" && exec "$@"', launch.scratch] : [];
@@ -38,7 +42,7 @@ async function spawnAgent(backend: AcpBackend, given: Launch, login: LoginGuard)
     child,
     login,
     api,
-    prepare,
+    prepare: () => prepare(true),
     get launch() {
       return launch;
     },

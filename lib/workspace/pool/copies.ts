@@ -19,7 +19,7 @@ import settings from '../../../config/workspace.json' with { type: 'json' };
 import { decodeText } from '../../config/user-file.ts';
 import { isInside, listFolder, readText, remove, unlessMissing } from '../../util/files.ts';
 import { run, together } from '../git.ts';
-import { exactPattern, type GitPath, isWithin, outermost, splitRecords, toGitPath, toText } from '../paths.ts';
+import { type GitPath, isWithin, outermost, splitRecords, toGitPath, toText } from '../paths.ts';
 import { isOtherCheckout, type Workspace } from '../repository.ts';
 import { ignoreOptions, installFolders, listUntracked, virtualenvMarker } from '../snapshot/untracked.ts';
 import { erase } from './erase.ts';
@@ -59,10 +59,23 @@ function virtualenvsAt(root: string, path: string): string[] {
   }
 }
 
+const backendFile = new RegExp(settings.backendFiles);
+const instructionFile = new RegExp(settings.instructionFiles);
+
+/** Backends take hooks and instructions from these, which mu must find on disk in order to mask or read them. */
+export const isBackendFile = (path: string): boolean => backendFile.test(path) || instructionFile.test(path);
+
+/** The ignored `path` if it instructs agents. A backend's folder also has settings with tokens, and whole worktrees. */
+function instructionsAt(root: string, path: string): string[] {
+  if (instructionFile.test(path)) return [path];
+  const entries = backendFile.test(basename(path)) ? listFolder(join(root, path)) : [];
+  return entries.map((name) => join(path, name)).filter((entry) => instructionFile.test(entry));
+}
+
 export interface Ignored {
   /** Each ignored file or whole folder. */
   all: GitPath[];
-  /** What every agent gets: dependency folders, and what the user has named. */
+  /** What every agent gets: dependency folders, instructions, and what the user has named. */
   copies: string[];
 }
 
@@ -73,20 +86,19 @@ async function findIgnoredIn(ws: Workspace, folder: string, named: string[]): Pr
     const paths = rules.length > 0 ? await listUntracked(ws, folder, ['--ignored', '--directory', ...rules]) : [];
     return paths.map((path) => path.replace(/\/$/, ''));
   };
-  const namedHere = named.flatMap((path) =>
-    isInside(cwd, path) ? `--exclude=${exactPattern(relative(cwd, path))}` : [],
-  );
+  const namedHere = named.flatMap((path) => (isInside(cwd, path) ? relative(cwd, path) : []));
   const [found, foundIncluded] = await together(
     // The last rule brings up the virtualenvs that nobody has ignored.
     matching([...ignoreOptions, `--exclude=${virtualenvMarker}`]),
-    matching([...includeOptions(cwd), ...namedHere]),
+    matching(includeOptions(cwd)),
   );
-  const [ignored, included] = [found.map(toText), foundIncluded.map(toText)];
+  const [ignored, included] = [found.map(toText), [...foundIncluded.map(toText), ...namedHere]];
   const [ignoredSet, includedSet] = [new Set(ignored), new Set(included)];
   const wanted = outermost([
     ...ignored.filter((path) => isDependency(basename(path)) || isWithin(includedSet, path)),
     ...included.filter((path) => isWithin(ignoredSet, path)),
     ...ignored.flatMap((path) => virtualenvsAt(cwd, path)),
+    ...ignored.flatMap((path) => instructionsAt(cwd, path)),
     ...installFolders(ignored),
   ]);
   const copies = wanted

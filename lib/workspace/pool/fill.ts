@@ -12,11 +12,10 @@ import { pinTree } from '../store.ts';
 import { createAgentGit, readUserSetup } from './agent-git.ts';
 import { indexStamp } from './agent-history.ts';
 import { collectTree } from './collect.ts';
-import { findIgnored, refreshCopy } from './copies.ts';
+import { findIgnored, isBackendFile, refreshCopy } from './copies.ts';
 import { erase } from './erase.ts';
 import { type Freezing, holdGeneration } from './generations.ts';
 import { uncoverFolders } from './layer.ts';
-import { isBackendFile } from './listing.ts';
 import { type Filling, type Slot, slotOf, type Worktree } from './slots.ts';
 import { stampLikeUsers, trackedPaths } from './time-stamps.ts';
 

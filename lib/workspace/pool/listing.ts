@@ -8,7 +8,7 @@ import { isInside, listFolder, readText } from '../../util/files.ts';
 import { runOnPaths } from '../git.ts';
 import { type GitPath, isWithin, outermost, parentsOf, splitRecords, toGitPath } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
-import type { Ignored } from './copies.ts';
+import { type Ignored, isBackendFile } from './copies.ts';
 
 /** Each path, with a stamp that any change to it alters: its kind, size, modification time and inode's time. */
 export type Entries = Map<GitPath, string>;
@@ -26,10 +26,6 @@ export interface Plan {
 /** Each is a mount of its own. */
 const mostShown = 100;
 const secretFile = new RegExp(secrets.checkoutFiles);
-const backendFile = new RegExp(settings.backendFiles);
-
-/** Backends run hooks from these, which mu must find on disk in order to mask them. */
-export const isBackendFile = (path: string): boolean => backendFile.test(path);
 
 function linkedWorktrees(commonDir: string): string[] {
   return listFolder(join(commonDir, 'worktrees')).flatMap((name) => {
