@@ -86,25 +86,25 @@ export async function planMounts(description: Description, secrets: Secrets, fol
   return { mounts, overlays: layers.overlays };
 }
 
-/** Root can look into another user's private folder, but inside it can neither mount nor connect there. */
-function isReachable(path: string): boolean {
-  const { uid, gid = -1, mode = 0 } = statOf(dirname(path)) ?? {};
-  const mayEnter =
-    process.getuid?.() !== 0 || uid === 0 || mode & (process.getgroups?.().includes(gid) ? 0o010 : 0o001);
-  return path === '/' || (Boolean(mayEnter) && isReachable(dirname(path)));
+/** The sockets that listen outside the layers, where these mounts show them. */
+export function visibleSockets(mounts: Mount[]): string[] {
+  const shows = (mount: Mount, socket: string): boolean => {
+    if ((mount.kind !== 'read' && mount.kind !== 'write') || !holds(mount.source, socket)) return false;
+    const path = join(mount.path, relative(mount.source, socket));
+    return mountOver(mounts, path) === mount && !holds('/dev', path);
+  };
+  return listeningSockets().filter((socket) => mounts.some((mount) => shows(mount, socket)));
 }
 
-/** A read-only mount does not stop a connection, so each socket that listens outside the layers is covered. */
-export function socketCovers(mounts: Mount[]): Mount[] {
-  return listeningSockets()
-    .filter(isReachable)
-    .flatMap((socket) =>
-      mounts
-        .filter(({ kind, source }) => (kind === 'read' || kind === 'write') && holds(source, socket))
-        .map((mount) => ({ mount, path: join(mount.path, relative(mount.source, socket)) }))
-        .filter(({ mount, path }) => mountOver(mounts, path) === mount && !holds('/dev', path))
-        .map(({ path }) => ({ kind: 'read', source: '/dev/null', path }) as const),
-    );
+/**
+ * A read-only mount does not stop a connection, so each of those sockets is covered before a command starts.
+ * bubblewrap would fail on one that has gone meanwhile.
+ */
+export function coveringPrefix(mounts: Mount[]): string[] {
+  const sockets = visibleSockets(mounts);
+  const cover = '[ ! -S "$1" ] || PATH=/usr/bin:/bin mount -n --bind /dev/null "$1" || [ ! -S "$1" ] || exit';
+  const script = `while [ "$1" != -- ]; do ${cover}; shift; done; shift; exec "$@"`;
+  return sockets.length > 0 ? ['/bin/sh', '-c', script, 'sh', ...sockets, '--'] : [];
 }
 
 /** Renaming a folder would carry the mounts inside it away and free their paths, but a mount cannot be renamed. */
@@ -132,19 +132,18 @@ function viewLinks(mounts: Mount[]): string[] {
   return mounts.flatMap(({ view, path }) => (view ? ['--symlink', relative(dirname(view), path), view] : []));
 }
 
-/** bubblewrap's options for one command. Those for `processes` mount /proc. */
-export function mountOptions(
-  planned: Mount[],
-  { readable, writable, moved, masks = [] }: CommandOptions,
-  processes: string[],
-): string[] {
-  const mounts: Mount[] = [
+/** The mounts of one command. */
+export function withOwnMounts(planned: Mount[], { readable, writable, moved, masks = [] }: CommandOptions): Mount[] {
+  return [
     ...planned,
     ...binds('read', readable),
     ...binds('write', writable, moved),
     ...masks.map(({ blank, path }) => ({ kind: 'read', source: blank, path }) as const),
   ];
-  mounts.push(...socketCovers(mounts));
+}
+
+/** bubblewrap's options for them. Those for `processes` mount /proc. */
+export function mountOptions(mounts: Mount[], processes: string[]): string[] {
   const onTop = new Map([...pins(mounts), ...mounts].map((mount) => [mount.path, mount]));
   const [root, ...rest] = [...onTop.values()].sort((one, other) => one.path.length - other.path.length);
   const locked = rest.filter(({ kind, readOnly, path }) => readOnly || (kind === 'empty' && path !== '/run'));
@@ -154,7 +153,7 @@ export function mountOptions(
     // Root owns the kernel's settings, and needs no capability to change them.
     ...(process.getuid?.() === 0 ? ['--ro-bind', '/proc/sys', '/proc/sys'] : []),
     ...rest.flatMap(optionOf),
-    ...viewLinks(planned),
+    ...viewLinks(mounts),
     ...locked.flatMap(({ path }) => ['--remount-ro', path]),
   ];
 }

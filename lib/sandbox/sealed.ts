@@ -1,8 +1,8 @@
 // Sealing on Linux. The overlays and the network are made once, and each command gets its own bubblewrap in them.
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, connect, createServer, type Server } from 'node:net';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { MuError, messageOf } from '../util/errors.ts';
 import { stampOf } from '../util/files.ts';
 import { runProgram } from '../util/run.ts';
@@ -12,17 +12,26 @@ import { HostRules } from './hosts.ts';
 import { memoryPrefix, removeSandboxFolder } from './layers.ts';
 import { SharedLogin } from './login.ts';
 import { listMissed } from './missed.ts';
-import { mountOptions, mountOver, planMounts, socketCovers } from './mounts.ts';
+import { coveringPrefix, mountOptions, mountOver, planMounts, visibleSockets, withOwnMounts } from './mounts.ts';
 import { createNamespaces } from './namespaces.ts';
 import { holds, realPath, statOf } from './paths.ts';
 import { Network, withProxy } from './proxy.ts';
 import { findSecrets, readSettings } from './secrets.ts';
 import { mountingPrefix, remounting } from './underlay.ts';
 
+/** Node 22 warns at each start that its use of a proxy is experimental, and tests read stderr. Node 18 has no flag for that. */
+const quietProxy = `const { emitWarning } = process;
+process.emitWarning = (...args) => args[1]?.code === 'UNDICI-EHPA' || emitWarning.apply(process, args);
+process.nextTick(() => { process.emitWarning = emitWarning; });
+`;
+
 const portOf = (server: Server): number => (server.address() as AddressInfo).port;
 
 async function seal(method: SealedByBubblewrap, given: Description): Promise<Sandbox> {
-  const description = { ...given, logins: given.logins?.filter(({ file }) => statOf(dirname(file))) ?? [] };
+  const preload = join(realPath(given.folder), 'quiet-proxy.cjs');
+  writeFileSync(preload, quietProxy);
+  const present = given.logins?.filter(({ file }) => statOf(dirname(file))) ?? [];
+  const description = { ...given, logins: present, readable: [...given.readable, preload] };
   const secrets = await findSecrets(description);
   const { mounts, overlays } = await planMounts(description, secrets, realPath(description.folder));
   const rules = new HostRules(description);
@@ -54,17 +63,23 @@ async function seal(method: SealedByBubblewrap, given: Description): Promise<San
   ];
   // As root, tar would try to give files to their first owners, who do not exist inside.
   const forRoot = uid === '0' && { TAR_OPTIONS: `--no-same-owner ${secrets.env.TAR_OPTIONS ?? ''}` };
+  const NODE_OPTIONS = `${secrets.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(preload)}`.trim();
   const surroundings = (): string =>
-    JSON.stringify([readSettings(given.env), given.frozen?.map((path) => stampOf(statOf(path))), socketCovers(mounts)]);
+    JSON.stringify([
+      readSettings(given.env),
+      given.frozen?.map((path) => stampOf(statOf(path))),
+      visibleSockets(mounts),
+    ]);
   const atStart = surroundings();
   return {
     kind: 'sealed',
-    env: { ...(forShell ? given.env : withProxy(secrets.env, portOf(proxy))), ...forRoot },
+    env: { ...(forShell ? given.env : { ...withProxy(secrets.env, portOf(proxy)), NODE_OPTIONS }), ...forRoot },
     wrap(argv, options) {
       hasCommands = true;
+      const all = withOwnMounts(mounts, options);
       return [
-        ...[...shield, ...namespaces.enter({ keepsNetwork: forShell }), method.bubblewrap, ...isolation],
-        ...mountOptions(mounts, options, processOptions(forShell)),
+        ...[...shield, ...namespaces.enter({ keepsNetwork: forShell }), ...coveringPrefix(all)],
+        ...[method.bubblewrap, ...isolation, ...mountOptions(all, processOptions(forShell))],
         ...(holds('/run', runtime) ? ['--perms', '0700', '--dir', runtime] : []),
         ...['--chdir', options.cwd, '--', ...unshield, ...argv],
       ];

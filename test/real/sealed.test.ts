@@ -39,7 +39,8 @@ describe.each(realBackends)('%s, sealed by default', (name) => {
       { shell: `${server} curl -s --retry 20 --retry-connrefused --retry-delay 1 http://127.0.0.1:${port}/` },
       { say: 'Finished.' },
     ]);
-    const [agent] = await box.json(['delegate', `Add pad. ${talk.marker}`, '--model', name]);
+    const isQuiet = '! node -r pad -e 0 2>&1 | grep Warning';
+    const [agent] = await box.json(['delegate', `Add pad. ${talk.marker}`, '--model', name, '--check', isQuiet]);
     expect(agent).toMatchObject({ state: 'completed', confinement: 'sealed', denied: [] });
     const { body } = talk.requests.at(-1);
     expect(body).toMatch(/You are in a sandbox.*read-42.*script-42.*pad-42.*served-42/s);
