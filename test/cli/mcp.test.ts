@@ -24,6 +24,20 @@ async function connect(box, ...flags) {
 }
 
 describe('mu mcp', () => {
+  test("shows a working agent's changes so far", async () => {
+    const box = sandbox();
+    await box.json([
+      'delegate',
+      'a task',
+      '--exec',
+      'echo draft > b.txt; touch "$SIGNALS/wrote"; sleep 600',
+      '--detach',
+    ]);
+    await box.signalled('wrote');
+    const { call } = await connect(box);
+    expect(await call('apply_patch_from', { id: 1, action: 'diff' })).toContain('+draft');
+  });
+
   test('holds back a patch that takes uncommitted work out', async () => {
     const box = sandbox();
     box.write('a.txt', 'mine\n');

@@ -254,3 +254,11 @@ END
   mu delegate "count up" --on a --best --attempts 2 --exec 'seq $MU_AGENT >f' --apply
   [ "$(xargs <f)" = "1 2 3 4 5" ]
 }
+
+@test "diff shows the changes so far of an agent on a host" {
+  mkfifo "$root/wrote"
+  mu delegate "draft it" --on a --exec "echo draft >b.txt; echo >$root/wrote; sleep 600" --detach
+  read -r <"$root/wrote"
+  mu diff a:1 | grep -qx +draft
+  mu kill a:1
+}

@@ -67,10 +67,7 @@ export function processesWith(text, unless?: RegExp) {
         const [command, env] = ['cmdline', 'environ'].map((file) => readFileSync(`/proc/${pid}/${file}`, 'utf8'));
         if (unless?.test(env)) return [];
         const line = command.replaceAll('\0', ' ');
-        // A sandbox names each socket that it covers, those of other tests too.
-        return line.replace(/--ro-bind \/dev\/null \S+/g, '').includes(text) || env.includes(text)
-          ? [{ pid: Number(pid), command: line }]
-          : [];
+        return line.includes(text) || env.includes(text) ? [{ pid: Number(pid), command: line }] : [];
       } catch {
         return [];
       }
