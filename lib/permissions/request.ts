@@ -6,9 +6,11 @@ export type PermissionMode = (typeof permissionModes)[number];
 /** The name of the MCP server that is an agent's browser. */
 export const browserServer = 'mu-browser';
 
+export const requestKinds = ['read', 'search', 'edit', 'execute', 'fetch', 'browse', 'mcp', 'other'] as const;
+
 /** What a backend asks to do, in one shape for all of them. */
 export interface PermissionRequest {
-  kind: 'read' | 'search' | 'edit' | 'execute' | 'fetch' | 'browse' | 'mcp' | 'other';
+  kind: (typeof requestKinds)[number];
   /** One line for a person. */
   title: string;
   /** The absolute paths that the request names. */

@@ -73,11 +73,9 @@ export function ledgerLine({ decision, input }: Case, ruling: Ruling): LedgerLin
 }
 
 export const isBoardClosed = (run: string): boolean => existsSync(runPaths(run).closed);
-export const boardReader = (run: string): LogReader<BoardEntry> =>
-  new LogReader(runPaths(run).notes, undefined, entrySchema);
+export const boardReader = (run: string): LogReader<BoardEntry> => new LogReader(runPaths(run).notes, entrySchema);
 export const addToBoard = (run: string, entry: BoardEntry): void => void appendLines(runPaths(run).notes, [entry]);
-export const ledgerReader = (run: string): LogReader<LedgerLine> =>
-  new LogReader(runPaths(run).ledger, undefined, ledgerSchema);
+export const ledgerReader = (run: string): LogReader<LedgerLine> => new LogReader(runPaths(run).ledger, ledgerSchema);
 export const addToLedger = (run: string, lines: LedgerLine[]): void => void appendLines(runPaths(run).ledger, lines);
 
 export interface Dispute {

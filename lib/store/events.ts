@@ -48,7 +48,7 @@ export function catchUpEvents(agents: AgentRecord[]): void {
 }
 
 export function eventReader(tailBytes?: number): LogReader<RunEvent & { at: string }> {
-  return new LogReader(homePaths().events, tailBytes, eventSchema);
+  return new LogReader(homePaths().events, eventSchema, tailBytes);
 }
 
 /** Call it when nothing runs, so that a follower has read the old log to its end. */

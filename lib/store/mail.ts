@@ -20,7 +20,7 @@ const messageSchema = z.lazy(() =>
 export type Message = z.infer<typeof messageSchema>;
 
 export const inboxReader = (ref: AgentRef): LogReader<Message> =>
-  new LogReader(agentPaths(ref).messages, undefined, messageSchema);
+  new LogReader(agentPaths(ref).messages, messageSchema);
 export const addToInbox = (ref: AgentRef, message: Message): void =>
   void appendLines(agentPaths(ref).messages, [message]);
 

@@ -1,8 +1,11 @@
 import { statSync } from 'node:fs';
+import * as z from 'zod/mini';
 import limits from '../../config/limits.json' with { type: 'json' };
 import type { BackendEvent, ToolEvent } from '../backends/session.ts';
+import { requestKinds } from '../permissions/request.ts';
 import { appendLines, LogReader } from '../util/json-lines.ts';
-import { type AgentRecord, isFinished } from './agent.ts';
+import { number, numberOrNull, text, textOrNull, texts } from '../util/stored-fields.ts';
+import { type AgentRecord, agentSchema, isFinished } from './agent.ts';
 import { type AgentRef, agentPaths } from './paths.ts';
 
 export type TranscriptEvent =
@@ -22,8 +25,44 @@ export type TranscriptEvent =
 
 export type TranscriptEntry = TranscriptEvent & { at: number };
 
+const entry = <const Type extends string, Shape extends z.core.$ZodShape>(types: Type[], shape: Shape) =>
+  z.object({ at: number, type: z.literal(types), ...shape });
+
+/** Lazy, so that only the commands that read a transcript pay for building it. */
+const entrySchema: z.ZodMiniType<TranscriptEntry> = z.lazy(() => {
+  const { state, reason, detail } = agentSchema.shape;
+  const maybeText = z.optional(text);
+  return z.discriminatedUnion('type', [
+    entry(['text', 'thought', 'output', 'notice'], { text }),
+    entry(['tool'], {
+      id: text,
+      kind: z.enum(requestKinds),
+      title: text,
+      status: z.enum(['running', 'completed', 'failed']),
+      paths: texts,
+      isDraft: z.optional(z.literal(true)),
+      diffs: z.optional(z.array(z.object({ path: text, before: textOrNull, after: text }))),
+      output: maybeText,
+    }),
+    entry(['usage'], { tokens: numberOrNull, costUsd: numberOrNull }),
+    entry(['retry'], { text, limit: z.optional(z.object({ kind: z.enum(['rate', 'usage']), until: numberOrNull })) }),
+    entry(['quota'], { percentLeft: number, resetsAt: textOrNull }),
+    entry(['state'], { state, reason, detail }),
+    entry(['heard'], { source: z.enum(['brief', 'person', 'note', 'mu']), from: maybeText, text }),
+    entry(['permission'], { title: text, answer: z.enum(['asked', 'allowed', 'denied']), why: maybeText }),
+    entry(['command'], {
+      purpose: z.enum(['setup', 'check']),
+      command: text,
+      variant: maybeText,
+      exitCode: number,
+      output: text,
+    }),
+  ]);
+});
+
+/** It passes over a line that is damaged. */
 export function transcriptReader(ref: AgentRef, tailBytes?: number): LogReader<TranscriptEntry> {
-  return new LogReader(agentPaths(ref).events, tailBytes);
+  return new LogReader(agentPaths(ref).events, entrySchema, tailBytes);
 }
 
 export type ToolCall = ToolEvent & { start: number; end: number };
@@ -59,7 +98,7 @@ export class TranscriptWriter {
     if (event.type === 'state' && isFinished(event)) [this.#full, this.#bytesBefore] = [false, size];
     if (this.#full || size - this.#bytesBefore < limits.transcriptBytes) return;
     this.#full = true;
-    const text = `The transcript has reached ${limits.transcriptBytes >> 20} MiB; the rest is not kept, but the report is.`;
-    appendLines(this.#path, [{ at: Date.now(), type: 'notice', text }]);
+    const said = `The transcript has reached ${limits.transcriptBytes >> 20} MiB; the rest is not kept, but the report is.`;
+    appendLines(this.#path, [{ at: Date.now(), type: 'notice', text: said }]);
   }
 }

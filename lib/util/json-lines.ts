@@ -21,10 +21,10 @@ export function appendLines(path: string, values: readonly unknown[]): number {
   }
 }
 
-function* parseWholeLines<T>(text: string, schema?: ZodMiniType<T>): Generator<T> {
+function* parseWholeLines<T>(text: string, schema: ZodMiniType<T>): Generator<T> {
   for (const line of text.split('\n')) {
     try {
-      if (line.startsWith('{')) yield schema ? schema.parse(JSON.parse(line)) : JSON.parse(line);
+      if (line.startsWith('{')) yield schema.parse(JSON.parse(line));
     } catch {
       // A torn or damaged line.
     }
@@ -35,12 +35,12 @@ function* parseWholeLines<T>(text: string, schema?: ZodMiniType<T>): Generator<T
 export class LogReader<T> {
   readonly #path: string;
   readonly #tailBytes: number;
-  readonly #schema: ZodMiniType<T> | undefined;
+  readonly #schema: ZodMiniType<T>;
   #offset: number | undefined;
   #inode: number | undefined;
 
   /** With `tailBytes`, only so much of what is already there is read. */
-  constructor(path: string, tailBytes = Number.POSITIVE_INFINITY, schema?: ZodMiniType<T>) {
+  constructor(path: string, schema: ZodMiniType<T>, tailBytes = Number.POSITIVE_INFINITY) {
     this.#schema = schema;
     this.#path = path;
     this.#tailBytes = tailBytes;
@@ -68,5 +68,5 @@ export class LogReader<T> {
 }
 
 export function readLines<T>(path: string, schema: ZodMiniType<T>, tailBytes?: number): T[] {
-  return [...new LogReader(path, tailBytes, schema).read()];
+  return [...new LogReader(path, schema, tailBytes).read()];
 }
