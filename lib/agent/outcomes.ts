@@ -14,10 +14,10 @@ export function outcomeOfTurn(end: TurnEnd): Outcome {
 
 /** The failure of an editing agent whose turn ended well with nothing to show. `treeBefore` is its patch's before this task. */
 export function idleOutcome(
-  { from, to, patch, denied, workNotices }: AgentRecord,
+  { from, to, inherited, patch, denied, workNotices }: AgentRecord,
   { treeBefore, sawEdit, isSilent }: { treeBefore: string | null; sawEdit: boolean; isSilent: boolean },
 ): Outcome | undefined {
-  const hasNoWork = from === null ? !sawEdit : patch === null;
+  const hasNoWork = from === null ? !sawEdit : patch === null || to === inherited;
   if (hasNoWork && denied.length > 0) return failed('denied', 'It was denied what it asked for, and changed nothing.');
   const changedNothing = treeBefore === null ? hasNoWork && !sawEdit && workNotices.length === 0 : to === treeBefore;
   return isSilent && changedNothing ? failed('exit', 'It stopped without a word, and changed nothing.') : undefined;

@@ -117,6 +117,7 @@ export async function prepareFiles(
     onCommand,
   });
   const hasNoPatch = (recipe.role.readOnly || journal.record.scratch) && !journal.record.takenOver;
+  if (!isBase && journal.record.from === null) journal.record.inherited = held;
   takeOver(journal, worktree.path, base, hasNoPatch ? null : isBase ? held : earlier.from);
   await place.showFiles();
 }

@@ -33,8 +33,11 @@ export const primaryId = 0;
 const startingFilesSchema = z.object({ base: snapshotSchema, from: text, tree: text, conflicts: texts });
 export type StartingFiles = z.infer<typeof startingFilesSchema>;
 
-/** Agents of other runs, and the trees that they had. */
-const sourcesSchema = z._default(z.array(z.object({ run: text, id: number, to: textOrNull })), []);
+/** Agents of other runs, and the trees that they had. `isRebased` if their patches were merged onto newer files. */
+const sourcesSchema = z._default(
+  z.array(z.object({ run: text, id: number, to: textOrNull, isRebased: z.optional(flag) })),
+  [],
+);
 
 /** The fields of an agent's spec that its record repeats. */
 const identity = {
@@ -254,6 +257,8 @@ export const agentSchema = z.object({
   conflicts: laterTexts,
   /** Those of `--from`, whose work its patch holds as it does its ancestors'. */
   sources: sourcesSchema,
+  /** The tree that it began with, if that held the work of other agents. */
+  inherited: z.optional(text),
   /** Whether `mu drop` has discarded its result. */
   dropped: flag,
   /** What `mu drop --undo` brings back, and until when. */

@@ -1,4 +1,4 @@
-import { existsSync, symlinkSync } from 'node:fs';
+import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import {
   DamagedFile,
@@ -25,6 +25,10 @@ export function createAgent(ref: AgentRef, spec: AgentSpec, brief: string): Agen
   const paths = agentPaths(ref);
   makeFolders(paths.inbox, paths.outbox);
   if (ref.id > 0) symlinkSync(`../runs/${ref.run}/agents/${ref.id}`, join(homePaths().agents, String(ref.id)));
+  for (const { heirs } of (spec.start?.sources ?? []).map(agentPaths)) {
+    makeFolders(heirs);
+    writeFileSync(join(heirs, String(ref.id)), '');
+  }
   writeSpec(ref, spec);
   writeBrief(ref, brief);
   const record = queuedRecord(ref.run, ref.id, spec);

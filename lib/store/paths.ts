@@ -77,6 +77,8 @@ const agentLayout = {
   ignored: 'ignored',
   output: 'output',
   commits: 'commits.bundle',
+  /** Has a file for each agent that `--from` started from this one, named by its id. */
+  heirs: 'heirs',
   sessions: 'sessions',
   inbox: 'inbox',
   messages: 'inbox/messages.jsonl',

@@ -25,7 +25,8 @@ export function requeue(run: LiveRun, id: number, how: Continuation, startsAtOnc
   if (prompt && agent.command) writeBrief(agent, `${readBrief(agent)}\n${prompt}\n`);
   // A prompt that the model never got to still stands.
   if (prompt || !agent.next) writeNextPrompt(agent, prompt ?? '');
-  const earlierReport = prompt ? (readReport(agent)?.length ?? 0) : agent.earlierReport;
+  // A command that only runs again says the same things again.
+  const earlierReport = prompt || !agent.command ? (readReport(agent)?.length ?? 0) : agent.earlierReport;
   run.write({ ...agent, ...requeued(agent, { startsAtOnce, ...(files && { files }) }), earlierReport });
 }
 

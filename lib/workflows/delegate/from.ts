@@ -10,7 +10,7 @@ import { readApplied } from '../../workspace/patch/patch-files.ts';
 import type { Workspace } from '../../workspace/repository.ts';
 import { latestOf, mergedFiles, withForebears } from '../../workspace/result/lineage.ts';
 import { isStillStored, rebased } from '../../workspace/result/restore.ts';
-import { requireSavedPatch } from '../../workspace/result/status.ts';
+import { hasUnappliedPatch, requireSavedPatch } from '../../workspace/result/status.ts';
 import { type Snapshot, takeSnapshot } from '../../workspace/snapshot/snapshot.ts';
 import type { PlanContext } from '../plan-context.ts';
 
@@ -42,7 +42,8 @@ async function filesOf(ws: Workspace, editors: AgentRecord[]): Promise<NonNullab
     (await isStillStored(ws, base, trees));
   const merged = isKept ? await mergedFiles(ws, editors) : undefined;
   const files: StartingFiles = base && merged ? { ...merged, base } : await rebased(ws, tips, await takeSnapshot(ws));
-  return { ...files, sources: merged ? editors.map(({ run, id, to }) => ({ run, id, to })) : [] };
+  const held = merged ? editors : editors.filter(hasUnappliedPatch);
+  return { ...files, sources: held.map(({ run, id, to }) => ({ run, id, to, isRebased: !merged })) };
 }
 
 /** Hands the files and reports to the tasks that need no other. Gives the snapshot under those files, if there are any. */

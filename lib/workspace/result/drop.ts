@@ -8,7 +8,7 @@ import { remove } from '../../util/files.ts';
 import { readApplied } from '../patch/patch-files.ts';
 import { releaseWorktree } from '../pool/pool.ts';
 import type { Workspace } from '../repository.ts';
-import { descendantsOf } from './lineage.ts';
+import { descendantsOf, heirsOf } from './lineage.ts';
 import { bundlesOf } from './status.ts';
 
 export const undoDays = 7;
@@ -34,7 +34,7 @@ export async function deleteDropped(ws: Workspace | null, agent: AgentRecord): P
   // The record comes first, so that nothing is brought back in part.
   writeAgent({ ...agent, undoDrop: null });
   const { patch, ignored, output } = agentPaths(agent);
-  const isNeeded = descendantsOf(agent).length > 0 || readApplied(patch) !== undefined;
+  const isNeeded = [...descendantsOf(agent), ...heirsOf(agent)].length > 0 || readApplied(patch) !== undefined;
   for (const path of [...bundlesOf(agent), ignored, output, ...(isNeeded ? [] : [patch])]) remove(path);
   if (ws && agent.worktree && agent.undoDrop?.unsaved) await releaseWorktree(ws, agent.worktree, { discard: true });
 }

@@ -9,7 +9,7 @@ import { toText } from '../paths.ts';
 import type { Workspace } from '../repository.ts';
 import { readHead } from '../snapshot/snapshot.ts';
 import { findDiscards } from './discards.ts';
-import { ancestorsOf } from './lineage.ts';
+import { weakenedIn } from './lineage.ts';
 
 /** Where the user's checkout stands. */
 export interface Position {
@@ -36,7 +36,7 @@ export function provenanceOf(run: RunRecord, agent: AgentRecord, id: string): Pr
     id,
     needsAnswer: agent.needsAnswer !== null,
     startedOn: start && { head: start.head, branch: start.branch, operation: run.repository?.operation ?? null },
-    weakened: [...new Set([agent, ...ancestorsOf(agent)].flatMap(({ check }) => check?.weakened ?? []))],
+    weakened: weakenedIn(agent),
   };
 }
 

@@ -1,5 +1,5 @@
 // A patch leaves ignored files out, and the worktree is used again, so those that the agent wrote are kept beside it.
-import { copyFileSync, mkdirSync, readlinkSync, renameSync, symlinkSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readlinkSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, relative } from 'node:path';
 import limits from '../../../config/limits.json' with { type: 'json' };
 import type { AgentRecord } from '../../store/agent.ts';
@@ -48,12 +48,18 @@ export async function keepIgnoredFiles(ws: Workspace, slot: Slot, agent: AgentRe
   const extras = await listExtras(ws, slot);
   const outside = new Set(extras.map(({ path }) => path));
   const look = inspector(slot.files);
-  const edited = (extras.length > 0 ? toolCallsOf(agent) : [])
+  const folders = agentPaths(agent);
+  const byTools = (extras.length > 0 ? toolCallsOf(agent) : [])
     .flatMap(({ kind, status, paths }) => (kind === 'edit' && status !== 'failed' ? paths : []))
-    .map((path) => toGitPath(relative(agent.worktree?.shownAt ?? slot.files, path)))
+    .map((path) => relative(agent.worktree?.shownAt ?? slot.files, path));
+  // After a resume, the earlier calls may name another worktree, or share their ids with new ones.
+  const keptBefore = existsSync(folders.ignored)
+    ? treeOf(folders.ignored).map((path) => relative(folders.ignored, path))
+    : [];
+  const edited = [...byTools, ...keptBefore]
+    .map(toGitPath)
     .filter((path) => isWithin(outside, path) && look(path)?.isFile());
   const written = extras.filter(({ kind, path }) => kind === 'file' && isTouched(slot, path));
-  const folders = agentPaths(agent);
   const meant = new Set([
     ...edited,
     ...written.flatMap(({ path, isUsers }) => (isUsers || statOf(folders.ignored, path) ? path : [])),

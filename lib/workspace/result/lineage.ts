@@ -1,6 +1,8 @@
 // An agent may start from the files of other agents. Its patch then holds theirs too.
 import type { AgentRecord } from '../../store/agent.ts';
-import { agentsOf, readAgent } from '../../store/agents.ts';
+import { agentsOf, findAgent, readAgent } from '../../store/agents.ts';
+import { agentPaths } from '../../store/paths.ts';
+import { listFolder } from '../../util/files.ts';
 import { ancestorsFirst, buildsOn, mergeMembers, tipsOf } from '../patch/ancestry.ts';
 import { mergeTrees } from '../patch/trees.ts';
 import { toText } from '../paths.ts';
@@ -24,28 +26,59 @@ export function lineageOf(agent: AgentRecord): AgentRecord[] {
   );
 }
 
-/** The agents of other runs that it began with, directly or not. One that has gone on since is left out. */
-function sourcesOf(agent: AgentRecord): AgentRecord[] {
+/**
+ * The agents of other runs that it began with, directly or not. One that has gone on since is left out, and by default
+ * so is one whose patch was merged onto newer files, since the two patches cannot be compared.
+ */
+function sourcesOf(agent: AgentRecord, evenRebased = false): AgentRecord[] {
   const sources = [agent, ...ancestorsOf(agent)].find(({ sources }) => sources.length > 0)?.sources ?? [];
   return sources.flatMap((source) => {
     const now = readAgent(source);
-    return now?.to === source.to ? now : [];
+    return now?.to === source.to && (evenRebased || !source.isRebased) ? now : [];
   });
 }
 
+/** The agents of other runs whose patches hold its present one. */
+export function heirsOf(agent: AgentRecord): AgentRecord[] {
+  const heirs = listFolder(agentPaths(agent).heirs)
+    .flatMap((id) => findAgent(Number(id)) ?? [])
+    .filter(({ sources }) => sources.some(({ id, to }) => id === agent.id && to === agent.to))
+    .flatMap((heir) => [heir, ...descendantsOf(heir)]);
+  // A later agent names all the sources of its own, unless they were rebased.
+  const rebased = heirs.filter(({ sources }) => sources.some(({ isRebased }) => isRebased));
+  return [...heirs, ...rebased.flatMap(heirsOf)];
+}
+
 /** The agent with a `chain` that names its sources too. */
-function withSources(agent: AgentRecord): AgentRecord {
-  return { ...agent, chain: [...sourcesOf(agent).map(({ id }) => id), ...(agent.chain ?? [])] };
+function withSources(agent: AgentRecord, evenRebased = false): AgentRecord {
+  return { ...agent, chain: [...sourcesOf(agent, evenRebased).map(({ id }) => id), ...(agent.chain ?? [])] };
 }
 
 /** The agent, and all whose work its patch holds. */
 export const withForebears = (agent: AgentRecord): AgentRecord[] =>
-  [...sourcesOf(agent), ...ancestorsOf(agent), agent].map(withSources);
+  [...sourcesOf(agent), ...ancestorsOf(agent), agent].map((one) => withSources(one));
 
-/** Its lineage, after the agents of other runs that it began with. */
-export function lineageWithSources(agent: AgentRecord): AgentRecord[] {
+/** The files by which its patch weakens a check. A later pass of the same check saw all the work, and has the last word. */
+export function weakenedIn(agent: AgentRecord): string[] {
+  const family = [...sourcesOf(agent, true), ...ancestorsOf(agent), agent].map((one) => withSources(one, true));
+  const isCheckedAgain = (one: AgentRecord): boolean =>
+    family.some(
+      (later) => buildsOn(later, one) && later.check?.exitCode === 0 && later.check.command === one.check?.command,
+    );
+  return [...new Set(family.flatMap((one) => (isCheckedAgain(one) ? [] : (one.check?.weakened ?? []))))];
+}
+
+/** Its lineage, between the agents of other runs that it began with and those that began with any of its work. */
+export function lineageAcrossRuns(agent: AgentRecord): AgentRecord[] {
   const [sources, lineage] = [sourcesOf(agent), lineageOf(agent)];
-  return sources.length === 0 ? lineage : [...sources, ...(lineage.length > 0 ? lineage : [agent])].map(withSources);
+  const own = [...sources, ...(lineage.length > 0 ? lineage : [agent])].map((one) => withSources(one));
+  const heirs = new Map<number, AgentRecord>();
+  for (const one of withForebears(agent))
+    for (const heir of heirsOf(one).filter((heir) => !own.some(({ id }) => id === heir.id))) {
+      const { chain } = heirs.get(heir.id) ?? withSources(heir);
+      heirs.set(heir.id, { ...heir, chain: [...new Set([...(chain ?? []), one.id])] });
+    }
+  return sources.length + heirs.size === 0 ? lineage : [...own, ...heirs.values()];
 }
 
 /** Those of the agents whose files no other of them has built on. Their patches hold all the rest. */

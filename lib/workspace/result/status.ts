@@ -9,13 +9,13 @@ import { MuError } from '../../util/errors.ts';
 import { listFolder, readText, unlessDamaged } from '../../util/files.ts';
 import type { Relative } from '../patch/ancestry.ts';
 import { isApplied, readApplied } from '../patch/patch-files.ts';
-import { lineageWithSources } from './lineage.ts';
+import { heirsOf, lineageAcrossRuns } from './lineage.ts';
 
 /** With more kept files than this, their folder is named. */
 const filesNamed = 100;
 
 export const lineageFolders = (agent: AgentRecord): Relative[] =>
-  lineageWithSources(agent).map((one) => ({ id: one.id, chain: one.chain, folder: agentPaths(one).patch }));
+  lineageAcrossRuns(agent).map((one) => ({ id: one.id, chain: one.chain, folder: agentPaths(one).patch }));
 
 /** The user's files that still have the conflict markers which applying this patch left. */
 export function unresolvedFiles(agent: AgentRecord): string[] {
@@ -75,5 +75,7 @@ export function mayDelete(agent: AgentRecord, evenUnapplied = false): boolean {
   if (agent.unsaved) return false;
   if (evenUnapplied) return true;
   if (agent.dropped) return (agent.undoDrop?.until ?? 0) <= Date.now();
-  return !hasUnappliedPatch(agent) && bundlesOf(agent).length === 0 && !existsSync(agentPaths(agent).ignored);
+  // The apply of an heir has to know what the user already has from this one.
+  const isAwaited = [agent, ...heirsOf(agent)].some(hasUnappliedPatch);
+  return !isAwaited && bundlesOf(agent).length === 0 && !existsSync(agentPaths(agent).ignored);
 }
