@@ -18,7 +18,13 @@ import { findRepository, type Workspace } from '../workspace/repository.ts';
 import { commitMessageOf } from '../workspace/result/commit-message.ts';
 import { type Provenance, provenanceOf } from '../workspace/result/holds.ts';
 import { inOrderToApply } from '../workspace/result/lineage.ts';
-import { hasUnappliedPatch, lineageFolders, manifestsIn, requireSavedPatch } from '../workspace/result/status.ts';
+import {
+  hasUnappliedPatch,
+  lineageFolders,
+  manifestsIn,
+  refuseMarkers,
+  requireSavedPatch,
+} from '../workspace/result/status.ts';
 import type { Application, ApplyRequest, Taken } from './applying.ts';
 import { refuseAgents } from './caller.ts';
 import { ask } from './supervisor.ts';
@@ -65,6 +71,7 @@ async function applyOne(run: RunRecord, agent: AgentRecord, request: ApplyReques
       'failure',
       `The patch of agent ${id} came with a landing; \`mu apply ${landing} --undo\` takes that out.`,
     );
+  if (!undo && !request.markers) await refuseMarkers(agent);
   const patch = {
     folder: agentPaths(agent).patch,
     lineage: lineageFolders(agent),

@@ -30,8 +30,13 @@ describe('a graph', { tags: ['system'] }, () => {
 
   test('fails a command that leaves the markers, wherever it has moved them', async () => {
     const tasks = [root, left, rival, task('join', 'mv f g', 'left', 'right')];
-    const results = await delegate(sandbox(), tasks, [], { exitCode: 1 });
+    const box = sandbox();
+    const results = await delegate(box, tasks, [], { exitCode: 1 });
     expect(results[3]).toMatchObject({ state: 'failed', detail: 'It left conflict markers in g.' });
+    expect(await box.mu(['apply', 4])).toMatchObject({
+      exitCode: 5,
+      stderr: expect.stringContaining('still has conflict'),
+    });
   });
 
   test('sends an agent back to its markers, although they break the setup command', async () => {

@@ -1,6 +1,7 @@
 // What an agent has produced, where that stands, and whether it may be deleted.
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import checks from '../../../config/checks.json' with { type: 'json' };
 import { matchesWildcard } from '../../permissions/wildcard.ts';
 import { type AgentRecord, type CheckRecord, isActive, notYetRun, requireNotTakenOver } from '../../store/agent.ts';
@@ -8,7 +9,7 @@ import { agentPaths } from '../../store/paths.ts';
 import { MuError } from '../../util/errors.ts';
 import { listFolder, readText, unlessDamaged } from '../../util/files.ts';
 import type { Relative } from '../patch/ancestry.ts';
-import { isApplied, readApplied } from '../patch/patch-files.ts';
+import { isApplied, readApplied, readDiff } from '../patch/patch-files.ts';
 import { heirsOf, lineageAcrossRuns } from './lineage.ts';
 
 /** With more kept files than this, their folder is named. */
@@ -42,6 +43,17 @@ export const manifestsIn = (paths: string[]): string[] => paths.filter((path) =>
 export function requireSavedPatch(agent: AgentRecord): void {
   requireNotTakenOver(agent);
   if (agent.unsaved && agent.to === null) throw new MuError('failure', `Agent ${agent.id}: ${agent.detail}`);
+}
+
+/** Throws, with exit 5, if the agent was given conflicts to resolve and its patch still has their markers. */
+export async function refuseMarkers(agent: AgentRecord): Promise<void> {
+  if (agent.conflicts.length === 0 || !/^\+<{7} /m.test(await text(readDiff(agentPaths(agent).patch)))) return;
+  const next = `\`mu resume ${agent.id}\` can have them resolved, and --markers applies it as it is`;
+  throw new MuError(
+    'conflict',
+    `The patch still has conflict markers, so nothing was changed; ${next}.`,
+    agent.conflicts,
+  );
 }
 
 /** The agent's check, with its outcome only if that is for the patch as it now stands. */
