@@ -237,11 +237,11 @@ export class Agent {
   }
 
   async #turn(session: Session, text: string, options: { steers: boolean; isTask: boolean }): Promise<TurnEnd> {
-    const owing = this.#journal.record.command ? 'command' : 'turn';
+    const awaiting = this.#journal.record.command ? 'command' : 'turn';
     this.#lastTurn = undefined;
     this.#journal.enter('turn');
     const turn = (): Promise<TurnEnd> => this.#mailbox.turn(session, text, options);
-    const end = await this.#unlessKilled(() => this.#watchdog.during(owing, turn));
+    const end = await this.#unlessKilled(() => this.#watchdog.during(awaiting, turn));
     this.#journal.enter('between');
     this.#lastTurn = end;
     this.#observer.flush();

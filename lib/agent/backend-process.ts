@@ -91,7 +91,7 @@ export class BackendProcess {
   }
 
   /** Takes on a task. Resolves when the files may be changed: a warm-up must meet only those that it was checked against. */
-  async takeUp(recipe: Recipe): Promise<this> {
+  async assign(recipe: Recipe): Promise<this> {
     this.#stage = 'assigned';
     this.#isAhead ||= JSON.stringify(recipe) !== JSON.stringify(this.place.recipe);
     this.place.recipe = recipe;

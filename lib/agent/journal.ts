@@ -59,7 +59,7 @@ export class Journal {
   }
 
   /** For what only shows progress: written at once after a quiet spell, else a little later. */
-  glance(changes: Partial<AgentRecord>): void {
+  showProgress(changes: Partial<AgentRecord>): void {
     Object.assign(this.record, changes);
     const dueInMs = this.#writtenAt + progressEveryMs - performance.now();
     if (dueInMs <= 0) this.update({});

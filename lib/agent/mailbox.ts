@@ -86,6 +86,6 @@ export class Mailbox {
       else if (!this.#journal.record.command)
         this.#observer.log({ type: 'heard', source: 'note', from: note.from, text: note.text });
     }
-    this.#journal.glance({ taken: this.#journal.record.taken + messages.length });
+    this.#journal.showProgress({ taken: this.#journal.record.taken + messages.length });
   }
 }

@@ -63,7 +63,7 @@ export class Observer {
     this.report.observe(event);
     if (event.type === 'text' || event.type === 'output') {
       const recent = (record.recent + event.text.slice(-recentLength)).slice(-recentLength);
-      journal.glance({ recent, activity: lastLine(recent) || record.activity });
+      journal.showProgress({ recent, activity: lastLine(recent) || record.activity });
     } else if (event.type === 'tool') {
       const { cwd, worktree } = record;
       const seenCwd = worktree?.shownAt ? cwd?.replace(worktree.path, () => worktree.shownAt ?? '') : cwd;
@@ -71,12 +71,12 @@ export class Observer {
       const touched = [...new Set([...record.touched, ...paths])].slice(-touchedKept);
       if (record.runner && event.status !== 'running') passPostsOn(record.runner, record);
       this.sawEdit ||= event.kind === 'edit' && event.status === 'completed';
-      journal.glance({ activity: oneLine(event.title), touched });
-    } else if (event.type === 'thought') journal.glance({ activity: 'thinking' });
-    else if (event.type === 'retry') journal.glance({ activity: oneLine(event.text) });
-    else if (event.type === 'usage') journal.glance(this.#count(event));
+      journal.showProgress({ activity: oneLine(event.title), touched });
+    } else if (event.type === 'thought') journal.showProgress({ activity: 'thinking' });
+    else if (event.type === 'retry') journal.showProgress({ activity: oneLine(event.text) });
+    else if (event.type === 'usage') journal.showProgress(this.#count(event));
     else if (event.type === 'quota')
-      journal.glance({ quota: { percentLeft: event.percentLeft, resetsAt: event.resetsAt } });
+      journal.showProgress({ quota: { percentLeft: event.percentLeft, resetsAt: event.resetsAt } });
     this.speech?.observe(event);
   }
 }

@@ -192,7 +192,7 @@ export class Questions {
     const journal = this.#journal;
     const lack = journal.redact(found);
     const others = journal.record.lacks.filter(({ kind, what }) => kind !== lack.kind || what !== lack.what);
-    journal.glance({ lacks: [...others, lack].slice(-deniedKept) });
+    journal.showProgress({ lacks: [...others, lack].slice(-deniedKept) });
   }
 
   #close(which: (question: Question) => boolean, answer: PermissionAnswer): void {

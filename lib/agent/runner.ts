@@ -154,7 +154,7 @@ export class Runner {
 
   #assign(ref: AgentRef, secrets: Secrets): void {
     const { run, spec, recipe, journal } = this.#load(ref, secrets);
-    this.#backend = (this.#backend ?? this.#claim(recipe)).then((backend) => backend.takeUp(recipe));
+    this.#backend = (this.#backend ?? this.#claim(recipe)).then((backend) => backend.assign(recipe));
     const begin = ([backend]: [BackendProcess, unknown]): Agent => {
       const { cwd, worktree, confinement, openBecause } = backend.place;
       journal.update({ cwd, worktree, startedAt: journal.record.startedAt ?? Date.now(), confinement, openBecause });

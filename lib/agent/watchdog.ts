@@ -11,7 +11,7 @@ export interface Limits {
 }
 
 type Spent = Pick<Waits, 'tokensBefore' | 'workedMs'>;
-type Owing = 'start' | 'turn' | 'command';
+type Answer = 'start' | 'turn' | 'command';
 
 /** However short the model's limit is, a backend needs seconds to load. */
 const shortestStartMs = 5000;
@@ -19,7 +19,7 @@ const shortestStartMs = 5000;
 /** Watches one stretch of work for its time limit, its token budget and silence. A limit of 0 is none. */
 export class Watchdog {
   readonly #limits: Limits;
-  readonly #bark: (outcome: Outcome) => void;
+  readonly #onLimit: (outcome: Outcome) => void;
   readonly #timer = new Timer();
   readonly #clock = new AwakeClock();
   readonly #tools = new Map<string, string>();
@@ -29,12 +29,12 @@ export class Watchdog {
   #heardAt = 0;
   #pausedAt: number | undefined;
   #tokensBefore = 0;
-  #owing: Owing | undefined;
+  #awaiting: Answer | undefined;
   #watching = false;
 
-  constructor(limits: Limits, bark: (outcome: Outcome) => void) {
+  constructor(limits: Limits, onLimit: (outcome: Outcome) => void) {
     this.#limits = limits;
-    this.#bark = bark;
+    this.#onLimit = onLimit;
   }
 
   start({ tokensBefore, workedMs }: Spent): void {
@@ -55,16 +55,16 @@ export class Watchdog {
   }
 
   /** Silence counts only while the backend owes an answer. A command is one long tool call. */
-  async during<T>(owing: Owing, work: () => Promise<T>): Promise<T> {
+  async during<T>(awaiting: Answer, work: () => Promise<T>): Promise<T> {
     this.#tools.clear();
-    if (owing === 'command') this.#tools.set('', 'The command');
-    this.#owing = owing;
+    if (awaiting === 'command') this.#tools.set('', 'The command');
+    this.#awaiting = awaiting;
     this.hear();
     this.#look();
     try {
       return await work();
     } finally {
-      this.#owing = undefined;
+      this.#awaiting = undefined;
     }
   }
 
@@ -84,7 +84,7 @@ export class Watchdog {
     }
     const { maxTokens } = this.#limits;
     if (this.#watching && event.type === 'usage' && maxTokens && (event.tokens ?? 0) - this.#tokensBefore > maxTokens) {
-      this.#bark({ state: 'failed', reason: 'budget', detail: `It used more than its ${maxTokens} tokens.` });
+      this.#onLimit({ state: 'failed', reason: 'budget', detail: `It used more than its ${maxTokens} tokens.` });
     }
   }
 
@@ -105,20 +105,20 @@ export class Watchdog {
     if (!this.#watching || this.#pausedAt !== undefined) return;
     const [tool] = this.#tools.values();
     const { toolStallMs, modelStallMs } = this.#limits;
-    const starting = this.#owing === 'start';
+    const starting = this.#awaiting === 'start';
     const stallMs = tool ? toolStallMs : starting ? Math.max(modelStallMs, shortestStartMs) : modelStallMs;
-    const stallsAt = this.#owing && stallMs ? this.#heardAt + stallMs : Number.POSITIVE_INFINITY;
+    const stallsAt = this.#awaiting && stallMs ? this.#heardAt + stallMs : Number.POSITIVE_INFINITY;
     const now = this.#clock.now();
     const deadline = this.#startedAt + (this.#limits.timeoutMs || Number.POSITIVE_INFINITY);
     if (now >= deadline) {
       const detail = `Its ${formatDuration(this.#limits.timeoutMs)} were up.`;
-      this.#bark({ state: 'failed', reason: 'timeout', detail });
+      this.#onLimit({ state: 'failed', reason: 'timeout', detail });
     } else if (now >= stallsAt && this.#retry?.limit) {
       const detail = `Its backend was held up by a limit for ${formatDuration(stallMs)} (${this.#retry.text}).`;
-      this.#bark({ state: 'failed', reason: 'quota', detail, limit: this.#retry.limit });
+      this.#onLimit({ state: 'failed', reason: 'quota', detail, limit: this.#retry.limit });
     } else if (now >= stallsAt) {
       const detail = `${tool ?? (starting ? 'The backend' : 'The model')} was silent for ${formatDuration(stallMs)}.`;
-      this.#bark({ state: 'failed', reason: 'stalled', detail });
+      this.#onLimit({ state: 'failed', reason: 'stalled', detail });
     } else this.#timer.set(Math.min(deadline - now, stallsAt - now, AwakeClock.tickMs), () => this.#look());
   }
 }

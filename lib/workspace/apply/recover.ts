@@ -30,10 +30,10 @@ export function flushMoves({ root, staging, moves }: Swap): Promise<void> {
 }
 
 /** Ends the apply of a process that died. Needs the lock. */
-export async function settleJournal(home: string, file: string): Promise<string | undefined> {
+export async function recoverJournal(home: string, file: string): Promise<string | undefined> {
   try {
     const journal = readRecord(file, journalSchema);
-    return journal && (await settle(home, file, journal));
+    return journal && (await endApply(home, file, journal));
   } catch (error) {
     if (!(error instanceof DamagedFile && error.path === file)) throw error;
     error.keepCopy();
@@ -43,7 +43,7 @@ export async function settleJournal(home: string, file: string): Promise<string 
 }
 
 /** Ends the apply in a journal: it stands if it was recorded, and is taken back if not. Needs the lock. */
-export async function settle(home: string, file: string, journal: Journal): Promise<string> {
+export async function endApply(home: string, file: string, journal: Journal): Promise<string> {
   const stands = (readText(appliedFile(journal.dir)) ?? 'null').trim() === JSON.stringify(journal.record);
   if (stands) removeEmptiedFolders(journal, toGitPath(journal.cwd ?? ''));
   const rescued = join(home, 'rescued', basename(journal.staging).slice(1));
@@ -72,7 +72,7 @@ export async function recoverApplies(home: string): Promise<string[]> {
     const unlock = await tryLock(lockOf(home, file));
     if (!unlock) continue;
     try {
-      sentences.push(await settleJournal(home, file));
+      sentences.push(await recoverJournal(home, file));
     } catch (error) {
       sentences.push(`An interrupted apply could not be taken back (${messageOf(error)}); fix that and run mu again.`);
     } finally {

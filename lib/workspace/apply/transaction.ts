@@ -12,7 +12,7 @@ import type { Workspace } from '../repository.ts';
 import { withScratch } from '../store.ts';
 import { applyLock, journalFile } from './journal.ts';
 import { besideSuffix, type Merge, mergeChanges, writeMerged } from './merge.ts';
-import { flushMoves, type Journal, settle, settleJournal } from './recover.ts';
+import { endApply, flushMoves, type Journal, recoverJournal } from './recover.ts';
 import { planSwap, swapIn } from './swap.ts';
 
 export interface ApplyResult {
@@ -44,7 +44,7 @@ interface Transaction {
 /** One apply at a time in a checkout, and none on top of an interrupted one. */
 export function withCheckout<T>({ home, repository: { root } }: Workspace, work: () => Promise<T>): Promise<T> {
   return withLock(applyLock(home, root), async () => {
-    await settleJournal(home, journalFile(home, root));
+    await recoverJournal(home, journalFile(home, root));
     return work();
   });
 }
@@ -108,7 +108,7 @@ export function transact(
         `The files could not be written (${messageOf(error)}), so nothing was changed; fix that and try again.`,
       );
     } finally {
-      await settle(ws.home, file, journal);
+      await endApply(ws.home, file, journal);
       removeUnusedChanges(dir);
     }
     return result;
