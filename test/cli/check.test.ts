@@ -78,6 +78,12 @@ test.each(['open', 'sealed'])('%s, other manifests get the install of the neares
   await box.json(['check', 1, 'test ! -e web/node_modules'], { env });
 });
 
+test('a package.json with no lock file gets an install too', async () => {
+  const box = sandbox({ files: { '.gitignore': 'node_modules', 'package.json': '{}', 'dep/index.js': '' } });
+  await runCommand(box, `echo '{"dependencies": {"dep": "file:dep"}}' > package.json; echo {} > dep/package.json`);
+  await box.json(['check', 1, 'node -r dep -e 0'], { env: { npm_config_offline: 'true' } });
+});
+
 test('the default check runs at the top, and only where there is a patch', async () => {
   const box = sandbox({ files: { 'a.txt': 'one\n', 'sub/b.txt': '' }, config: { check: 'grep two a.txt' } });
   expect((await runCommand(box, 'true')).check).toBeNull();

@@ -10,17 +10,19 @@ import type { Workspace } from '../repository.ts';
 import { takeSnapshot } from '../snapshot/snapshot.ts';
 import { matchesName } from './status.ts';
 
-/** For each manifest of `tree` that is not as the user has it, the command of the nearest lock file at or above it. */
+/** For each manifest of `tree` that is not as the user has it, the command of the nearest lock file at or above it, if any. */
 export async function installCommands(ws: Workspace, worktree: Worktree, tree: string): Promise<string[]> {
   const changed = await changedFiles(ws, (await takeSnapshot(ws)).tree, tree);
-  const commands = settings.installs.flatMap(({ manifests, byLockFile }) => {
+  const commands = settings.installs.flatMap(({ manifests, byLockFile, withoutLockFile }) => {
     const locks = Object.entries<string | undefined>(byLockFile);
     const names = [...manifests, ...Object.keys(byLockFile)];
     return changed.flatMap(({ path }) => {
-      const nearest = (matchesName(names, path) ? [...parentsOf(path).reverse(), '.'] : [])
+      if (!matchesName(names, path)) return [];
+      const nearest = [...parentsOf(path).reverse(), '.']
         .flatMap((folder) => locks.map(([name, command]) => ({ lock: join(folder, name), command })))
+        .concat({ lock: path, command: withoutLockFile })
         .find(({ lock }) => existsSync(join(worktree.path, lock)));
-      if (!nearest) return [];
+      if (!nearest?.command) return [];
       const way = relative(join('/', ws.repository.subdirectory), join('/', dirname(nearest.lock)));
       return `${way && `cd ${shellQuote(`./${way}`)} || exit; `}${nearest.command}`;
     });
