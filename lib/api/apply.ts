@@ -11,7 +11,7 @@ import { showId } from '../util/ids.ts';
 import { lastLine, oneLine } from '../util/plain.ts';
 import { chosenAgents, verdictsOf } from '../workflows/delegate/stored.ts';
 import { applyPatch } from '../workspace/apply/apply.ts';
-import { ancestorsFirst, type Relative } from '../workspace/patch/ancestry.ts';
+import { ancestorsFirst, type Relative, tipsOf } from '../workspace/patch/ancestry.ts';
 import { noteBranch, readApplied, readPatch } from '../workspace/patch/patch-files.ts';
 import { projectRoot } from '../workspace/project-root.ts';
 import { findRepository, type Workspace } from '../workspace/repository.ts';
@@ -129,11 +129,14 @@ function agentsToApply(target: Target, { undo, branch }: ApplyRequest): AgentRec
   const { run, agents, whole } = target;
   if (!whole) return agents;
   if (undo) {
+    const isolated = agents.filter((agent) => isFinished(agent) && agent.isolation === 'worktree');
+    const tips = new Set(tipsOf(isolated));
     const appliedAt = (agent: AgentRecord): number => {
       const applied = readApplied(agentPaths(agent).patch);
-      return applied ? (applied.at ?? 0) : Number.MAX_SAFE_INTEGER;
+      if (applied) return applied.at ?? 0;
+      // An ancestor's work may have come in with a descendant, which has to go first.
+      return tips.has(agent) ? Number.MAX_SAFE_INTEGER : 0;
     };
-    const isolated = agents.filter((agent) => isFinished(agent) && agent.isolation === 'worktree');
     const inOrder = ancestorsFirst(isolated).sort((a, b) => appliedAt(a) - appliedAt(b));
     return inOrder.reverse();
   }
