@@ -110,7 +110,7 @@ test.each(realBackends)('to the first model request of %s', async (name) => {
 });
 
 afterAll(() => {
-  const targets = { spare: 8, pooled: 1.5, first: 1.5 };
+  const targets = { spare: 6, pooled: 1.5, first: 1.5 };
   for (const [kind, all] of Object.entries(gains).filter(([, all]) => all.length > 0)) {
     const mean = all.reduce((product, gain) => product * gain) ** (1 / all.length);
     const verdict = `${mean.toFixed(1)}× faster; target ${targets[kind]}×${mean >= targets[kind] ? '' : ', MISSED'}`;

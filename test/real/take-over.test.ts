@@ -48,10 +48,11 @@ test.each(cases)(
     const first = [{ write: 'b.txt', content: 'bee\n' }, { say: 'The word is plugh.' }];
     const talk = box.model.script([...first, { hold: gate().opened }, { say: 'Stopped at xyzzy.' }]);
     const [{ cwd }] = await box.json(['delegate', `Add a file. ${talk.marker}`]);
+    // A program at work may write its own settings over these.
+    settleIn(box, cwd);
     await box.json(['resume', 1, 'Think on.', '--detach']);
     await talk.request(2);
 
-    settleIn(box, cwd);
     const tmux = await tmuxIn(box);
     tmux.enter('%0', 'mu open 1; echo "code $?"');
     if (name === 'codex') await confirm(tmux, 'Open restricted', 'xyzzy');

@@ -44,14 +44,17 @@ test('kill -9 at any step of an apply or undo leaves all of the patch or none', 
   const instants = fc.tuple(fc.noBias(fc.integer({ min: 15, max: steps })), fc.boolean());
   const sampling = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.ROUNDS ?? 20) };
   let torn = 0;
-  for (const [dieAt, undo] of fc.sample(instants, sampling)) {
+  const killAt = async (dieAt, undo) => {
     await (undo ? applyPatch : undoPatch)(ws, dir);
     run({ dieAt, undo });
     if (read(root, 'z') !== 'agent\n' && !existsSync(join(root, 'gone'))) torn++;
     expect((await recoverApplies(ws.home)).join()).toMatch(/^$|was finished\.$|run it again\.$/);
     expect(contents(root), `killed at step ${dieAt}`).toEqual(isApplied(dir) ? after : before);
     expect(hasInterruptedApply(ws.home)).toBe(false);
-  }
+  };
+  for (const [dieAt, undo] of fc.sample(instants, sampling)) await killAt(dieAt, undo);
+  // Few steps lie between the first write and the last, so the sample may miss them.
+  for (let dieAt = steps; torn === 0 && dieAt > 0; dieAt -= 3) await killAt(dieAt, false);
   expect(torn).toBeGreaterThan(0);
 });
 
