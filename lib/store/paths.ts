@@ -39,6 +39,7 @@ const homeLayout = {
   supervisor: 'supervisor',
   socket: 'supervisor/socket',
   lock: 'supervisor/lock',
+  paneLock: 'supervisor/pane-lock',
   log: 'supervisor/log',
   swept: 'supervisor/swept',
   eventsFolder: 'events',

@@ -1,6 +1,6 @@
 import type { RunRecord } from '../../store/run.ts';
 import { literal, ownPane, tmux } from './tmux.ts';
-import { listPanes, type PaneMode } from './windows.ts';
+import { closePane, listPanes, type PaneMode } from './windows.ts';
 
 /** The pane that mu opened for this process: its title, and its end. */
 export class OwnPane {
@@ -42,7 +42,9 @@ export class OwnPane {
 
   async #closeUnlessFocused(run: string): Promise<void> {
     const panes = await listPanes(run).catch(() => []);
-    const focused = panes.some(({ id, focused }) => focused && id === process.env.TMUX_PANE);
-    if (!focused && this.#seenEnd !== null) this.#close();
+    const own = panes.find(({ id }) => id === process.env.TMUX_PANE);
+    if (own?.focused || this.#seenEnd === null) return;
+    if (own?.view !== undefined) await closePane(own.id);
+    this.#close();
   }
 }

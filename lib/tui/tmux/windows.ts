@@ -1,8 +1,9 @@
 // A run's windows in the caller's session. Panes are named by id and run no shell, so no setting of the user's matters.
 
 import { join } from 'node:path';
-import { home } from '../../store/paths.ts';
+import { home, homePaths } from '../../store/paths.ts';
 import { MuError } from '../../util/errors.ts';
+import { withLock } from '../../util/lock.ts';
 import { packageRoot } from '../../util/package-root.ts';
 import { type Command, ownPane, tmux } from './tmux.ts';
 
@@ -116,8 +117,15 @@ export async function ensurePane(run: string, view: View, mode: PaneMode): Promi
   return id;
 }
 
+/**
+ * Panes close one at a time: tmux 3.3a crashes, with all the user's sessions, if a window loses its active pane and the
+ * rest at once while a control client such as iTerm2 is attached. A pane that has just closed by itself is no error.
+ */
+export async function closePane(id: string): Promise<void> {
+  await withLock(homePaths().paneLock, () => tmux(['kill-pane', '-t', id])).catch(() => {});
+}
+
 export async function closePanes(run: string, unwanted: (pane: Pane) => boolean): Promise<void> {
   const panes = (await listPanes(run)).filter((pane) => pane.view !== undefined && unwanted(pane));
-  // A pane that has just closed by itself is no error.
-  await Promise.allSettled(panes.map(({ id }) => tmux(['kill-pane', '-t', id])));
+  for (const { id } of panes) await closePane(id);
 }
